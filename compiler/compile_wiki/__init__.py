@@ -1,0 +1,1 @@
+"""A memory for Claude Code that people can review."""

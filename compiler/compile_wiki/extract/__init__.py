@@ -1,0 +1,1 @@
+"""Digests to candidate learnings, each tied to the quote that proves it."""

@@ -1,0 +1,88 @@
+"""Read files however people saved them, and write ours so that a crash leaves the old or the new."""
+
+import codecs
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from compile_wiki.errors import CompileWikiError
+
+MAX_TEXT_BYTES = 256 * 2**20
+
+
+def encoding_of(start: bytes) -> str:
+    """Tell a file's encoding from its first bytes. UTF-16 with no mark shows in its zero bytes."""
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if len(start) > 1 and (start[0] == 0) != (start[1] == 0):
+        return "utf-16-le" if start[0] else "utf-16-be"
+    return "utf-8-sig"
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with no byte-order mark and with every line ending as `\\n`."""
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise CompileWikiError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB. Split it.")
+    data = path.read_bytes()
+    try:
+        text = data.decode(encoding_of(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise CompileWikiError(f"{path}:{line} is not UTF-8 or UTF-16. Save the file as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_jsonl(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each object with its place, `file:line`, for use in messages."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not line.strip():
+            continue
+        place = f"{path}:{number}"
+        try:
+            value = json.loads(line)
+        except RecursionError:
+            raise CompileWikiError(f"{place} is nested too deeply. Remove that line.") from None
+        except ValueError as error:
+            reason = getattr(error, "msg", error)
+            raise CompileWikiError(f"{place} is not valid JSON ({reason}). Mend that line.") from None
+        if not isinstance(value, dict):
+            raise CompileWikiError(f"{place} is not a JSON object. Put one object on each line.")
+        yield place, value
+
+
+def make_private(folder: Path) -> Path:
+    """Create the folder, and any missing parents, for its owner alone."""
+    if not folder.is_dir():
+        make_private(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.draft")
+
+
+def write_draft(path: Path, text: str, draft: Path, mode: int = 0o600) -> None:
+    """Write what is to replace `path`, with its permissions if it exists and else with `mode`."""
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode & 0o777)
+    except OSError:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def write_text(path: Path, text: str, mode: int = 0o600) -> None:
+    """Replace the file in one step, unless it already holds the text. A symlink stays a symlink."""
+    path = path.resolve()
+    if path.is_file() and path.read_bytes() == text.encode():
+        return
+    draft = draft_of(path)
+    write_draft(path, text, draft, mode)
+    draft.replace(path)

@@ -1,0 +1,5 @@
+"""What hooks run, and the formats that they share with the rest.
+
+Standard library only, and little of that: `re`, `json`, `typing` and `pathlib` each cost a good part
+of the interpreter's own start-up, which the user waits for on every turn.
+"""

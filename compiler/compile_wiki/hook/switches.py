@@ -1,0 +1,69 @@
+"""Whether a project or a session is captured at all."""
+
+import marshal
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+CONFIG = "config.toml"
+
+
+def is_excluded(project: str, exclude: "list[str] | tuple[str, ...]") -> bool:
+    """An item is a folder, which covers all below it, or a glob."""
+    for item in exclude:
+        item = os.path.expanduser(item)
+        if any(mark in item for mark in "*?["):
+            from fnmatch import fnmatch
+
+            if fnmatch(project, item) or fnmatch(project + os.sep, os.path.join(item, "*")):
+                return True
+        if (project + os.sep).startswith(os.path.join(os.path.realpath(item), "")):
+            return True
+    return False
+
+
+def saved_settings(home: str, project: str) -> "dict[str, Any]":
+    """The project's settings as saved, unchecked. They are cached, since a TOML parser is slow to import."""
+    path, cache = os.path.join(home, CONFIG), os.path.join(home, "config.cache")
+    stat = os.stat(path)
+    stamp = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
+    try:
+        with open(cache, "rb") as file:
+            cached_stamp, saved = marshal.loads(file.read())
+    except (OSError, EOFError, ValueError, TypeError):
+        cached_stamp = None
+    if cached_stamp != stamp:
+        import tomllib
+
+        with open(path, "rb") as file:
+            data = file.read()
+        saved = tomllib.loads(data.decode("utf-16" if b"\0" in data else "utf-8-sig"))
+        with open(cache, "wb", opener=private) as out:
+            out.write(marshal.dumps((stamp, saved)))
+    own = saved.get("projects", {}).get(project, {})
+    return {**saved, **own}
+
+
+def is_on(project: str, settings: "dict[str, Any]") -> bool:
+    if settings.get("paused") or is_excluded(project, settings.get("exclude", ())):
+        return False
+    return bool(settings.get("enabled"))
+
+
+def private(path: str, flags: int) -> int:
+    """An opener for files that only their owner may read."""
+    return os.open(path, flags, 0o600)
+
+
+def keep_out(home: str, session: str) -> None:
+    """Remember a session that ran with COMPILE_WIKI_OFF, so that no backfill reads it either."""
+    folder = os.path.join(home, "off")
+    os.makedirs(folder, 0o700, exist_ok=True)
+    open(os.path.join(folder, os.path.basename(session)), "wb", opener=private).close()
+
+
+def kept_out(home: str) -> set[str]:
+    folder = os.path.join(home, "off")
+    return set(os.listdir(folder)) if os.path.isdir(folder) else set()

@@ -1,0 +1,1 @@
+"""Embeddings and Chroma: an index that can always be rebuilt from the store."""

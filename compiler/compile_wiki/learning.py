@@ -1,0 +1,150 @@
+"""A learning, its evidence and its score."""
+
+import hashlib
+import math
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal, get_args
+
+Kind = Literal["preference", "convention", "decision", "pitfall", "pattern", "fact", "reference", "process"]
+Trust = Literal["assistant", "observed", "user"]
+Status = Literal["active", "proposed", "superseded", "retired", "archived"]
+Role = Literal["user", "assistant", "tool"]
+Origin = Literal["session", "person", "agent", "import", "team", "upkeep", "wording"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+RULE_KINDS: tuple[Kind, ...] = ("preference", "convention", "process")
+TRUST_WEIGHT: dict[Trust, float] = {"assistant": 0.5, "observed": 0.8, "user": 1.0}
+FADING_PER_DAY = 0.01
+GENERAL = "general"
+ID_PATTERN = "[a-z][a-z0-9]{7}"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One sighting. `line` identifies the source line, so that reading it again adds nothing."""
+
+    line: str
+    quote: str
+    role: Role
+    at: str
+    session: str = ""
+    branch: str = ""
+
+
+@dataclass
+class Learning:
+    id: str
+    kind: Kind
+    statement: str
+    said_at: str  # When it was last said or confirmed. Of two opposites the later wins.
+    why: str = ""
+    fix: str = ""
+    topic: str = GENERAL
+    files: list[str] = field(default_factory=list)
+    relations: list[dict[str, str]] = field(default_factory=list)  # {"type": ..., "target": ...}
+    importance: int = 3
+    trust: Trust = "assistant"
+    status: Status = "active"
+    origin: Origin = "session"
+    pinned: bool = False
+    reviewed: bool = False  # A person accepted, wrote or edited it.
+    own_words: bool = False  # A person wrote this wording, so nothing of ours may change it.
+    sessions: int = 1  # How many sessions confirmed it.
+    first_said_at: str = ""
+    closed_at: str = ""  # When it stopped being active. Only the user's later words bring it back.
+    replaces: str = ""  # The entry that this one would supersede if it were accepted.
+    superseded_by: str = ""
+    note: str = ""  # Why it waits for review, or why it was archived.
+    stale: bool = False  # Its files are gone from the code.
+    deliveries: int = 0
+    relapses: int = 0  # Sessions in which it was delivered and the correction or the error still came.
+    prompt_version: str = ""
+    model: str = ""
+
+    def __post_init__(self) -> None:
+        self.first_said_at = self.first_said_at or self.said_at
+
+    @property
+    def is_rule(self) -> bool:
+        return self.trust == "user" and self.kind in RULE_KINDS
+
+    @property
+    def is_persons(self) -> bool:
+        """Whether only a person may change or remove it."""
+        return self.trust == "user" or self.pinned or self.reviewed
+
+    @property
+    def fades(self) -> bool:
+        """A rule that works is never repeated, so silence says nothing against it."""
+        proven = self.importance >= 4 or self.sessions > 1 or self.reviewed
+        return not (self.pinned or (self.is_rule and proven))
+
+    def score(self, today: str) -> float:
+        """`today` is the project's latest activity, so that a holiday forgets nothing."""
+        score = self.importance * TRUST_WEIGHT[self.trust] * (1 + math.log(max(self.sessions, 1)))
+        # A rule that has to be repeated needs more prominence; a fix that keeps failing, less.
+        score *= 0.5**self.relapses if self.kind == "pitfall" else 1 + 0.25 * self.relapses
+        if self.fades:
+            score *= math.exp(-FADING_PER_DAY * days_between(self.said_at, today))
+        return score
+
+    def text(self) -> str:
+        """What an agent needs of it: a symptom is no use without its cure."""
+        return f"{self.statement} Fix: {self.fix}" if self.fix else self.statement
+
+
+@dataclass
+class Candidate:
+    """A learning that has not yet been compared with those we have."""
+
+    learning: Learning
+    evidence: Evidence
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    """Every time that we store has this one spelling, so that times sort as text."""
+    moment = moment or datetime.now(UTC)
+    moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+
+
+def days_between(earlier: str, later: str) -> float:
+    if later <= earlier:
+        return 0.0
+    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds() / 86400
+
+
+def fingerprint(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:24]
+
+
+def make_id(*parts: str) -> str:
+    """Eight characters that start with a letter, so that no tool takes an id for a number."""
+    number, first = divmod(int(fingerprint(*parts), 16), 26)
+    digits = "abcdefghijklmnopqrstuvwxyz0123456789"
+    return digits[first] + "".join(digits[number // 36**place % 36] for place in range(7))
+
+
+_UNSEEN = re.compile(
+    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
+)
+
+
+def one_line(text: str) -> str:
+    """Text with no line breaks, terminal controls or characters that hide from a reviewer."""
+    return " ".join(_UNSEEN.sub("", text).split())
+
+
+def wording(statement: str) -> str:
+    """Two statements with the same wording differ only in case, spacing, quoting or the last stop."""
+    text = unicodedata.normalize("NFKC", statement).casefold()
+    return " ".join(re.sub("[`\"'‘’“”]", "", text).split()).rstrip(".!。 ")
+
+
+def topic_name(text: str) -> str:
+    """A topic that is safe as part of a file name on every system."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
+    return "-".join(words)[:40].strip("-") or GENERAL

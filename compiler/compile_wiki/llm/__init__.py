@@ -1,0 +1,1 @@
+"""Providers, retries, the budget and the reply cache."""

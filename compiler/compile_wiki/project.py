@@ -1,0 +1,128 @@
+"""A project: its settings and where its things live."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from compile_wiki import config
+from compile_wiki.config import Settings
+from compile_wiki.errors import CompileWikiError, UsageError
+from compile_wiki.files import make_private, read_text, write_text
+from compile_wiki.hook.identity import folder_of, key_of, project_of
+from compile_wiki.hook.switches import is_excluded, is_on
+
+
+def claude_config_dir() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+
+
+def client_folder_name(path: Path | str) -> str:
+    """Claude Code's name for a directory's folder. It is lossy, so never key on it."""
+    data = str(path).encode("utf-16-le", "surrogatepass")
+    units = [int.from_bytes(data[at : at + 2], "little") for at in range(0, len(data), 2)]
+    name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
+    if len(name) <= 200:
+        return name
+    number = 0
+    for unit in units:
+        number = (31 * number + unit) % 2**32
+    number, suffix = min(number, 2**32 - number), ""
+    while number:
+        number, digit = divmod(number, 36)
+        suffix = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + suffix
+    return f"{name[:200]}-{suffix or 0}"
+
+
+@dataclass(frozen=True)
+class Project:
+    """The user's own profile is a project too: its root is our home, and its wiki is one page."""
+
+    root: Path
+    home: Path
+    settings: Settings
+
+    @classmethod
+    def at(cls, folder: Path, home: Path, given: Mapping[str, Any] | None = None) -> "Project":
+        if not folder.is_dir():
+            raise UsageError(f"{folder} is not a folder. Give --project the folder that you work in.")
+        root = Path(project_of(str(folder)))
+        return cls(root, home, config.load(home, root, given))
+
+    def profile(self) -> "Project":
+        return Project(self.home, self.home, self.settings)
+
+    @property
+    def is_profile(self) -> bool:
+        return self.root == self.home
+
+    @property
+    def is_on(self) -> bool:
+        return is_on(str(self.root), vars(self.settings))
+
+    @property
+    def is_excluded(self) -> bool:
+        return not self.is_profile and is_excluded(str(self.root), self.settings.exclude)
+
+    def refuse_if_excluded(self) -> None:
+        if self.is_excluded:
+            raise CompileWikiError(f"{self.root} is excluded. Take it off the `exclude` setting to use it.")
+
+    @cached_property
+    def folder(self) -> Path:
+        return self.home / "user" if self.is_profile else Path(folder_of(str(self.home), str(self.root)))
+
+    @property
+    def store_path(self) -> Path:
+        return self.folder / "store.db"
+
+    @cached_property
+    def memory_folder(self) -> Path:
+        """Where Claude Code keeps the project's own memory. A repository's shared settings are not asked."""
+        for path in (self.root / ".claude/settings.local.json", claude_config_dir() / "settings.json"):
+            try:
+                chosen = Path(json.loads(read_text(path))["autoMemoryDirectory"]).expanduser()
+            except (OSError, ValueError, KeyError, TypeError, RuntimeError, CompileWikiError):
+                continue
+            if chosen.is_absolute():
+                return chosen
+        return claude_config_dir() / "projects" / client_folder_name(self.root) / "memory"
+
+    @cached_property
+    def wiki(self) -> Path:
+        if self.is_profile:
+            return self.home
+        chosen = self.settings.wiki
+        wanted = self.root / Path(chosen).expanduser() if chosen else self.memory_folder
+        claim = self._claim_on(wanted)
+        owner = read_text(claim) if claim.exists() else str(self.root)
+        return wanted if owner == str(self.root) else self.folder / "wiki"
+
+    def claim_wiki(self) -> None:
+        """Mark the wiki's folder as this project's, since two projects can map to one."""
+        claim = self._claim_on(make_private(self.wiki))
+        make_private(claim.parent)
+        write_text(claim, str(self.root))
+
+    def _claim_on(self, folder: Path) -> Path:
+        return self.home / "owners" / key_of(str(folder.resolve()))
+
+    @contextmanager
+    def lock(self, name: str = "project") -> Iterator[None]:
+        """Take locks in this order: compile, project, index. The system frees a dead holder's."""
+        from filelock import FileLock
+
+        locks = make_private(self.home / "locks")
+        with FileLock(locks / f"{self.folder.name}.{name}", mode=0o600):
+            yield
+
+
+def known_projects(home: Path) -> list[Project]:
+    """Every project that has a store, less the excluded ones."""
+    roots = [Path(read_text(path)) for path in sorted(home.glob("projects/*/root"))]
+    projects = [Project(root, home, config.load(home, root)) for root in roots]
+    return [project for project in projects if not project.is_excluded]

@@ -1,0 +1,1 @@
+"""The store to the hooks' snapshot, search and the graph."""

@@ -1,0 +1,1 @@
+"""Candidates to changes in the store."""

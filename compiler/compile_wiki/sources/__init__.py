@@ -1,0 +1,1 @@
+"""Files to digests: find transcripts, read them, redact them and keep what matters."""

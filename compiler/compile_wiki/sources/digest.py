@@ -1,0 +1,52 @@
+"""What is left of a transcript once it has been read and redacted."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from compile_wiki.learning import Role
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One utterance, on one line."""
+
+    id: str  # Unique, and the same in every copy of the source line: rereads, resumes and forks.
+    role: Role  # "tool" covers commands, their output and edits.
+    text: str
+    at: str
+    session: str
+    branch: str = ""
+    lead: str = ""  # Machine words that come before a person's, such as the question that they answer.
+    verified: bool = False  # Part of a failure whose fix was seen to pass.
+
+    def __str__(self) -> str:
+        return f"{self.role.upper()}: {self.lead}{self.text}"
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A command that failed, and what cured it if anything was seen to."""
+
+    id: str  # The id of the failure's Line.
+    signature: str  # From `hook.signature`; "" if the output says too little to know it again.
+    command: str
+    error: str  # The telling part of the output, on one line.
+    at: str
+    session: str
+    branch: str = ""
+    files: tuple[str, ...] = ()  # Named in the error; relative to the repository.
+    fix: str = ""  # What changed before the passing rerun; "" while there is none.
+    fixed_files: tuple[str, ...] = ()
+    routine: bool = False  # A test, lint or build that went from red to green in ordinary work.
+
+
+@dataclass
+class Digest:
+    """What one reading of a transcript added."""
+
+    lines: list[Line] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)  # One may return later, with its fix.
+    changed_files: list[str] = field(default_factory=list)  # Relative to the repository.
+    unreadable: Counter[str] = field(default_factory=Counter)  # Lines that were skipped, by reason.
+    cursor: dict[str, Any] = field(default_factory=dict)  # Redacted JSON; give it to the next reading.

@@ -1,0 +1,1 @@
+"""The record: one SQLite database per project."""

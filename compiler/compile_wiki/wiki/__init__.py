@@ -1,0 +1,1 @@
+"""The store to pages, and people's edits back."""

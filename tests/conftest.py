@@ -1,0 +1,93 @@
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import REPOSITORY, require
+
+KEPT = ("PATH", "LANG", "LC_", "TMPDIR", "SYSTEMROOT", "OPENBLAS_", "PYTEST_", "PYENV_")
+CLIENT = os.environ.get("CLAUDE_BIN", "")
+DATA = Path(os.environ.get("TEST_DATA", REPOSITORY.parent / "shared" / "data"))
+
+
+@pytest.fixture(autouse=True)
+def user_home(tmp_path, monkeypatch):
+    """Give every test a scratch home, a scrubbed environment and no way out but loopback."""
+    for name in list(os.environ):
+        if not name.startswith(KEPT):
+            monkeypatch.delenv(name)
+    folder = tmp_path.resolve() / "home"
+    (folder / ".claude").mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / ".claude"))
+    monkeypatch.setenv("COMPILE_WIKI_HOME", str(folder / ".compile-wiki"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
+
+    # A `claude` on the developer's PATH is logged in, so it is hidden behind one that refuses.
+    guard = tmp_path / "guard" / "claude"
+    guard.parent.mkdir()
+    guard.write_text("#!/bin/sh\necho 'tests use the claude_bin fixture' >&2\nexit 97\n")
+    guard.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{guard.parent}{os.pathsep}{os.environ['PATH']}")
+
+    # Child processes meet a proxy that is not there; this process cannot look a name up.
+    for name in ("HTTP_PROXY", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, "http://127.0.0.1:9")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+    look_up = socket.getaddrinfo
+
+    def loopback_only(host, *args, **kwargs):
+        assert host in ("127.0.0.1", "localhost", None), f"a test tried to reach {host}"
+        return look_up(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def home(user_home):
+    """COMPILE_WIKI_HOME."""
+    return user_home / ".compile-wiki"
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    """A git repository with one commit, as the current directory."""
+    folder = tmp_path.resolve() / "shop"
+    folder.mkdir()
+    for args in (["init", "-q", "-b", "main"], ["commit", "-q", "--allow-empty", "-m", "Start"]):
+        subprocess.run(["git", *args], cwd=folder, check=True)
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def data():
+    """The folder of public transcripts and benchmarks, which is not part of this repository."""
+    require(DATA.is_dir(), "needs the public data: set TEST_DATA to its folder")
+    return DATA
+
+
+@pytest.fixture
+def claude_bin(tmp_path, user_home):
+    """The real client from npm, which then is also the `claude` on PATH."""
+    require(bool(CLIENT), "needs the Claude Code client: set CLAUDE_BIN")
+    guard = tmp_path / "guard" / "claude"
+    guard.unlink()
+    guard.symlink_to(Path(CLIENT).resolve())
+    return CLIENT
+
+
+@pytest.fixture
+def embeddings(monkeypatch, user_home):
+    """Make the real embedding model available. Without this fixture, tests run on keywords."""
+    cache = REPOSITORY / ".cache" / "huggingface"
+    require(any(cache.rglob("*.onnx")), "needs the embedding model, which `make test` downloads")
+    monkeypatch.setenv("HF_HOME", str(cache))

@@ -1,0 +1,61 @@
+"""Write made-up Claude Code transcripts."""
+
+import json
+import uuid
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from compile_wiki.learning import timestamp
+from compile_wiki.project import claude_config_dir, client_folder_name
+
+
+class Session:
+    """Each call appends to the transcript and returns the session, so calls chain."""
+
+    def __init__(self, cwd, name="one", at="2026-03-01T10:00:00Z", branch="main", folder=None):
+        self.id = str(uuid.uuid5(uuid.NAMESPACE_URL, name))
+        self.cwd, self.branch, self.count = str(cwd), branch, 0
+        self.clock = datetime.fromisoformat(at or timestamp())
+        folder = Path(folder or claude_config_dir() / "projects" / client_folder_name(cwd))
+        folder.mkdir(parents=True, exist_ok=True)
+        self.path = folder / f"{self.id}.jsonl"
+
+    def add(self, type, content, **extra):
+        self.count += 1
+        self.clock += timedelta(milliseconds=1)
+        line = {
+            "type": type,
+            "uuid": str(uuid.uuid5(uuid.UUID(self.id), str(self.count))),
+            "timestamp": timestamp(self.clock),
+            "sessionId": self.id,
+            "cwd": self.cwd,
+            "gitBranch": self.branch,
+            "isSidechain": False,
+            "message": {"role": type, "content": content},
+            **extra,
+        }
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n")
+        return self
+
+    def user(self, text, **extra):
+        return self.add("user", text, **extra)
+
+    def assistant(self, text):
+        return self.add("assistant", [{"type": "text", "text": text}])
+
+    def tool(self, name, output="", failed=False, **tool_input):
+        call = f"toolu_{self.id[:8]}_{self.count}"
+        self.add("assistant", [{"type": "tool_use", "id": call, "name": name, "input": tool_input}])
+        result = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+        return self.add("user", [result])
+
+    def bash(self, command, output=""):
+        return self.tool("Bash", output, command=command)
+
+    def fail(self, command, output):
+        return self.tool("Bash", f"Exit code 1\n{output}", failed=True, command=command)
+
+    def edit(self, file, old="old", new="new"):
+        path = str(Path(self.cwd, file))
+        return self.tool("Edit", "The file has been updated.", file_path=path, old_string=old, new_string=new)
