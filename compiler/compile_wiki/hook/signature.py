@@ -1,0 +1,214 @@
+"""Know an error when it comes again: find the lines that state it, drop what is incidental, hash the rest.
+
+Plain string methods throughout, because importing `re` and compiling patterns would take longer than the work.
+"""
+
+import zlib
+
+_KEPT_AT_EACH_END = 5000  # What the client keeps of a long output.
+_LONGEST_LINE = 400
+_MOST_LINES = 5
+
+_FAILED_TEST = (
+    "FAILED ", "--- FAIL: ", "(fail) ", "FAIL: ", "● ", "✕ ", "× ", "✖ ", "not ok ", "rspec ./", "Failed ",
+)  # fmt: skip
+_ERROR_WORDS = frozenset(["error", "fatal", "panic", "exception", "err!", "e", "panicked"])
+_TROUBLE = (
+    "not found", "no such", "cannot ", "can't ", "could not", "couldn't", "unable to", "denied", "refused",
+    "failed", "failure", "invalid", "unknown", "unrecognized", "undefined", "unexpected", "missing", "not a ",
+    "does not", "doesn't", "is not", "already", "timed out", "rejected", "illegal", "unbound", "fault",
+    "conflict", "no space", "expected", "unsupported", "must ", "✗", "✘", "❌",
+)  # fmt: skip
+# These say that something failed, in the same words whatever it was.
+_SUMMARIES = (
+    "could not compile", "aborting due to", "failed to push some refs", "build failed", "build failure",
+    "compilation failed", "compilation error", "compilation failure", "command failed", "task failed",
+    "exited with", "exited (", "exit status", "exit code", "returned 1 exit", "elifecycle", "lifecycle script",
+    "test failed", "tests failed", "test result:", "test suite failed to run", "error between tests",
+    "complete log of this run", "subprocess-exited-with-error", "error during collection", "error collecting",
+    "errors during collection", "execution failed for task", "] error ", "unhandled 'error' event",
+    "npm error code", "npm err! code", "error command", "err! command", "no such file or directory\0",
+)  # fmt: skip
+_NOISE = (
+    "exit code ", "at ", 'file "', "traceback (", "warning", "warn ", "npm warn", "[warn", "[info", "[debug",
+    "info ", "debug ", "hint:", "note:", "help:", "= ", "$ ", "> ", "ok ", "pass ", "(pass)", "✓", "✔", "--- pass",
+    "=== ", "raise ", "throw ", "<persisted-output>", "</persisted-output>", "output too large", "preview (",
+    "... [", "during handling of", "the above exception", "node.js v", "shell cwd was reset", "//", "#!",
+)  # fmt: skip
+_NUMBERED = frozenset(["port", "status", "code", "errno", "signal", "version", "release", "http", "error"])
+_PUNCTUATION = "\"'`‘’“”()[]{}<>,;=|"
+_TO_SPACES = str.maketrans(_PUNCTUATION + "\\", " " * len(_PUNCTUATION) + "/")
+
+
+def signature(command: str, output: str) -> str:
+    """A hash that is equal when the same error recurs, or "" if the output says too little."""
+    tests, errors = _findings(output)
+    if tests:  # Tests that run in parallel fail in any order.
+        parts = sorted({_essence(test) for test in tests}) + sorted(map(_essence, errors))[:1]
+    else:
+        parts = [_essence(error) for error in errors[:1]]
+    text = "\n".join(parts)
+    if sum(map(str.isalpha, text)) < 4:
+        return ""
+    if len(text.split()) < 3 and not tests:  # "Killed" or "Permission denied" depends on what was run.
+        text += "\n" + _program(command)
+    data = text.encode("utf-8", "replace")
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
+
+
+def telling_lines(output: str) -> list[str]:
+    """The few lines that state the error, the cause first, without colour codes."""
+    tests, errors = _findings(output)
+    lines = errors[: 2 if tests else _MOST_LINES] + tests
+    return list(dict.fromkeys(lines))[:_MOST_LINES]
+
+
+def _findings(output: str) -> tuple[list[str], list[str]]:
+    """The failed tests, and the best kind of error line that the output has."""
+    tests: list[str] = []
+    stated: list[str] = []
+    troubled: list[str] = []
+    other: list[str] = []
+    lines = _lines(output)
+    for number, line in enumerate(lines):
+        lower = line.lower()
+        if lower.startswith("traceback (") or lower.startswith("caused by: "):
+            stated = stated[:-1] if _is_chained(lines, number) else stated
+        if _is_noise(lower):
+            continue
+        if _is_failed_test(line):
+            test, _, reason = line.partition(" - ") if line.startswith("FAILED ") else (line, "", "")
+            tests.append(test)
+            troubled += [reason] if reason else []
+        elif _is_summary(lower):
+            continue
+        elif _states_error(line):
+            stated.append(_with_detail(lines, number))
+        elif any(map(lower.__contains__, _TROUBLE)):
+            troubled.append(line)
+        else:
+            other.append(line)
+    return tests, stated or troubled or ([] if tests else [" ".join(other[-3:])] if other else [])
+
+
+def _lines(output: str) -> list[str]:
+    if len(output) > 2 * _KEPT_AT_EACH_END:
+        head, tail = output[:_KEPT_AT_EACH_END], output[-_KEPT_AT_EACH_END:]
+        output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
+    plain, *coloured = output.split("\x1b[")
+    plain += "".join(part.lstrip("0123456789;?")[1:] for part in coloured)
+    return [line[:_LONGEST_LINE] for line in map(str.strip, plain.splitlines()) if line]
+
+
+def _is_chained(lines: list[str], number: int) -> bool:
+    return number > 0 and lines[number - 1].startswith(("During handling of", "The above exception"))
+
+
+def _is_noise(lower: str) -> bool:
+    is_source = lower.lstrip("0123456789 ").startswith(("|", "│"))
+    return is_source or lower.startswith(_NOISE) or "warning:" in lower or not lower.islower()
+
+
+def _is_failed_test(line: str) -> bool:
+    if line.startswith("Failed "):  # .NET, which ends with the duration.
+        return line.endswith("s]")
+    if line.startswith(_FAILED_TEST):
+        return not _is_summary(line.lower()) or "::" in line
+    return line.endswith(" FAILED") or (line.startswith("FAIL ") and " > " in line)
+
+
+def _is_summary(lower: str) -> bool:
+    words = lower.strip("=-_* ").replace(",", " ").split()
+    if len(words) < 2 and "".join(words).strip(":") in ("", "fail", "failed", "failures", "errors", "error"):
+        return True
+    for count, word in zip(words, words[1:4], strict=False):
+        if count.isdigit() and word.startswith(("fail", "pass", "error", "problem", "issue", "test")):
+            return True
+    if lower.startswith(("fail\t", "fail ")) or (lower.startswith("make") and "] error " in lower):
+        return True
+    return any(phrase in lower for phrase in _SUMMARIES if phrase != "] error ")
+
+
+def _states_error(line: str) -> bool:
+    words = line.split(None, 6)[:6]
+    if _is_location(words[0]) and len(words) > 2:
+        return True
+    if line.startswith("! ["):  # Git's reason for refusing a push.
+        return True
+    for index, word in enumerate(words):
+        name = word.strip("[]():").partition("[")[0]
+        is_marked = index == 0 or word.endswith((":", "]")) or word.isupper() or words[index - 1][-1] in ":-"
+        if name.lower() in _ERROR_WORDS and (is_marked or words[0] == "npm" or name == "panicked"):
+            return True
+        if name.endswith(("Error", "Exception")) and (is_marked or word[0] == "("):
+            return True
+    return False
+
+
+def _with_detail(lines: list[str], number: int) -> str:
+    """The line, and the next one if that is where the message is."""
+    line = lines[number]
+    if line.endswith(":") and number + 1 < len(lines):
+        return f"{line} {lines[number + 1]}"
+    return line
+
+
+def _is_location(word: str) -> bool:
+    """Whether this is like `a.go:3:1:` or `a.ts(3,1):`."""
+    file = word.rstrip("0123456789:,()[]")
+    extension = file.rpartition(".")[2]
+    has_line = word[len(file) : len(file) + 1] in (":", "(") and any(map(str.isdigit, word[len(file) :]))
+    return has_line and "." in file and extension.isalpha() and extension not in ("com", "org", "net", "io")
+
+
+def _essence(line: str) -> str:
+    """The line without what changes from one run to the next."""
+    words = line.split()
+    if words[0] == "E":
+        del words[0]
+    if words and _is_location(words[0]) and any(quote in line for quote in "'\"`‘"):
+        del words[0]  # A message that names its subject is the same error in any file.
+    if len(words) > 3 and words[1] == "line" and words[2].rstrip(":").isdigit():
+        del words[:3]  # The shell or script that met the error.
+    words = [word.rstrip("0123456789:,()[]") if _is_location(word) else word for word in words]
+    kept: list[str] = []
+    previous = ""
+    for word in " ".join(words).translate(_TO_SPACES).split():
+        word = word.rstrip(":.")
+        if essence := _steady(word, previous):
+            kept.append(essence)
+        previous = word.lower()
+    return " ".join(kept)
+
+
+def _steady(word: str, previous: str) -> str:
+    """The part of a word that will be the same next time."""
+    if word in ("-", "ms", "s"):
+        return ""
+    if word.startswith(("/", "~/", "file://")) or word[1:3] == ":/":
+        if previous in ("at", "from", "in"):
+            return ""
+        name = word.rstrip("/").rpartition("/")[2]
+        is_temporary = any(part in word.lower() for part in ("/tmp/", "/temp/", "/var/folders/"))
+        if is_temporary and (name.startswith(("tmp", ".tmp")) or any(map(str.isdigit, name))):
+            return ""
+        word = name.rstrip("0123456789:") if _is_location(name) else name
+    if not any(map(str.isdigit, word)):
+        return word
+    if word.isdigit():
+        is_status = len(word) == 3 and word[0] in "45" and previous not in ("line", "pid", "process")
+        return word if is_status or previous in _NUMBERED else ""
+    host, colon, port = word.rpartition(":")
+    if colon and port.isdigit() and (host.count(".") == 3 or host.strip(":1") in ("", "localhost")):
+        return port
+    if word[0].isdigit() and not (word.replace(".", "").isdigit() and word.count(".") == 2):
+        return ""
+    parts = word.replace("_", "-").replace("/", "-").replace(".", "-").replace("@", "-").split("-")
+    if any(len(part) >= 7 and not part.strip("0123456789abcdef") for part in parts):
+        return "-".join(part for part in parts if part.isalpha() and part.strip("abcdef"))
+    return word
+
+
+def _program(command: str) -> str:
+    words = command.rpartition("&&")[2].split()
+    return next((word.rpartition("/")[2] for word in words if "=" not in word), "")
