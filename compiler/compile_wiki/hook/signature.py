@@ -26,14 +26,15 @@ _SUMMARIES = (
     "exited with", "exited (", "exit status", "exit code", "returned 1 exit", "elifecycle", "lifecycle script",
     "test failed", "tests failed", "test result:", "test suite failed to run", "error between tests",
     "complete log of this run", "subprocess-exited-with-error", "error during collection", "error collecting",
-    "errors during collection", "execution failed for task", "] error ", "unhandled 'error' event",
-    "npm error code", "npm err! code", "error command", "err! command", "no such file or directory\0",
+    "errors during collection", "execution failed for task", "unhandled 'error' event",
+    "npm error code", "npm err! code", "error command", "err! command",
+    "eresolve", "while resolving:", "build completed with", "failed to compile",
 )  # fmt: skip
 _NOISE = (
     "exit code ", "at ", 'file "', "traceback (", "warning", "warn ", "npm warn", "[warn", "[info", "[debug",
     "info ", "debug ", "hint:", "note:", "help:", "= ", "$ ", "> ", "ok ", "pass ", "(pass)", "✓", "✔", "--- pass",
     "=== ", "raise ", "throw ", "<persisted-output>", "</persisted-output>", "output too large", "preview (",
-    "... [", "during handling of", "the above exception", "node.js v", "shell cwd was reset", "//", "#!",
+    "... [", "node.js v", "shell cwd was reset", "//", "#!",
 )  # fmt: skip
 _NUMBERED = frozenset(["port", "status", "code", "errno", "signal", "version", "release", "http", "error"])
 _PUNCTUATION = "\"'`‘’“”()[]{}<>,;=|"
@@ -69,26 +70,29 @@ def _findings(output: str) -> tuple[list[str], list[str]]:
     stated: list[str] = []
     troubled: list[str] = []
     other: list[str] = []
-    lines = _lines(output)
-    for number, line in enumerate(lines):
+    lines = ["", *_lines(output), ""]
+    for before, line, after in zip(lines, lines[1:], lines[2:], strict=False):
         lower = line.lower()
-        if lower.startswith("traceback (") or lower.startswith("caused by: "):
-            stated = stated[:-1] if _is_chained(lines, number) else stated
-        if _is_noise(lower):
+        if line.startswith(("During handling of", "The above exception")):
+            del stated[-1:]  # Python is about to print the exception that ended the program.
+        elif _is_noise(lower) or (before.startswith('File "') and not _is_exception(line)):
             continue
-        if _is_failed_test(line):
+        elif _is_failed_test(line):
             test, _, reason = line.partition(" - ") if line.startswith("FAILED ") else (line, "", "")
             tests.append(test)
             troubled += [reason] if reason else []
         elif _is_summary(lower):
-            continue
+            other += [line] if '"' in line else []  # It quotes the command that failed.
+        elif line.startswith("Caused by: "):
+            stated.insert(0, line.removeprefix("Caused by: "))
         elif _states_error(line):
-            stated.append(_with_detail(lines, number))
+            stated.append(f"{line} {after}".strip() if line.endswith(":") else line)
         elif any(map(lower.__contains__, _TROUBLE)):
             troubled.append(line)
         else:
             other.append(line)
-    return tests, stated or troubled or ([] if tests else [" ".join(other[-3:])] if other else [])
+    last_words = [" ".join(other[-3:])] if other and not tests else []
+    return tests, stated or troubled or last_words
 
 
 def _lines(output: str) -> list[str]:
@@ -100,13 +104,13 @@ def _lines(output: str) -> list[str]:
     return [line[:_LONGEST_LINE] for line in map(str.strip, plain.splitlines()) if line]
 
 
-def _is_chained(lines: list[str], number: int) -> bool:
-    return number > 0 and lines[number - 1].startswith(("During handling of", "The above exception"))
+def _is_exception(line: str) -> bool:
+    return line.partition(":")[0].endswith(("Error", "Exception"))
 
 
 def _is_noise(lower: str) -> bool:
     is_source = lower.lstrip("0123456789 ").startswith(("|", "│"))
-    return is_source or lower.startswith(_NOISE) or "warning:" in lower or not lower.islower()
+    return is_source or lower.startswith(_NOISE) or "warning:" in lower or not any(map(str.isalpha, lower))
 
 
 def _is_failed_test(line: str) -> bool:
@@ -126,7 +130,7 @@ def _is_summary(lower: str) -> bool:
             return True
     if lower.startswith(("fail\t", "fail ")) or (lower.startswith("make") and "] error " in lower):
         return True
-    return any(phrase in lower for phrase in _SUMMARIES if phrase != "] error ")
+    return any(map(lower.__contains__, _SUMMARIES))
 
 
 def _states_error(line: str) -> bool:
@@ -137,20 +141,12 @@ def _states_error(line: str) -> bool:
         return True
     for index, word in enumerate(words):
         name = word.strip("[]():").partition("[")[0]
-        is_marked = index == 0 or word.endswith((":", "]")) or word.isupper() or words[index - 1][-1] in ":-"
+        is_marked = index == 0 or word.endswith((":", "]")) or word.isupper() or words[index - 1][-1] in ":-0123456789"
         if name.lower() in _ERROR_WORDS and (is_marked or words[0] == "npm" or name == "panicked"):
             return True
         if name.endswith(("Error", "Exception")) and (is_marked or word[0] == "("):
             return True
     return False
-
-
-def _with_detail(lines: list[str], number: int) -> str:
-    """The line, and the next one if that is where the message is."""
-    line = lines[number]
-    if line.endswith(":") and number + 1 < len(lines):
-        return f"{line} {lines[number + 1]}"
-    return line
 
 
 def _is_location(word: str) -> bool:
@@ -170,6 +166,8 @@ def _essence(line: str) -> str:
         del words[0]  # A message that names its subject is the same error in any file.
     if len(words) > 3 and words[1] == "line" and words[2].rstrip(":").isdigit():
         del words[:3]  # The shell or script that met the error.
+    elif words and words[0].endswith(("bash:", "zsh:", "/sh:")):
+        del words[0]
     words = [word.rstrip("0123456789:,()[]") if _is_location(word) else word for word in words]
     kept: list[str] = []
     previous = ""
@@ -200,9 +198,10 @@ def _steady(word: str, previous: str) -> str:
         return word if is_status or previous in _NUMBERED else ""
     host, colon, port = word.rpartition(":")
     if colon and port.isdigit() and (host.count(".") == 3 or host.strip(":1") in ("", "localhost")):
-        return port
-    if word[0].isdigit() and not (word.replace(".", "").isdigit() and word.count(".") == 2):
-        return ""
+        return port if 1 < len(port) < 5 or "10000" <= port < "32768" else ""  # Higher ones are random.
+    if word[0].isdigit():
+        is_version = word.replace(".", "").isdigit() and (word.count(".") == 2 or previous in _NUMBERED)
+        return word if is_version else ""
     parts = word.replace("_", "-").replace("/", "-").replace(".", "-").replace("@", "-").split("-")
     if any(len(part) >= 7 and not part.strip("0123456789abcdef") for part in parts):
         return "-".join(part for part in parts if part.isalpha() and part.strip("abcdef"))

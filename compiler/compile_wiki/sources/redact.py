@@ -106,13 +106,14 @@ def _private_spans(_text: str, lower: str, _hint: str) -> Iterator[Span]:
         yield start, len(lower)
 
 
-_KEY_LABEL = r"[a-z0-9 ]{0,30}private key(?: block)? ?-{4,5}"
-_KEY_BREAK = r"(?:\s|\\++[nr]|[\"',+>#]|\d++[\t→?])*+"
-_PRIVATE_KEY = rf"""begin {_KEY_LABEL}(?:
-    (?:[^-]++|-(?!---))*+ -{{4,5}}+\ ?end\ {_KEY_LABEL.replace(" ", "[ ]")}
-  | (?:{_KEY_BREAK}(?:(?:proc-type|dek-info|version|comment):[^\n\\]{{0,80}}|[a-z0-9+/=]{{16,}}+))++
-    (?:(?:\s|\\++[nr])++[a-z0-9+/=]++(?![^\r\n\\"']))?
-)""".replace(f"begin {_KEY_LABEL}", f"(?x)begin[ ]{_KEY_LABEL.replace(' ', '[ ]')}", 1)
+_KEY_LABEL = r"[a-z0-9 ]{0,30}private[ ]key(?:[ ]block)?[ ]?-{4,5}"
+_KEY_BREAK = r"""(?:\s|\\++[nr]|["',+>#]|\d++[\t?])*+"""  # With the quotes or line numbers of a listing.
+_PRIVATE_KEY = rf"""(?x) begin[ ]{_KEY_LABEL}
+    (?: (?:[^-]++|-(?!---))*+ -{{4,5}}+[ ]?end[ ]{_KEY_LABEL}
+      # With no end marker, the key runs for as long as its lines look like a key's.
+      | (?:{_KEY_BREAK}(?:(?:proc-type|dek-info|version|comment):[^\n\\]{{0,80}}+|[a-z0-9+/=]{{16,}}+))++
+        (?:(?:\s|\\++[nr])++[a-z0-9+/=]++(?![^\r\n\\"']))? )
+"""
 
 
 def _private_keys(_text: str, lower: str, _hint: str) -> Iterator[Span]:
