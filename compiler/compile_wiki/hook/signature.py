@@ -1,11 +1,11 @@
 """Know an error when it comes again: find the lines that state it, drop what is incidental, hash the rest.
 
-Plain string methods throughout, because importing `re` and compiling patterns would take longer than the work.
+Plain string methods throughout, because importing `re` and compiling patterns would cost more.
 """
 
 import zlib
 
-_KEPT_AT_EACH_END = 5000  # What the client keeps of a long output.
+_KEPT_AT_EACH_END = 5000  # What the client keeps of a long output, so a whole one hashes the same.
 _LONGEST_LINE = 400
 _MOST_LINES = 5
 
@@ -13,30 +13,32 @@ _FAILED_TEST = (
     "FAILED ", "--- FAIL: ", "(fail) ", "FAIL: ", "● ", "✕ ", "× ", "✖ ", "not ok ", "rspec ./", "Failed ",
 )  # fmt: skip
 _ERROR_WORDS = frozenset(["error", "fatal", "panic", "exception", "err!", "e", "panicked"])
+_BARE_WORDS = frozenset(["fail", "failed", "failures", "errors", "error", "[error]", "npm", "err!"])
 _TROUBLE = (
     "not found", "no such", "cannot ", "can't ", "could not", "couldn't", "unable to", "denied", "refused",
-    "failed", "failure", "invalid", "unknown", "unrecognized", "undefined", "unexpected", "missing", "not a ",
-    "does not", "doesn't", "is not", "already", "timed out", "rejected", "illegal", "unbound", "fault",
-    "conflict", "no space", "expected", "unsupported", "must ", "✗", "✘", "❌",
+    "failed", "failure", "invalid", "unknown", "unrecognized", "undefined", "unexpected", "missing",
+    "not a ", "does not", "doesn't", "is not", "already", "timed out", "rejected", "illegal", "unbound",
+    "fault", "conflict", "no space", "expected", "unsupported", "must ", "are ignored", "✗", "✘", "❌",
 )  # fmt: skip
 # These say that something failed, in the same words whatever it was.
 _SUMMARIES = (
     "could not compile", "aborting due to", "failed to push some refs", "build failed", "build failure",
     "compilation failed", "compilation error", "compilation failure", "command failed", "task failed",
-    "exited with", "exited (", "exit status", "exit code", "returned 1 exit", "elifecycle", "lifecycle script",
-    "test failed", "tests failed", "test result:", "test suite failed to run", "error between tests",
-    "complete log of this run", "subprocess-exited-with-error", "error during collection", "error collecting",
-    "errors during collection", "execution failed for task", "unhandled 'error' event",
-    "npm error code", "npm err! code", "error command", "err! command",
+    "exited with", "exited (", "exit status", "exit code", "returned 1 exit", "elifecycle",
+    "lifecycle script", "test failed", "tests failed", "test result:", "test suite failed to run",
+    "error between tests", "complete log of this run", "subprocess-exited-with-error",
+    "error during collection", "error collecting", "errors during collection", "execution failed for task",
+    "unhandled 'error' event", "npm error code", "npm err! code", "error command", "err! command",
     "eresolve", "while resolving:", "build completed with", "failed to compile",
 )  # fmt: skip
 _NOISE = (
-    "exit code ", "at ", 'file "', "traceback (", "warning", "warn ", "npm warn", "[warn", "[info", "[debug",
-    "info ", "debug ", "hint:", "note:", "help:", "= ", "$ ", "> ", "ok ", "pass ", "(pass)", "✓", "✔", "--- pass",
-    "=== ", "raise ", "throw ", "<persisted-output>", "</persisted-output>", "output too large", "preview (",
-    "... [", "node.js v", "shell cwd was reset", "//", "#!",
+    "exit code ", "at ", 'file "', "traceback (", "warning", "warn ", "npm warn", "[warn", "[info",
+    "[debug", "info ", "debug ", "hint:", "note:", "help:", "= ", "$ ", "> ", "ok ", "pass ", "(pass)", "✓",
+    "✔", "--- pass", "=== ", "raise ", "throw ", "<persisted-output>", "</persisted-output>",
+    "output too large", "preview (", "... [", "node.js v", "shell cwd was reset", "//", "#!",
 )  # fmt: skip
 _NUMBERED = frozenset(["port", "status", "code", "errno", "signal", "version", "release", "http", "error"])
+_SHELLS = ("bash:", "zsh:", "sh:", "(eval):")
 _PUNCTUATION = "\"'`‘’“”()[]{}<>,;=|"
 _TO_SPACES = str.maketrans(_PUNCTUATION + "\\", " " * len(_PUNCTUATION) + "/")
 
@@ -45,13 +47,14 @@ def signature(command: str, output: str) -> str:
     """A hash that is equal when the same error recurs, or "" if the output says too little."""
     tests, errors = _findings(output)
     if tests:  # Tests that run in parallel fail in any order.
-        parts = sorted({_essence(test) for test in tests}) + sorted(map(_essence, errors))[:1]
-    else:
-        parts = [_essence(error) for error in errors[:1]]
-    text = "\n".join(parts)
+        errors.sort(key=_essence)
+    cause = errors[0] if errors else ""
+    text = _essence(cause)
+    if tests and not _names_its_subject(cause):
+        text = "\n".join([text, *sorted(set(map(_essence, tests)))])
     if sum(map(str.isalpha, text)) < 4:
         return ""
-    if len(text.split()) < 3 and not tests:  # "Killed" or "Permission denied" depends on what was run.
+    if not tests and len(text.split()) < 3 and ":" not in cause:  # "Killed" depends on what was run.
         text += "\n" + _program(command)
     data = text.encode("utf-8", "replace")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
@@ -73,6 +76,7 @@ def _findings(output: str) -> tuple[list[str], list[str]]:
     lines = ["", *_lines(output), ""]
     for before, line, after in zip(lines, lines[1:], lines[2:], strict=False):
         lower = line.lower()
+        message = f"{line} {after}".strip() if line.endswith(":") else line
         if line.startswith(("During handling of", "The above exception")):
             del stated[-1:]  # Python is about to print the exception that ended the program.
         elif _is_noise(lower) or (before.startswith('File "') and not _is_exception(line)):
@@ -85,10 +89,12 @@ def _findings(output: str) -> tuple[list[str], list[str]]:
             other += [line] if '"' in line else []  # It quotes the command that failed.
         elif line.startswith("Caused by: "):
             stated.insert(0, line.removeprefix("Caused by: "))
+        elif _is_exception(line) and line.isidentifier():
+            stated.append(f"{line}: {before}")  # With no message, the code that raised it has to do.
         elif _states_error(line):
-            stated.append(f"{line} {after}".strip() if line.endswith(":") else line)
+            stated.append(message)
         elif any(map(lower.__contains__, _TROUBLE)):
-            troubled.append(line)
+            troubled.append(message)
         else:
             other.append(line)
     last_words = [" ".join(other[-3:])] if other and not tests else []
@@ -101,16 +107,26 @@ def _lines(output: str) -> list[str]:
         output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
     plain, *coloured = output.split("\x1b[")
     plain += "".join(part.lstrip("0123456789;?")[1:] for part in coloured)
-    return [line[:_LONGEST_LINE] for line in map(str.strip, plain.splitlines()) if line]
+    return [
+        line[:_LONGEST_LINE] for line in map(str.strip, plain.splitlines()) if any(map(str.isalpha, line))
+    ]
 
 
 def _is_exception(line: str) -> bool:
     return line.partition(":")[0].endswith(("Error", "Exception"))
 
 
+def _names_its_subject(error: str) -> bool:
+    """Whether the error is the same in any test, as a missing module is and a failed assertion is not."""
+    lower = error.lower()
+    return "'" in error and not any(
+        word in lower for word in ("assert", "expect", "want", "undefined", "none")
+    )
+
+
 def _is_noise(lower: str) -> bool:
     is_source = lower.lstrip("0123456789 ").startswith(("|", "│"))
-    return is_source or lower.startswith(_NOISE) or "warning:" in lower or not any(map(str.isalpha, lower))
+    return is_source or lower.startswith(_NOISE) or "warning:" in lower
 
 
 def _is_failed_test(line: str) -> bool:
@@ -123,10 +139,10 @@ def _is_failed_test(line: str) -> bool:
 
 def _is_summary(lower: str) -> bool:
     words = lower.strip("=-_* ").replace(",", " ").split()
-    if len(words) < 2 and "".join(words).strip(":") in ("", "fail", "failed", "failures", "errors", "error"):
+    if all(word.rstrip(":") in _BARE_WORDS for word in words):
         return True
-    for count, word in zip(words, words[1:4], strict=False):
-        if count.isdigit() and word.startswith(("fail", "pass", "error", "problem", "issue", "test")):
+    for index, word in enumerate(words[1:4]):
+        if words[index].isdigit() and word.startswith(("fail", "pass", "error", "problem", "issue", "test")):
             return True
     if lower.startswith(("fail\t", "fail ")) or (lower.startswith("make") and "] error " in lower):
         return True
@@ -141,7 +157,12 @@ def _states_error(line: str) -> bool:
         return True
     for index, word in enumerate(words):
         name = word.strip("[]():").partition("[")[0]
-        is_marked = index == 0 or word.endswith((":", "]")) or word.isupper() or words[index - 1][-1] in ":-0123456789"
+        is_marked = (
+            index == 0
+            or word.endswith((":", "]"))
+            or word.isupper()
+            or words[index - 1][-1] in ":-0123456789"
+        )
         if name.lower() in _ERROR_WORDS and (is_marked or words[0] == "npm" or name == "panicked"):
             return True
         if name.endswith(("Error", "Exception")) and (is_marked or word[0] == "("):
@@ -154,20 +175,19 @@ def _is_location(word: str) -> bool:
     file = word.rstrip("0123456789:,()[]")
     extension = file.rpartition(".")[2]
     has_line = word[len(file) : len(file) + 1] in (":", "(") and any(map(str.isdigit, word[len(file) :]))
-    return has_line and "." in file and extension.isalpha() and extension not in ("com", "org", "net", "io")
+    is_file = "." in file and extension.isalpha() and extension not in ("com", "org", "net", "io")
+    return has_line and (is_file or file.endswith("file"))  # A Makefile or a Dockerfile.
 
 
 def _essence(line: str) -> str:
     """The line without what changes from one run to the next."""
-    words = line.split()
-    if words[0] == "E":
-        del words[0]
-    if words and _is_location(words[0]) and any(quote in line for quote in "'\"`‘"):
-        del words[0]  # A message that names its subject is the same error in any file.
+    words = line.removeprefix("E ").replace(":in ", ": in ").split()  # Pytest's margin; Ruby's frames.
     if len(words) > 3 and words[1] == "line" and words[2].rstrip(":").isdigit():
-        del words[:3]  # The shell or script that met the error.
-    elif words and words[0].endswith(("bash:", "zsh:", "/sh:")):
+        del words[:3]  # The script that met the error.
+    elif len(words) > 1 and (_is_location(words[0]) or words[0].rpartition("/")[2].startswith(_SHELLS)):
         del words[0]
+    if words[:3] == ["command", "not", "found:"]:  # Zsh, which puts the name last.
+        words = words[3:] + words[:3]
     words = [word.rstrip("0123456789:,()[]") if _is_location(word) else word for word in words]
     kept: list[str] = []
     previous = ""
@@ -184,7 +204,7 @@ def _steady(word: str, previous: str) -> str:
     if word in ("-", "ms", "s"):
         return ""
     if word.startswith(("/", "~/", "file://")) or word[1:3] == ":/":
-        if previous in ("at", "from", "in"):
+        if previous in ("at", "from", "in"):  # Where it happened, not what it is about.
             return ""
         name = word.rstrip("/").rpartition("/")[2]
         is_temporary = any(part in word.lower() for part in ("/tmp/", "/temp/", "/var/folders/"))
@@ -199,7 +219,7 @@ def _steady(word: str, previous: str) -> str:
     host, colon, port = word.rpartition(":")
     if colon and port.isdigit() and (host.count(".") == 3 or host.strip(":1") in ("", "localhost")):
         return port if 1 < len(port) < 5 or "10000" <= port < "32768" else ""  # Higher ones are random.
-    if word[0].isdigit():
+    if word[0].isdigit() or "0x" in word:
         is_version = word.replace(".", "").isdigit() and (word.count(".") == 2 or previous in _NUMBERED)
         return word if is_version else ""
     parts = word.replace("_", "-").replace("/", "-").replace(".", "-").replace("@", "-").split("-")

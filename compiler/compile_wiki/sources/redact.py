@@ -2,9 +2,11 @@
 
 Every pattern that scans a text starts with a literal, which `re` finds at the speed of `str.find`.
 A repeat is bounded or cannot be followed by a failure, so no stretch of text is read again and again.
+Groups are made atomic with `(?>...)`, because Python before 3.11.5 gets `(...)*+` wrong.
 """
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 
 REDACTED = "[redacted]"
@@ -71,6 +73,8 @@ _PROVIDER_KEY = r"""(?ax)
       | [\w~.-]{3}\dQ~[\w~.-]{31,34}                    # Azure client secret
       | [A-Za-z0-9]{52}JQQJ99                           # Azure service key
       | pypi-AgE[\w-]{20} | dapi[0-9a-f]{32} | hv[sb]\.[\w-]{24} | AGE-SECRET-KEY-1\w{20}
+      | AKCp[A-Za-z0-9]{40} | sq0(?:csp|atp)-[\w-]{22}  # Artifactory, Square
+      | SK[0-9a-f]{32} | [0-9a-f]{32}-us\d              # Twilio, Mailchimp
       | SG\.[\w-]{20,24}\.[\w-]{20}                     # SendGrid
       | eyJ[\w-]{8}(?P<jwt>)
     ) [\w-]*+ (?(jwt)(?P<claims>(?:\.[\w-]++){1,4})?)
@@ -107,12 +111,12 @@ def _private_spans(_text: str, lower: str, _hint: str) -> Iterator[Span]:
 
 
 _KEY_LABEL = r"[a-z0-9 ]{0,30}private[ ]key(?:[ ]block)?[ ]?-{4,5}"
-_KEY_BREAK = r"""(?:\s|\\++[nr]|["',+>#]|\d++[\t?])*+"""  # With the quotes or line numbers of a listing.
+_KEY_BREAK = r"""(?>(?:[\s"',+>#]++|\\++[nr]|\d++[\t?])*)"""  # With a listing's quotes or line numbers.
 _PRIVATE_KEY = rf"""(?x) begin[ ]{_KEY_LABEL}
-    (?: (?:[^-]++|-(?!---))*+ -{{4,5}}+[ ]?end[ ]{_KEY_LABEL}
+    (?: (?>(?:[^-]++|-(?!---))*) -{{4,5}}+[ ]?end[ ]{_KEY_LABEL}
       # With no end marker, the key runs for as long as its lines look like a key's.
-      | (?:{_KEY_BREAK}(?:(?:proc-type|dek-info|version|comment):[^\n\\]{{0,80}}+|[a-z0-9+/=]{{16,}}+))++
-        (?:(?:\s|\\++[nr])++[a-z0-9+/=]++(?![^\r\n\\"']))? )
+      | (?:{_KEY_BREAK}(?:(?:proc-type|dek-info|version|comment):[^\n\\]{{0,80}}+|[a-z0-9+/=]{{16,}}+))+
+        (?:(?:\s++|(?:\\++[nr]){{1,2}})[a-z0-9+/=]++(?![^\r\n\\"']))? )
 """
 
 
@@ -129,6 +133,7 @@ _AFTER = {
     "authorization": r"authorization[\\\"'\]]{0,3} ?[:=,] ?[\\\"']{0,2}(?:basic|token|bot) ([\w.~+/=-]{8,}+)",
     "hooks.slack.com/": r"hooks\.slack\.com/[a-z]{1,12}/([\w/]{20,}+)",
     "/webhooks/": r"/webhooks/\d{15,22}/([\w-]{30,}+)",
+    ":aa": r":aa(?<=\d{8}:aa)(?=[\w-]{33}(?![\w-]))([\w-]++)",  # A Telegram bot token.
     "sig=": r"sig=(?<=[?&;]sig=)([\w%+/=]{30,}+)",
     "curl ": r"curl [^\n]{0,200}?(?<= )(?:-u|--user)[ =]?[\"']?[\w.@-]{1,64}+:([^\s\"']++)",
     "mysql": r"mysql[^\n|;&]{0,120}? -p[\"']?([^\s\"']++)",
@@ -156,22 +161,25 @@ _NAME_ENDS = {
     "auth": "auth",
 }
 _ASSIGNMENT = r"""(?:_?\d{1,2}|_(?:base|value|prod|production|staging|dev|test|live))?(?x:
-    (?P<sign> [\\"'`\]*]{0,3}+ [ \t]{0,40}+ (?::[ ]?&?(?:str|string)[ ]?=|:=|=>|={1,3}+|:\**+) [ \t]{0,40}+
+    (?P<sign> [\\"'`\]*]{0,3}+ [ \t]{0,40}+
+              (?::[ ]?&?(?:str|string)[ ]?=|:=|=>|={1,3}+|:\**+) [ \t]{0,40}+
             | [ ](?:is|was|to):?[ ] | [ ] | > )
-    (?: (?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n]))*+)
-      | (?P<bare>(?:[^\s"'`\\&;,<]++|[&;,<](?![\w.-]{1,40}=|[\s&/"']|$))++) ))"""
-_SECRET_KEY = (
-    r"(?i)(?:api|access|secret|private|account|signing|encryption|master|license|subscription|auth)[ _-]?key$"
-)
-_PASSWORD = r"(?i)(?:pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret)$"
+    (?: [br]?(?P<quote>\\?["'`]) (?P<quoted>(?:[^\n\\"'`]++|(?!(?P=quote))(?:\\.|[^\n]))*)
+      | (?P<bare>(?:[^\s"'`\\&;,<]++|[&;,<](?![\w.-]{1,40}=|[\s&/"']|$))+) ))"""
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
+_PASSWORD_NAME = r"(?i:pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret)$|Pwd$"
+_TOKEN_NAME = r"""(?ix) token$
+    | (?:api|access|secret|private|account|signing|encryption|master|license|subscription|auth)[ _-]?key$"""
 _STAND_IN = r"""(?x)
-    \$[{(] | \$(?:env:)?(?:[A-Z_][A-Z0-9_]*+|[a-z_][A-Za-z_]*+|\d)(?![\w$]) | \{ | \#\{ | %[\w(]++[%)] | %[sv]$
+    \$[{(] | \$(?:env:)?(?:[A-Z_][A-Z0-9_]*+|[a-z_][A-Za-z_]*+|\d)(?![\w$])
+  | \{ | \#\{ | %[\w(]++[%)] | %[sv]$
   | < | \[ | \*\*\* | \.\.\. | … | ~?\.{0,2}/[a-z.]++(?:/|$) | [A-Z]:\\ | [a-z]{2,10}://
   | [\w-]{0,16}(?:\.\.\.|…)$
-  | (?i: x{3,}+$ | your[_ -] | (?:true|false|null|nil|none|undefined|yes|no|required|optional|str|string|bytes
-       |int|number|bool|boolean|text|any|unknown|inherit|read|write)$ )
+  | (?i: x{3,}+$ | your[_ -] | (?:true|false|null|nil|none|undefined|yes|no|required|optional
+       |str|string|bytes|int|number|bool|boolean|text|any|unknown|inherit|read|write
+       |flag|option|argument|and|for|with)[.?)]?$ )
 """
-_CODE = r"[-!&*@:(]*+[A-Za-z_][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_][\w$]*+)*+(?P<call>[(\[<].*+)?[?!)\]}.:]*+"
+_CODE = r"[-!&*@:(]*+[A-Za-z_][\w$]*+(?>(?:(?:\??\.|::|->)[A-Za-z_][\w$]*+)*)(?P<call>[(\[<].*+)?[?!)\]}.:]*+"
 
 
 def _stands_in(value: str) -> bool:
@@ -192,52 +200,60 @@ def _assignments(text: str, lower: str, hint: str) -> Iterator[Span]:
     position = 0
     while match := pattern.search(lower, position):
         start, position = match.span("quoted" if match["quote"] else "bare")
-        if _is_secret(text, match, text[start:position]):
-            value = text[start:position]
-            closers = "" if match["quote"] else ".)]}"
-            yield start, start + len(value.rstrip(closers))
-        elif position - start < 100:
+        value = text[start:position]
+        if _is_secret(text, match, value):
+            yield start, start + len(value if match["quote"] else value.rstrip(".)]}"))
+        elif len(value) < 100:
             position = start  # The value may hold an assignment of its own.
 
 
 def _is_secret(text: str, match: re.Match[str], value: str) -> bool:
+    """The more surely the name means a secret, the less the value has to look like one."""
     before = text[max(match.start() - 40, 0) : match.end("name")]
     name = before[len(before.rstrip(_NAME_CHARACTERS)) :]
-    sign, quoted = match["sign"], bool(match["quote"])
-    is_flag = name.startswith("--")
-    if sign == " " and not is_flag and not name.isupper():
+    sign = match["sign"]
+    takes_a_space = name.startswith("--") or name.isupper() or name == "password"  # Flag, Dockerfile, netrc.
+    if sign == " " and (not takes_a_space or value.startswith("(")):
         return False
     if len(value) < 3 or value[0] in " ,)" or _stands_in(value):
         return False
-    code = None if quoted else re.fullmatch(_CODE, value)
-    if code and (code["call"] or ("." in value.rstrip(".") and sum(map(str.isdigit, value)) < 4)):
+    if not match["quote"] and _is_expression(value):
         return False
 
-    is_password = re.search(_PASSWORD, name) or name == "Pwd"
-    if not (is_password or name.lower().endswith("token") or re.search(_SECRET_KEY, before)):
-        # Most things called a key are not secret: a cache key, a sort key, a JSON key.
-        is_telling = name.isupper() or not name.lower().endswith("key") or before.endswith(("?key", "&key"))
-        return is_telling and _looks_random(value) and re.search(r"[A-Za-z0-9+/]{16}", value) is not None
+    is_setting = sign == "=" and (name.isupper() or name.startswith("--"))
+    if re.search(_PASSWORD_NAME, name):
+        return is_setting or _is_password(match, name, value)
+    if re.search(_TOKEN_NAME, before):
+        return _looks_random(value) or (is_setting and len(value) >= 8 and " " not in value)
+    # Most things called a key are not secret: a cache key, a sort key, a JSON key.
+    is_telling = name.isupper() or match["name"] != "key" or before.endswith(("?key", "&key"))
+    is_test_result = name == "PASS" and ":" in sign
+    has_noise = re.search(r"[A-Za-z0-9+/]{16}", value) is not None
+    return is_telling and not is_test_result and has_noise and _looks_random(value)
+
+
+def _is_expression(value: str) -> bool:
+    """Whether this unquoted value is a call, a subscript or an attribute."""
+    code = re.fullmatch(_CODE, value)
+    if code is None:
+        return False
+    return bool(code["call"]) or ("." in value.rstrip(".") and sum(map(str.isdigit, value)) < 4)
+
+
+def _is_password(match: re.Match[str], name: str, value: str) -> bool:
     if _looks_random(value):
         return True
-    if re.search(r"(?i)pass(?:word|wd|phrase)|secret|token|key", value) and not re.search(r"\d", value):
-        is_literal = sign == "=" and name.isupper() and value.islower() and "_" not in value
-        return is_literal  # Otherwise a label, or the name of the variable that holds the secret.
-    is_setting = (sign == "=" and name.isupper()) or (is_flag and sign == "=")
-    if not is_password:
-        return len(value) >= 8 and " " not in value and (is_setting or (quoted and name.isupper()))
-    if quoted or is_setting or re.search(r"[\d@#$%^]", value):
+    if re.search(r"(?i)passw|passphrase|secret|token|key", value):
+        return False  # A label, or the name of the variable that holds the secret.
+    if match["quote"]:
+        return match["sign"] != " " or name.startswith("--") or name.isupper()
+    if len(value) > 4 and re.search(r"[\d@#$%^]", value):
         return True
-    after = text[match.end() : match.end() + 1]
-    if is_flag:
-        return value.isalpha() and value.islower() and value not in _PROSE
-    if sign == "=":
-        return after != "," and not value.endswith(")")
-    return sign.strip() == ":" and after in "\r\n" and value.isalpha() and value.islower()
+    after = match.string[match.end() : match.end() + 1]
+    if match["sign"] == "=" or name.startswith("--"):
+        return after != "," and not value.endswith(")")  # Not a keyword argument.
+    return match["sign"].strip() == ":" and after in "\r\n" and value.isalpha() and value.islower()  # YAML.
 
-
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-_PROSE = ("flag", "option", "argument", "and", "for", "with", "when", "was", "the", "instead")
 
 _FINDERS = (
     ("<private", _private_spans),
