@@ -39,6 +39,7 @@ class Failure:
     fix: str = ""  # What changed before the passing rerun; "" while there is none.
     fixed_files: tuple[str, ...] = ()
     routine: bool = False  # A test, lint or build that went from red to green in ordinary work.
+    first_id: str = ""  # A cure has a Line and so an id of its own; this is the id that it had without one.
 
 
 @dataclass

@@ -1,0 +1,111 @@
+"""What a shell command is for, and whether two commands try the same thing."""
+
+import re
+from dataclasses import dataclass
+
+_TOKEN = re.compile(r"""\d?>&\d|&&|\|\||[;|\n]|(?:"[^"]*"|'[^']*'|[^\s;|])+""")
+_HERE_DOCUMENT = re.compile(r"""<<-? ?["']?(\w+)["']?.*?(?:\n\s*\1\b|\Z)""", re.DOTALL)
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_REDIRECTION = re.compile(r"[\d&]?[<>]")
+_RUNNER = re.compile(
+    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run|(?:npm|pnpm|yarn|mise|bundle) exec(?: --)?"
+    r"|npx|bunx|uvx|sudo|time|env|timeout \d+\w?|python[\d.]* -m) "
+)
+_LOOKS = re.compile(
+    r"(?:ls|ll|dir|cat|head|tail|less|wc|grep|egrep|rg|ag|find|fd|tree|stat|file|which|where|type|command"
+    r"|test|\[\[?|diff|cmp|echo|printf|pwd|cd|pushd|popd|sleep|true|false|ps|pgrep|lsof|du|df|awk|jq|sort"
+    r"|printenv|date|for|do|done|if|then|else|fi|while|#\S*|sed(?! -i)|(?:Get|Select|Test|Set)-\w+"
+    r"|git(?: -C \S+)? (?:status|diff|log|show|branch|blame|grep|ls-\w+|rev-\w+|check-ignore|remote -v)"
+    r"|gh \w+ (?:view|list|checks|diff|status|watch))(?: |$)"
+)
+_CHECK = re.compile(
+    r"\b(?:\w*tests?|specs?|jest|mocha|rspec|phpunit|tox|nox|\w*lint|ruff|flake8|mypy|pyright|ty|tsc|clippy"
+    r"|vet|biome|prettier|black|fmt|format|\w*check|verify|build|compile|make|gcc|javac|rustc|pre-commit)\b"
+)
+_OURS = re.compile(r"(?:\S*[/\\])?compile[-_]wiki(?:\.exe)?(?: |$)")
+_ALTERNATIVES = (
+    {"npm", "pnpm", "yarn", "bun"},
+    {"python", "python3", "py"},
+    {"pip", "pip3"},
+    {"docker", "podman"},
+    {"gradle", "gradlew"},
+    {"mvn", "mvnw"},
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One program in a command line, without its redirections and the filters that it is piped to."""
+
+    text: str
+    variables: tuple[str, ...]  # Set for it, as NAME=value.
+    words: tuple[str, ...]  # The program's name and arguments, without any launcher such as `uv run`.
+
+    @property
+    def only_looks(self) -> bool:
+        return bool(_LOOKS.match(" ".join(self.words))) or not (self.words or self.variables)
+
+    @property
+    def is_cd(self) -> bool:
+        return self.words[:1] == ("cd",)
+
+    @property
+    def is_throwaway(self) -> bool:
+        """Whether it runs a script that was written on the spot."""
+        return not {"-c", "-e", "…"}.isdisjoint(self.words[1:2]) or self.words[-1:] == ("…",)
+
+    @property
+    def is_check(self) -> bool:
+        """Whether it runs tests, a linter or a compiler."""
+        return bool(_CHECK.search(" ".join(self.words[:3])))
+
+    def repeats(self, other: "Step") -> bool:
+        """Whether it does the other's job, perhaps with other options or an interchangeable program."""
+        if not (self.words and other.words):
+            return False
+        programs = {self.words[0], other.words[0]}
+        same_program = len(programs) == 1 or any(programs <= group for group in _ALTERNATIVES)
+        return same_program and self._operands() == other._operands()
+
+    def _operands(self) -> list[str]:
+        return [word for word in self.words[1:] if not word.startswith("-") and word != "run"]
+
+
+def steps(command: str) -> list[Step]:
+    found: list[list[str]] = [[]]
+    piped = False
+    for token in _TOKEN.findall(_HERE_DOCUMENT.sub(" …", command.replace("\\\n", " "))):
+        if token in ("&&", "||", ";", "\n"):
+            found.append([])
+            piped = False
+        elif token == "|" or _REDIRECTION.match(token):
+            piped = True
+        elif not piped:
+            found[-1].append(token)
+    return [_step(tokens) for tokens in found if tokens]
+
+
+def actions(command: str) -> list[Step]:
+    """The steps that do something, as opposed to looking around."""
+    return [step for step in steps(command) if not step.only_looks]
+
+
+def runs_us(command: str) -> bool:
+    return "compile" in command and any(_OURS.match(" ".join(step.words)) for step in steps(command))
+
+
+def _step(tokens: list[str]) -> Step:
+    text, variables = " ".join(tokens), []
+    while tokens:
+        if _ASSIGNMENT.match(tokens[0]):
+            variables.append(tokens[0])
+            tokens = tokens[1:]
+        elif tokens[0] == "export":
+            tokens = tokens[1:]
+        else:
+            tokens = [tokens[0].strip("\"'").rpartition("/")[2], *tokens[1:]]
+            runner = _RUNNER.match(" ".join(tokens[:4]))
+            if not runner:
+                break
+            tokens = tokens[runner[0].count(" ") :]
+    return Step(text, tuple(variables), tuple(tokens))

@@ -1,0 +1,166 @@
+"""Follow each failed command until a change makes it pass."""
+
+import re
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from compile_wiki.sources.commands import Step, actions, steps
+from compile_wiki.sources.digest import Failure
+from compile_wiki.sources.passages import MAX_LINE, clip
+
+_MAX_OPEN = 8
+_MAX_CHANGES = 4
+_PATIENCE = 25  # Commands and edits. A pass that comes later than this proves nothing about any of them.
+# A pipe to `tail` hides the exit status, so a pass must also look like one.
+_STILL_FAILING = re.compile(
+    r"\b[1-9]\d* (?:failed|failing|failures?|fail|errors?)\b|\bFAIL(?:ED)?\b|Traceback \(|ERR!"
+    r"|^\s*(?:\w*Error|error|ERROR|fatal|panic)\b[:\[ ]|: error\b|command not found",
+    re.MULTILINE,
+)
+_FILE = re.compile(r"(?<![\w./\\@:-])(?:[A-Za-z]:)?[\w./\\@-]{1,300}\.[A-Za-z]{1,5}(?=[:(]\d|\", line|::)")
+_SETUP_FILE = re.compile(
+    r"(?:^|/)(?:\.[^/]+|Dockerfile|Makefile|Gemfile|go\.mod|package\.json|requirements[^/]*|[^/]*config[^/]*"
+    r"|conftest\.py|[^/]+\.(?:toml|ya?ml|ini|cfg|gradle))$"
+)
+_FORMATS = re.compile(r"--fix|--write|fmt\b|\bformat\b|`sed -i")
+_CHANGES_FILES = re.compile(rf"{_FORMATS.pattern}|\b(?:build|install|add|generate|migrate|up|start)\b")
+_HOUSEKEEPING = re.compile(r"git (?:add|commit|push|stash)\b|gh ")
+
+
+@dataclass
+class _Open:
+    failure: Failure
+    changes: list[str] = field(default_factory=list)
+    edited: list[str] = field(default_factory=list)
+    ran_setup: bool = False
+    age: int = 0
+    moved_on: bool = False  # The command now fails in another way, so later changes are not this cure.
+
+
+class OpenFailures:
+    """Takes redacted text only, since it is saved in the cursor."""
+
+    def __init__(self, saved: list[dict[str, Any]]) -> None:
+        self._open = [_Open(**{**entry, "failure": _restore(entry["failure"])}) for entry in saved]
+
+    def __bool__(self) -> bool:
+        return bool(self._open)
+
+    def save(self) -> list[dict[str, Any]]:
+        return [asdict(entry) for entry in self._open]
+
+    def failed(self, failure: Failure) -> bool:
+        """Note a failure, and say whether it is news."""
+        self._grow_older()
+        ran = actions(failure.command)
+        for entry in self._open:
+            earlier = entry.failure
+            if not _reruns(ran, actions(earlier.command)):
+                continue
+            if (earlier.signature or earlier.error) == (failure.signature or failure.error):
+                self._open[self._open.index(entry)] = _Open(earlier)  # What was tried did not help.
+                return False
+            entry.moved_on = bool(entry.changes)
+        self._open = [*self._open, _Open(failure)][-_MAX_OPEN:]
+        return True
+
+    def edited(self, file: str, gist: str) -> None:
+        self._grow_older()
+        for entry in self._open:
+            if not entry.moved_on and file not in entry.edited:
+                entry.edited.append(file)
+                entry.changes.append(f"edit {file} ({gist})" if gist else f"write {file}")
+
+    def passed(self, command: str, output: str) -> list[Failure]:
+        """The failures that this command shows to be cured, each with its fix."""
+        ran = actions(command)
+        if not ran or _STILL_FAILING.search(output[-1500:]):
+            return []
+        self._grow_older()
+        cured = []
+        for entry in list(self._open):
+            failed = actions(entry.failure.command)
+            if _reruns(ran, failed) or _supplies_variable(ran, failed, entry.failure.error):
+                self._open.remove(entry)
+                cured.append(_with_fix(entry, command))
+            elif not entry.moved_on and (setup := _setup(ran, failed)) and setup not in entry.changes:
+                entry.changes.append(setup)
+                entry.ran_setup |= not _FORMATS.search(setup)
+        return [failure for failure in cured if failure.fix]
+
+    def _grow_older(self) -> None:
+        for entry in self._open:
+            entry.age += 1
+        self._open = [entry for entry in self._open if entry.age <= _PATIENCE]
+
+
+def describe(failure: Failure) -> str:
+    """The text of its digest line."""
+    text = f"$ {clip(failure.command, 200)} → failed: {failure.error}"
+    return clip(f"{text} → passed after: {failure.fix}", MAX_LINE) if failure.fix else text
+
+
+def files_named(output: str) -> list[str]:
+    """The files that an error points into, as it spells them."""
+    return list(dict.fromkeys(_FILE.findall(output)))
+
+
+def _restore(saved: dict[str, Any]) -> Failure:
+    return replace(Failure(**saved), files=tuple(saved["files"]), fixed_files=())
+
+
+def _reruns(ran: list[Step], failed: list[Step]) -> bool:
+    """Any step of a chain may have been the one that failed, so all must run again."""
+    programs = [old for old in failed if old.words]
+    return bool(programs) and all(any(new.repeats(old) for new in ran) for old in programs)
+
+
+def _supplies_variable(ran: list[Step], failed: list[Step], error: str) -> bool:
+    """Whether a program passed when given the very variable that the error asked for."""
+    had = {variable for step in failed for variable in step.variables}
+    names = {new.partition("=")[0] for step in ran for new in step.variables if new not in had}
+    return any(step.words for step in ran) and not names.isdisjoint(re.findall(r"[A-Z][A-Z\d_]{3,}", error))
+
+
+def _setup(passed: list[Step], failed: list[Step]) -> str:
+    """The steps that may have changed something for a later command. Variables do not outlast theirs."""
+    texts = [
+        step.text
+        for step in passed
+        if step.words
+        and not (step.is_throwaway or _HOUSEKEEPING.match(step.text) or step in failed)
+        and (_CHANGES_FILES.search(step.text) or not step.is_check)
+    ]
+    return f"run `{clip(' && '.join(texts), 120)}`" if texts else ""
+
+
+def _with_fix(entry: _Open, command: str) -> Failure:
+    changes = entry.changes[-_MAX_CHANGES:]
+    if earlier := len(entry.changes) - len(changes):
+        changes.insert(0, f"make {earlier} other change{'s' * (earlier > 1)}")
+    rerun = _changed_rerun(entry, command)
+    fix = ", then ".join([*changes, f"run `{clip(rerun, 200)}`"] if rerun else changes)
+    set_up = rerun or entry.ran_setup or any(map(_SETUP_FILE.search, entry.edited))
+    return replace(
+        entry.failure,
+        id=f"{entry.failure.id}.fixed",
+        first_id=entry.failure.id,
+        fix=fix and f"{fix[0].upper()}{fix[1:]}.",
+        fixed_files=tuple(entry.edited),
+        routine=not set_up and any(step.is_check for step in actions(entry.failure.command)),
+    )
+
+
+def _changed_rerun(entry: _Open, command: str) -> str:
+    """The passing command as far as the step that had failed, if it differs in a way that could matter."""
+    failed = steps(entry.failure.command)
+    # After an edit, another folder or other options are far more often incidental than the cure.
+    strict = not entry.changes
+    rerun = [step for step in steps(command) if not step.only_looks or (strict and step.is_cd)]
+    repeats = [n for n, step in enumerate(rerun) if not step.is_cd and any(map(step.repeats, failed))]
+    rerun = rerun[: repeats[-1] + 1] if repeats else rerun
+
+    def essence(step: Step) -> tuple[str, ...]:
+        return tuple(word for word in step.text.split() if strict or not word.startswith("-"))
+
+    return "" if set(map(essence, rerun)) <= set(map(essence, failed)) else " && ".join(s.text for s in rerun)

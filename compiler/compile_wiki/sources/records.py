@@ -1,0 +1,132 @@
+"""The JSON objects in a file that may be growing, damaged or saved by an editor."""
+
+import codecs
+import hashlib
+import io
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import IO, Any, AnyStr, BinaryIO
+
+import orjson
+
+Record = dict[str, Any]
+
+MAX_LINE_BYTES = 32 * 2**20  # A prompt with several screenshots takes a few megabytes.
+TOO_LONG = f"line over {MAX_LINE_BYTES // 2**20} MB"
+TOO_DEEP = "nested over about 1,000 levels"
+NOT_JSON = "not JSON"
+NOT_AN_OBJECT = "not a JSON object"
+_MARK_BYTES = 1024
+_LENIENT = json.JSONDecoder(strict=False)
+
+
+class Records:
+    """Iterates from `offset`, and moves it past each complete line."""
+
+    def __init__(self, file: BinaryIO, offset: int, unreadable: Counter[str]) -> None:
+        self.file, self.offset, self.unreadable = file, offset, unreadable
+
+    def __iter__(self) -> Iterator[Record]:
+        for line, size, ended in self._lines():
+            values, problem = _parse(line) if line else ([], TOO_LONG)
+            if problem and not ended:
+                return  # The client may still be writing it.
+            self.offset += size
+            if problem:
+                self.unreadable[problem] += 1
+            for value in values:
+                if isinstance(value, dict):
+                    yield value
+                else:
+                    self.unreadable[NOT_AN_OBJECT] += 1
+
+    def _lines(self) -> Iterator[tuple[bytes | str, int, bool]]:
+        """Each line (empty if it is too long), its size in bytes and whether a newline ends it."""
+        self.file.seek(0)
+        encoding = _utf16(self.file.read(2))
+        self.file.seek(self.offset)
+        if not encoding:
+            while line := self.file.readline(MAX_LINE_BYTES):
+                if len(line) < MAX_LINE_BYTES or line.endswith(b"\n"):
+                    yield line, len(line), line.endswith(b"\n")
+                else:
+                    rest, ended = _skip_line(self.file, b"\n")
+                    yield b"", len(line) + rest, ended
+            return
+        stream = io.TextIOWrapper(self.file, encoding, errors="replace", newline="\n")
+        try:
+            while text := stream.readline(MAX_LINE_BYTES // 2):
+                size = len(text.encode(encoding))
+                if len(text) < MAX_LINE_BYTES // 2 or text.endswith("\n"):
+                    yield text, size, text.endswith("\n")
+                else:
+                    rest, ended = _skip_line(stream, "\n")
+                    yield "", size + rest, ended
+        finally:
+            stream.detach()
+
+
+def mark(file: BinaryIO, offset: int) -> str:
+    """A hash of both ends of what has been read. It changes if the file shrinks or is replaced."""
+    size = min(offset, _MARK_BYTES)
+    file.seek(0)
+    start = file.read(size)
+    file.seek(offset - size)
+    return hashlib.sha256(start + file.read(size)).hexdigest()[:16]
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: object) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def text_of(content: object) -> str:
+    """The text of a message or a tool result, which is a string or a list of blocks."""
+    if isinstance(content, list):
+        texts = (block.get("text") for block in content if isinstance(block, dict))
+        return "\n".join(text for text in texts if isinstance(text, str))
+    return string(content)
+
+
+def _utf16(start: bytes) -> str:
+    if start == codecs.BOM_UTF16_LE or start == b"{\0":
+        return "utf-16-le"
+    return "utf-16-be" if start == codecs.BOM_UTF16_BE or start == b"\0{" else ""
+
+
+def _skip_line(file: IO[AnyStr], newline: AnyStr) -> tuple[int, bool]:
+    size = 0
+    while piece := file.readline(2**20):
+        size += len(piece if isinstance(piece, bytes) else piece.encode("utf-16-le"))
+        if piece.endswith(newline):
+            return size, True
+    return size, False
+
+
+def _parse(line: bytes | str) -> tuple[list[Any], str]:
+    """The values on a line, and what was wrong with the rest of it."""
+    try:
+        return [orjson.loads(line)], ""
+    except orjson.JSONDecodeError:
+        text = line.decode(errors="replace") if isinstance(line, bytes) else line
+    # The standard parser is slower, but takes lone surrogates and several objects in a row.
+    values: list[Any] = []
+    position = 0
+    while position < len(text):
+        if text[position] in " \t\r\n\0\ufeff":
+            position += 1
+            continue
+        try:
+            value, position = _LENIENT.raw_decode(text, position)
+        except RecursionError:
+            return values, TOO_DEEP
+        except ValueError:
+            return values, NOT_JSON
+        if not isinstance(value, dict):
+            return values, NOT_JSON
+        values.append(value)
+    return values, ""

@@ -1,0 +1,122 @@
+"""Tell a person's words from the machine text that arrives in the user's role."""
+
+import re
+from typing import NamedTuple
+
+from compile_wiki.sources.records import Record, mapping, string
+
+OUR_TAG = "compiled-memory"
+_WRAPPERS = re.compile(
+    rf"<({OUR_TAG}|system[-_](?:reminder|instructions?|message)|ide_\w+|(?:local-)?command-[a-z]+"
+    r"|bash-std(?:out|err)|[\w-]{0,40}-hook|task-notification|teammate-message|tick|environment_context)"
+    r"(?:\s[^<>]{0,500})?>"
+)
+_OURS = re.compile(rf"<({OUR_TAG})(?:\s[^<>]{{0,500}})?>")
+_MACHINE = re.compile(
+    r"""\[Request\ interrupted | Caveat:\ The\ messages\ below | This\ session\ is\ being\ continued
+    | Implement\ the\ following\ plan: | Base\ directory\ for\ this\ skill:
+    | Unknown\ (?:skill|slash\ command):
+    | \w+(?::\w+)?\ hook\ (?:feedback|error|success|blocking|additional) | Operation\ stopped\ by\ hook
+    | Continue\ from\ where\ you\ left\ off\.$ | Warmup$ | Tool\ loaded\.$ | \{"task_id"
+    | (?:Full\ transcript\ available\ at|Read\ the\ output\ file\ to\ retrieve\ the\ result):""",
+    re.VERBOSE,
+)
+# What follows these commands is a setting or a note to the client, and is not said to the agent.
+_CLIENT_COMMANDS = frozenset(
+    """add-dir agents clear color compact config context copy cost effort exit export fast help hooks ide
+    login logout mcp memory model output-style permissions plugin rename resume rewind status theme
+    usage""".split()  # noqa: SIM905
+)
+_REASON = re.compile(r"the user said:\n|The user provided the following reason for the rejection:")
+_REJECTED = ("The user doesn't want to ", "[Request interrupted")
+_ANSWERED = ("User has answered your questions:", "Your questions have been answered:")
+_ANSWER = re.compile(r'"([^\n]{1,500}?)"="(.{0,5000}?)"(?=, "|\. You can now|\.?\s*$)', re.DOTALL)
+
+REMEMBER = "(to remember) "
+
+
+class Words(NamedTuple):
+    lead: str
+    text: str
+
+
+def without_ours(text: str) -> str:
+    """Text without the context that we injected, which must never be learned again."""
+    return _without(_OURS, text) if OUR_TAG in text else text
+
+
+def is_persons(record: Record) -> bool:
+    """Whether the client's own labels allow that a person wrote this prompt."""
+    return not (
+        record.get("isMeta")
+        or record.get("isCompactSummary")
+        or record.get("isVisibleInTranscriptOnly")
+        or record.get("planContent")
+        or record.get("promptSource") == "system"
+        or record.get("commandMode", "prompt") != "prompt"
+        or mapping(record.get("origin")).get("kind", "human") != "human"
+    )
+
+
+def typed(prompt: str) -> Words:
+    """What the person typed in a prompt; no text if they typed none of it."""
+    if "<" in prompt:
+        if prompt.lstrip().startswith("<command-"):
+            name = _inside("command-name", prompt).lstrip("/")
+            words = "" if name in _CLIENT_COMMANDS else without_ours(_inside("command-args", prompt))
+            return Words(f"(/{name}) ", words)
+        prompt = _without(_WRAPPERS, prompt)
+    prompt = prompt.strip()
+    if prompt.startswith("<user-memory-input>"):
+        return Words(REMEMBER, _inside("user-memory-input", prompt))
+    if _MACHINE.match(prompt) or prompt.startswith("<bash-input>"):
+        return Words("", "")
+    return Words("", prompt)
+
+
+def shell_input(prompt: str) -> str:
+    """The command, if the person ran one themselves."""
+    return _inside("bash-input", prompt) if prompt.startswith("<bash-input>") else ""
+
+
+def is_rejection(record: Record, result: str) -> bool:
+    return result.startswith(_REJECTED) or record.get("toolDenialKind") == "user-rejected"
+
+
+def rejection_reason(record: Record, result: str) -> str:
+    reason = string(record.get("userFeedback"))
+    if not reason and (found := _REASON.search(result)):
+        reason = result[found.end() :].partition("\n\nNote: The user's next message")[0]
+    reason = typed(reason).text
+    return "" if reason.startswith("The user wants to clarify") else reason
+
+
+def answers(record: Record, result: str) -> list[tuple[str, str]]:
+    """The agent's questions, each with the person's answer."""
+    if not result.startswith(_ANSWERED):
+        return []
+    pairs = mapping(mapping(record.get("toolUseResult")).get("answers")).items()
+    found = [(question, answer) for question, answer in pairs if isinstance(answer, str)]
+    return found or _ANSWER.findall(_without(_WRAPPERS, result[:20_000]))
+
+
+def _inside(tag: str, text: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def _without(opening: re.Pattern[str], text: str) -> str:
+    """An open tag that starts a line hides the rest; one within a sentence is only being mentioned."""
+    kept, position, unclosed = [], 0, set()
+    while found := opening.search(text, position):
+        closing = f"</{found[1]}>"
+        end = -1 if closing in unclosed else text.find(closing, found.end())
+        if end >= 0:
+            kept.append(text[position : found.start()] + "\n")
+            position = end + len(closing)
+        elif found.start() == 0 or text[found.start() - 1] == "\n":
+            return "".join(kept) + text[position : found.start()]
+        else:
+            unclosed.add(closing)
+            kept.append(text[position : found.end()])
+            position = found.end()
+    return "".join(kept) + text[position:]
