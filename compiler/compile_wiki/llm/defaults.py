@@ -1,0 +1,89 @@
+"""Each provider's model, limits and prices, and the settings that override them."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from compile_wiki.config import Settings
+
+
+@dataclass(frozen=True)
+class Price:
+    """Dollars per million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+@dataclass(frozen=True)
+class KnownModel:
+    price: Price
+    options: dict[str, Any] = field(default_factory=dict)  # Other models reject these.
+
+
+@dataclass(frozen=True)
+class Defaults:
+    model: str
+    request_tokens: int
+    reply_tokens: int
+    parallel_calls: int
+    base_url: str = ""
+    key_variable: str = ""  # Empty where no key is needed.
+    first_call_alone: bool = False  # Until its reply has told us the account's rate limits.
+    models: dict[str, KnownModel] = field(default_factory=dict)
+
+
+DEFAULTS = {
+    "anthropic": Defaults(
+        model="claude-haiku-5-5",
+        request_tokens=24_000,
+        reply_tokens=8_000,
+        parallel_calls=12,
+        base_url="https://api.anthropic.com",
+        key_variable="ANTHROPIC_API_KEY",
+        models={
+            "claude-haiku-5-5": KnownModel(Price(0.10, 0.50), {"output_config": {"effort": "low"}}),
+            "claude-haiku-4-5": KnownModel(Price(1.00, 5.00)),
+        },
+    ),
+    # The free tier takes 8,000 tokens a minute, and counts the output that a request asks for.
+    "groq": Defaults(
+        model="openai/gpt-oss-20b",
+        request_tokens=5_800,
+        reply_tokens=2_000,
+        parallel_calls=8,
+        base_url="https://api.groq.com",
+        key_variable="GROQ_API_KEY",
+        first_call_alone=True,
+        models={
+            "openai/gpt-oss-20b": KnownModel(Price(0.075, 0.30), {"reasoning_effort": "low"}),
+            "openai/gpt-oss-120b": KnownModel(Price(0.15, 0.60), {"reasoning_effort": "low"}),
+        },
+    ),
+    "claude-cli": Defaults(model="haiku", request_tokens=24_000, reply_tokens=8_000, parallel_calls=3),
+    # For a local server with a context of 8,192 tokens.
+    "openai": Defaults(model="", request_tokens=5_800, reply_tokens=2_000, parallel_calls=2),
+}
+
+
+def with_defaults(settings: Settings) -> Settings:
+    """The settings, with the provider's defaults wherever they are empty."""
+    names = ("model", "base_url", "request_tokens", "reply_tokens", "parallel_calls")
+    defaults = DEFAULTS[settings.provider]
+    return replace(settings, **{name: getattr(settings, name) or getattr(defaults, name) for name in names})
+
+
+def known_model(settings: Settings) -> KnownModel:
+    undated = re.sub(r"-\d{8}$", "", settings.model)
+    return DEFAULTS[settings.provider].models.get(undated, KnownModel(Price(0, 0)))
+
+
+def price_of(settings: Settings) -> Price | None:
+    if settings.provider == "claude-cli":
+        return None
+    built_in = known_model(settings).price
+    price = Price(settings.input_price or built_in.input, settings.output_price or built_in.output)
+    return price if price.input or price.output else None

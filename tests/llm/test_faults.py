@@ -1,0 +1,126 @@
+"""Every way that a call can fail, for each provider, through its real SDK."""
+
+import logging
+import time
+import traceback
+
+import pytest
+
+from compile_wiki.errors import BadReply, MustWait, ProviderError, TooLarge
+from compile_wiki.llm.ledger import Usage, spent_today
+from support.asking import EXPECTED, GOOD, request
+from support.provider import CutOff, Delay, HangUp, Prose, Raw, Refusal, Status
+
+SECRET = "zebra-crossing"
+NOT_JSON = {"code": "json_validate_failed", "failed_generation": f"{SECRET} is too large"}
+RAN_OUT = NOT_JSON | {"failed_generation": "max completion tokens reached before generating a valid document"}
+GROQ_429 = "Rate limit reached. Upgrade at https://console.groq.com/settings/billing"
+
+# The fault, the error, how many requests are sent, how many of them count, and the cure.
+FAULTS = {
+    "401": (Status(401, f"Bad key dummy-key {SECRET}"), ProviderError, 1, 0, "init --provider"),
+    "403": (Status(403), ProviderError, 1, 0, "COMPILE_WIKI_API_KEY"),
+    "402": (Status(402), ProviderError, 1, 0, "Add credit"),
+    "no credit": (Status(400, "Your credit balance is too low"), ProviderError, 1, 0, "Add credit"),
+    "no quota": (Status(429, fields={"code": "insufficient_quota"}), ProviderError, 1, 0, "Add credit"),
+    "404": (Status(404), ProviderError, 1, 0, "config set model"),
+    "retired": (Status(400, fields={"code": "model_decommissioned"}), ProviderError, 1, 0, "has no model"),
+    "400": (Status(400, f"Cannot parse {SECRET}"), ProviderError, 1, 0, "config set model"),
+    "redirect": (Status(307, headers={"location": "/v2"}), ProviderError, 1, 0, "config set base_url"),
+    "413": (Status(413), TooLarge, 1, 0, "config set request_tokens"),
+    "long prompt": (Status(400, "prompt is too long: 9 > 8"), TooLarge, 1, 0, "request_tokens"),
+    "context": (Status(400, fields={"code": "context_length_exceeded"}), TooLarge, 1, 0, "request_tokens"),
+    "cut off": (CutOff(f'{{"notes": "{SECRET}'), TooLarge, 1, 1, "config set reply_tokens"),
+    "cut off, as a 400": (Status(400, fields=RAN_OUT), TooLarge, 1, 1, "config set reply_tokens"),
+    "429": (Status(429, GROQ_429), MustWait, 4, 0, "compile-wiki run"),
+    "long 429": (Status(429, headers={"retry-after": "3600"}), MustWait, 1, 0, "compile-wiki run"),
+    "500": (Status(500, SECRET), ProviderError, 3, 0, "Try again later"),
+    "529": (Status(529), ProviderError, 3, 0, "Try again later"),
+    "504": (Status(504), ProviderError, 3, 3, "timeout_seconds"),
+    "hang-up": (HangUp(), ProviderError, 3, 3, "Check the network"),
+    "web page": (Raw(f"<p>{SECRET}</p>"), ProviderError, 3, 0, "config set base_url"),
+    "error with status 200": (Raw('{"error": 1}', "application/json"), ProviderError, 3, 0, "base_url"),
+    "refusal": (Refusal(SECRET), BadReply, 2, 2, "refused"),
+    "prose": (Prose(SECRET), BadReply, 2, 2, "config set model"),
+    "blank": (Prose(""), BadReply, 2, 2, "invalid"),
+    "wrong value": ({"notes": [{"title": "a", "kind": SECRET}]}, BadReply, 2, 2, "invalid"),
+    "wrong type": ({"notes": 7}, BadReply, 2, 2, "invalid"),
+    "wrong shape": ({"answer": SECRET}, BadReply, 2, 2, "invalid"),
+    "invalid, as a 400": (Status(400, fields=NOT_JSON), BadReply, 2, 2, "invalid"),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_lasting_fault_names_its_cure_and_quotes_nothing(name, provider, serve, connect, project, caplog):
+    fault, expected, sent, counted, cure = FAULTS[name]
+    caplog.set_level(logging.DEBUG)
+    server = serve(fault)
+    model = connect(provider, server)
+    asked = request(f"The password is {SECRET}.")
+
+    with pytest.raises(expected, match=cure) as caught:
+        model.ask(asked)
+
+    assert type(caught.value) is expected
+    assert len(server.requests) == sent
+    assert model.usage.calls == spent_today(project.home).calls == counted
+    assert not model.is_cached(asked)
+    told = "".join(traceback.format_exception(caught.value)) + caplog.text
+    assert SECRET not in told and "dummy-key" not in told
+
+
+@pytest.mark.parametrize("name", [name for name, fault in FAULTS.items() if fault[2] > 1])
+def test_a_passing_fault_is_retried_with_a_valid_request(name, provider, serve, connect):
+    server = serve(FAULTS[name][0], GOOD)
+
+    assert connect(provider, server).ask(request()) == EXPECTED
+
+    first, second = server.requests
+    assert second.body | {"messages": []} == first.body | {"messages": []}
+    assert [turn["role"] for turn in second.body["messages"]] == [t["role"] for t in first.body["messages"]]
+    assert second.system == first.system and second.text.startswith(first.text)
+    assert (second.text != first.text) == (FAULTS[name][1] is BadReply)
+
+
+def test_mixed_faults_end_after_five_requests(provider, serve, connect):
+    server = serve(Status(500), Status(429), Prose(), Status(429), Status(500), GOOD)
+    with pytest.raises(ProviderError):
+        connect(provider, server).ask(request())
+    assert len(server.requests) == 5
+
+
+def test_a_timeout_keeps_its_reservation(provider, serve, connect, home):
+    model = connect(provider, serve(Delay(30)), timeout_seconds=0.1, output_price=2.0)
+    with pytest.raises(ProviderError, match="config set timeout_seconds"):
+        model.ask(request())
+    assert spent_today(home).cost == pytest.approx(3 * model.worst_cost(request()))
+
+
+def test_a_server_that_is_down_uses_none_of_the_budget(provider, serve, connect, home):
+    server = serve(GOOD)
+    server.__exit__()
+    with pytest.raises(ProviderError, match=f"127.0.0.1:{server.server_port} failed"):
+        connect(provider, server).ask(request())
+    assert spent_today(home) == Usage()
+
+
+def test_a_long_rate_limit_says_when_to_come_back(provider, serve, connect):
+    with pytest.raises(MustWait) as caught:
+        connect(provider, serve(Status(429, headers={"retry-after": "3600"}))).ask(request())
+    assert caught.value.retry_at == pytest.approx(time.time() + 3600, abs=30)
+
+
+def test_after_a_provider_error_nothing_more_is_sent(provider, serve, connect):
+    server = serve(Status(401), GOOD)
+    model = connect(provider, server)
+    for text in ("one", "two"):
+        with pytest.raises(ProviderError, match="401"):
+            model.ask(request(text))
+    assert len(server.requests) == 1
+
+
+def test_after_a_bad_reply_other_requests_still_go(provider, serve, connect):
+    model = connect(provider, serve(Refusal(), Refusal(), GOOD))
+    with pytest.raises(BadReply):
+        model.ask(request("one"))
+    assert model.ask(request("two")) == EXPECTED
