@@ -1,3 +1,5 @@
+import io
+import json
 import os
 import socket
 import subprocess
@@ -5,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from compile_wiki.cli import main
+from compile_wiki.config import default_home
 from support import REPOSITORY, require
 
 KEPT = ("PATH", "LANG", "LC_", "TMPDIR", "SYSTEMROOT", "OPENBLAS_", "PYTEST_", "PYENV_")
@@ -91,3 +95,19 @@ def embeddings(monkeypatch, user_home):
     cache = REPOSITORY / ".cache" / "huggingface"
     require(any(cache.rglob("*.onnx")), "needs the embedding model, which `make test` downloads")
     monkeypatch.setenv("HF_HOME", str(cache))
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run a command in this process. It must exit with `status`; with --json, the JSON is returned."""
+
+    def run(*args, status=0, input=""):
+        capsys.readouterr()
+        monkeypatch.setattr("sys.stdin", io.StringIO(input))
+        code = main([str(arg) for arg in args])
+        out, err = capsys.readouterr()
+        assert "hit a bug" not in err, (default_home() / "logs" / "compile-wiki.log").read_text()
+        assert code == status, out + err
+        return json.loads(out) if "--json" in args else out + err
+
+    return run

@@ -135,7 +135,7 @@ def read_saved(home: Path) -> dict[str, Any]:
 
 def parse(name: str, text: str, source: str = "the command line") -> Any:
     """A setting's value from text. A list is a TOML array, or one item as it stands."""
-    kind = type(FIELDS[name].default) if name in FIELDS else str
+    kind: type = type(FIELDS[name].default) if name in FIELDS else str
     value: Any = text
     try:
         if kind is tuple:
@@ -157,7 +157,8 @@ def _check(name: str, value: Any, source: str) -> Any:
         near = get_close_matches(name.lower(), FIELDS, 1)
         cure = f"Did you mean `{near[0]}`?" if near else "docs/settings.md lists them."
         raise UsageError(f"There is no setting `{name}` (in {source}). {cure}")
-    kind, rules = type(FIELDS[name].default), FIELDS[name].metadata
+    kind: type = type(FIELDS[name].default)
+    rules = FIELDS[name].metadata
     if rules.get("choices"):
         value = value.strip().lower() if isinstance(value, str) else value
         valid, expected = value in rules["choices"], "one of " + ", ".join(filter(None, rules["choices"]))

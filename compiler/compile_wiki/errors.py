@@ -29,3 +29,20 @@ class BadReply(CompileWikiError):
 
 class TooLarge(BadReply):
     """The request was over the provider's limit, or the reply was cut off. A smaller one may work."""
+
+
+def explain(error: Exception) -> CompileWikiError | None:
+    """The error as the user should see it, or None if it is a bug of ours."""
+    if isinstance(error, CompileWikiError):
+        return error
+    if isinstance(error, OSError):
+        place = f" ({error.filename})" if error.filename else ""
+        cause = f"{error.strerror or error}{place}"
+    elif getattr(error, "sqlite_errorcode", 0) & 0xFF in _SQLITE_CIRCUMSTANCES:
+        cause = f"The store cannot be used: {error}"
+    else:
+        return None
+    return CompileWikiError(f"{cause}. Check the path, its permissions and the free space, then try again.")
+
+
+_SQLITE_CIRCUMSTANCES = {3, 5, 6, 8, 10, 13, 14}  # PERM, BUSY, LOCKED, READONLY, IOERR, FULL, CANTOPEN

@@ -1,1 +1,87 @@
-"""The command line."""
+"""The command line. Commands import what they need when they run, so that the quick ones stay quick."""
+
+import io
+import sys
+from importlib import import_module
+
+import typer
+
+from compile_wiki.cli.common import warn
+from compile_wiki.errors import explain
+
+# In the order that help shows them: the everyday ones first.
+COMMANDS = {
+    "run": "compile:run",
+    "status": "status:status",
+    "review": "review:review",
+    "diff": "read:diff",
+    "remember": "curate:remember",
+    "forget": "curate:forget",
+    "list": "read:list_learnings",
+    "show": "read:show",
+    "context": "read:context",
+    "restore": "curate:restore",
+    "pin": "curate:pin",
+    "demo": "demo:demo",
+}
+
+
+def build(names: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback()(_compile_wiki)
+    for name in names:
+        module, function = COMMANDS[name].split(":")
+        app.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("compile-wiki"))
+        raise typer.Exit
+
+
+def _compile_wiki(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Show the version."),
+) -> None:
+    """Compile Claude Code sessions into a wiki that every later session starts from.
+
+    With no command, it means `run`. New here? Try `demo`, then `init`.
+    """
+
+
+def main(argv: list[str] | None = None) -> int:
+    args = _with_command_first(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        build([args[0]] if args[0] in COMMANDS else list(COMMANDS))(args, prog_name="compile-wiki")
+    except SystemExit as exit:
+        return exit.code if isinstance(exit.code, int) else 1
+    except Exception as error:
+        known = explain(error)
+        warn(f"Error: {known or _report_bug(error)}")
+        return known.exit_status if known else 1
+    return 0
+
+
+def _with_command_first(args: list[str]) -> list[str]:
+    if args[:1] == ["--project"] and args[2:3] and args[2] in COMMANDS:
+        return [*args[2:], *args[:2]]
+    is_bare = not args or (args[0].startswith("-") and args[0] not in ("--help", "--version"))
+    return ["--help"] if args == ["-h"] else ["run", *args] if is_bare else args
+
+
+def _report_bug(error: Exception) -> str:
+    import logging
+
+    from compile_wiki.config import default_home
+    from compile_wiki.logs import FILE, logging_to
+
+    with logging_to(default_home()):
+        logging.getLogger(__name__).error("A command failed.", exc_info=error)
+    log = default_home() / "logs" / FILE
+    return f"compile-wiki hit a bug ({type(error).__name__}). Please report it, with the end of {log}."

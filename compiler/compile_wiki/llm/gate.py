@@ -4,7 +4,7 @@ import threading
 import time
 
 from compile_wiki.config import Settings
-from compile_wiki.errors import MustWait, ProviderError
+from compile_wiki.errors import CompileWikiError, MustWait
 from compile_wiki.llm import ledger
 from compile_wiki.llm.defaults import DEFAULTS
 from compile_wiki.llm.ledger import Usage
@@ -30,7 +30,7 @@ class Gate:
         self._pace = Pace(DEFAULTS[settings.provider].first_call_alone)
         self._changed = threading.Condition()
         self._in_flight: dict[int, tuple[int, int]] = {}  # Tokens by ledger row.
-        self._closed_by: ProviderError | None = None
+        self._closed_by: CompileWikiError | None = None
 
     def enter(self, stage: str, worst: Usage) -> int:
         """Wait until the call may go, reserve its worst case, and return its row in the ledger."""
@@ -62,7 +62,7 @@ class Gate:
         with self._changed:
             self._changed.wait_for(lambda: self._closed_by, seconds)
 
-    def close(self, error: ProviderError) -> None:
+    def close(self, error: CompileWikiError) -> None:
         """From now on, whoever waits or enters gets the first error that closed the gate."""
         with self._changed:
             self._closed_by = self._closed_by or error

@@ -26,6 +26,7 @@ class Kind(StrEnum):
 
 BAD_REPLIES = {Kind.INVALID, Kind.REFUSED}
 OUTAGES = {Kind.TIMEOUT, Kind.DROPPED, Kind.UNREACHABLE, Kind.UNAVAILABLE}
+FATAL = {Kind.UNAUTHORIZED, Kind.NO_CREDIT, Kind.NOT_FOUND, Kind.REJECTED, Kind.CRASHED}
 MAY_BE_BILLED = {Kind.OK, *BAD_REPLIES, Kind.CUT_OFF, Kind.TIMEOUT, Kind.DROPPED}
 
 
@@ -43,7 +44,10 @@ WORDINGS = (
     (Kind.CUT_OFF, r"max completion tokens reached|output token maximum"),
     (Kind.INVALID, r"json_validate_failed|output_parse_failed|tool_use_failed"),
     (Kind.NO_CREDIT, r"credit balance|insufficient_quota|billing_error|blocked_api_access|API usage limits"),
-    (Kind.TOO_LARGE, r"context.(length|window|size|limit)|too (long|large)\b(?!, which)|reduce the length"),
+    (
+        Kind.TOO_LARGE,
+        r"context.(length|window|size|limit)|(prompt|input|request).{0,9} too (long|large)|reduce the length",
+    ),
     (Kind.NOT_FOUND, r"model_not_found|model_decommissioned"),
     (Kind.REFUSED, r"content.(filter|policy)|usage policy"),
 )

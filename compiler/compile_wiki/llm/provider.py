@@ -13,7 +13,7 @@ from compile_wiki.llm.cures import checked_key, error_for
 from compile_wiki.llm.defaults import price_of, with_defaults
 from compile_wiki.llm.gate import Gate, rate_limited
 from compile_wiki.llm.ledger import Usage
-from compile_wiki.llm.outcome import BAD_REPLIES, MAY_BE_BILLED, OUTAGES, Kind, Outcome
+from compile_wiki.llm.outcome import BAD_REPLIES, FATAL, MAY_BE_BILLED, OUTAGES, Kind, Outcome
 from compile_wiki.llm.pace import seconds_until
 from compile_wiki.llm.request import Reply, Request, estimate_tokens
 from compile_wiki.llm.schema import parse_reply, schema_json
@@ -124,6 +124,8 @@ class ProviderModel:
             outcome = client.send(request)
             if outcome.kind is Kind.OK and parse_reply(request.schema, outcome.reply) is None:
                 outcome = replace(outcome, kind=Kind.INVALID)
+            if outcome.kind in FATAL:  # Before leaving, which would let the next thread in.
+                self._gate.close(error_for(outcome, self._project, self._settings))
             return outcome
         finally:
             untold = worst if outcome.kind in MAY_BE_BILLED else Usage()

@@ -1,7 +1,6 @@
 """A reply's schema as providers get it, and the check of a reply against it."""
 
 import json
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from compile_wiki.llm.request import Reply
@@ -10,7 +9,6 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 
-@cache
 def schema_json(schema: "type[BaseModel]") -> str:
     from pydantic.json_schema import GenerateJsonSchema
 

@@ -3,7 +3,6 @@
 import json
 import logging
 from dataclasses import replace
-from functools import cache
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
@@ -47,7 +46,7 @@ class SdkClient:
         for name in ("instructor", settings.provider):  # Their logs can quote prompts and replies.
             logging.getLogger(name).setLevel(logging.CRITICAL)
 
-    def send(self, request: Request[Any]) -> Outcome:
+    def send(self, request: Request[BaseModel]) -> Outcome:
         outcome = Outcome(Kind.INVALID)
 
         def post(**body: Any) -> Any:
@@ -90,7 +89,6 @@ class SdkClient:
         return Outcome(Kind.TIMEOUT if isinstance(error, self._sdk.APITimeoutError) else Kind.DROPPED)
 
 
-@cache
 def _response_model(schema: type[BaseModel]) -> type[BaseModel]:
     """Asks for the schema, and keeps the reply as it came, so that live and cached ones get one check."""
 

@@ -63,8 +63,7 @@ class Step:
         """Whether it does the other's job, perhaps with other options or an interchangeable program."""
         if not (self.words and other.words):
             return False
-        programs = {self.words[0], other.words[0]}
-        same_program = len(programs) == 1 or any(programs <= group for group in _ALTERNATIVES)
+        same_program = self.words[0] == other.words[0] or interchangeable(self.words[0], other.words[0])
         return same_program and self._operands() == other._operands()
 
     def _operands(self) -> list[str]:
@@ -88,6 +87,10 @@ def steps(command: str) -> list[Step]:
 def actions(command: str) -> list[Step]:
     """The steps that do something, as opposed to looking around."""
     return [step for step in steps(command) if not step.only_looks]
+
+
+def interchangeable(program: str, other: str) -> bool:
+    return program != other and any({program, other} <= group for group in _ALTERNATIVES)
 
 
 def runs_us(command: str) -> bool:

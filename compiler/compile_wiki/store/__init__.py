@@ -1,1 +1,68 @@
 """The record: one SQLite database per project."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import make_private, write_text
+from compile_wiki.learning import timestamp
+from compile_wiki.project import Project
+from compile_wiki.store.database import Database
+from compile_wiki.store.documents import Documents
+from compile_wiki.store.learnings import Learnings
+from compile_wiki.store.pages import Pages
+from compile_wiki.store.queue import Queue
+
+
+class Store:
+    def __init__(self, path: Path | None = None) -> None:
+        self.db = Database(path)
+        self.learnings = Learnings(self.db)
+        self.documents = Documents(self.db)
+        self.pages = Pages(self.db)
+        self.queue = Queue(self.db)
+
+    def close(self) -> None:
+        self.db.connection.close()
+
+    def copy(self) -> "Store":
+        """A copy in memory, for trying things."""
+        copy = Store()
+        self.db.connection.backup(copy.db.connection)
+        return copy
+
+    def today(self) -> str:
+        """The project's latest activity, which scores count their days up to."""
+        return str(self.db.recall("latest_activity", ""))
+
+    def saw_activity(self, at: str) -> None:
+        self.db.keep("latest_activity", max(self.today(), min(at, timestamp())))
+
+    def problems(self) -> dict[str, str]:
+        return dict(self.db.recall("problems", {}))
+
+    def set_problem(self, name: str, message: str | None) -> None:
+        """Keep a message for `status` and the next session, or clear it with None."""
+        problems = {**self.problems(), name: message}
+        self.db.keep("problems", {name: message for name, message in problems.items() if message})
+
+
+@contextmanager
+def open_store(project: Project, *, create: bool = True) -> Iterator[Store]:
+    """Without `create`, a project that has no store reads as empty and stays without one."""
+    path = project.store_path
+    if create and not path.exists():
+        write_text(make_private(project.folder) / "root", str(project.root))
+        path.touch(0o600)
+    try:
+        with closing(Store(path if path.exists() else None)) as store:
+            yield store
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", 0) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise
+        raise CompileWikiError(
+            f"The store {path} is damaged ({error}). Move it away and run `compile-wiki`: "
+            "the pages bring back every active learning."
+        ) from None

@@ -1,0 +1,3 @@
+from compile_wiki.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,86 @@
+"""`remember`, `forget`, `restore` and `pin`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from compile_wiki.cli.common import (
+    IdArgument,
+    JsonOption,
+    ProjectOption,
+    by_agent,
+    current_project,
+    owner_of,
+    reading,
+    say,
+    say_json,
+)
+
+if TYPE_CHECKING:
+    from compile_wiki.project import Project
+
+
+def _report(project: "Project", id: str, done: str, as_json: bool) -> None:
+    from compile_wiki.cli.read import to_json
+
+    with reading(project) as store:
+        learning = store.learnings.require(id)
+        if as_json:
+            say_json(to_json(learning, project, store))
+        elif learning.note and learning.status in ("active", "proposed"):
+            say(f"{learning.id} waits for a person in `compile-wiki review`: {learning.note}.")
+        else:
+            say(f"{done} {learning.id}: {learning.statement}")
+
+
+def remember(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="One statement that stands alone.")],
+    everywhere: Annotated[
+        bool, typer.Option("--global", help="For who you are and how you work, in every project.")
+    ] = False,
+    kind: Annotated[str, typer.Option(help="Such as decision or fact. Default: a rule.")] = "",
+    topic: Annotated[str, typer.Option(help="Its page. Default: that of the closest learning.")] = "",
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a learning in your own words."""
+    from compile_wiki import curating
+
+    project = current_project(folder)
+    owner = project.profile() if everywhere else project
+    _report(owner, curating.remember(owner, text, by_agent(), kind, topic).id, "Remembered", as_json)
+
+
+def forget(id: IdArgument, folder: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Retire a learning, so that it is not learned again."""
+    from compile_wiki.curating import curating
+
+    project = owner_of(current_project(folder), id)
+    with curating(project, by_agent()) as curator:
+        curator.forget(curator.learnings.require(id))
+    _report(project, id, "Forgot", as_json)
+
+
+def restore(id: IdArgument, folder: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Make a learning active again."""
+    from compile_wiki.curating import curating
+
+    project = owner_of(current_project(folder), id)
+    with curating(project, by_agent()) as curator:
+        curator.restore(curator.learnings.require(id))
+    _report(project, id, "Restored", as_json)
+
+
+def pin(
+    id: IdArgument,
+    off: Annotated[bool, typer.Option("--off", help="Unpin it.")] = False,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Pin a learning: it comes first, never fades, and only you replace it."""
+    from compile_wiki.curating import curating
+
+    project = owner_of(current_project(folder), id)
+    with curating(project, by_agent()) as curator:
+        curator.pin(curator.learnings.require(id), not off)
+    _report(project, id, "Unpinned" if off else "Pinned", as_json)

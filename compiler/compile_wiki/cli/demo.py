@@ -1,0 +1,48 @@
+"""`demo`."""
+
+from pathlib import Path
+
+from compile_wiki.cli.common import say, say_diff
+
+
+def demo() -> None:
+    """See it work on a made-up project, with no key and no changes."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="compile-wiki-demo-") as scratch:
+        _show(Path(scratch).resolve())
+
+
+def _show(scratch: Path) -> None:
+    from compile_wiki import intake, pipeline
+    from compile_wiki.assets import asset
+    from compile_wiki.cli.read import start_context
+    from compile_wiki.config import Settings
+    from compile_wiki.files import read_text
+    from compile_wiki.project import Project
+    from compile_wiki.sources import find
+    from compile_wiki.wiki.history import History
+
+    (scratch / "shop-api").mkdir()
+    settings = Settings(wiki=str(scratch / "wiki"), embedding_model="")
+    project = Project(scratch / "shop-api", scratch / "home", settings)
+    *earlier, last = sorted(asset("fixtures/demo").glob("*.jsonl"))
+
+    result = pipeline.compile_project(project, intake.Work(find.under(earlier)))
+    page = max(
+        project.wiki.glob("wiki_*.md"), key=lambda page: ("Fix:" in read_text(page), page.stat().st_size)
+    )
+    _title(f"1. {len(earlier)} sessions taught {result.counts()['added']} things. This is {page.name}:")
+    say(read_text(page))
+
+    pipeline.compile_project(project, intake.Work(find.under([last])))
+    _title("2. One more session makes one commit:")
+    say_diff(History(project).show(1))
+
+    _title("3. The next session starts with this:")
+    say(start_context(project))
+    _title("No model was called and nothing was kept. To start on a project of yours: compile-wiki init")
+
+
+def _title(text: str) -> None:
+    say(f"\n{text}\n", bold=True, fg="blue")

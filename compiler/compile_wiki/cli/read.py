@@ -1,0 +1,149 @@
+"""`context`, `list`, `show` and `diff`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from compile_wiki.cli.common import (
+    IdArgument,
+    JsonOption,
+    ProjectOption,
+    current_project,
+    owner_of,
+    reading,
+    say,
+    say_diff,
+    say_json,
+)
+
+if TYPE_CHECKING:
+    from compile_wiki.learning import Learning
+    from compile_wiki.project import Project
+    from compile_wiki.store import Store
+
+PUBLIC_FIELDS = (
+    *("id", "kind", "statement", "why", "fix", "topic", "files", "relations", "importance", "trust"),
+    *("status", "pinned", "note", "replaces", "superseded_by", "prompt_version", "model"),
+)
+
+
+def to_json(learning: "Learning", project: "Project", store: "Store") -> dict[str, Any]:
+    evidence = [
+        {
+            "quote": seen.quote,
+            "role": seen.role,
+            "session": seen.session,
+            "branch": seen.branch,
+            "at": seen.at,
+        }
+        for seen in store.learnings.evidence(learning.id)
+    ]
+    return {name: getattr(learning, name) for name in PUBLIC_FIELDS} | {
+        "global": project.is_profile,
+        "score": round(learning.score(store.today()), 4),
+        "evidence": evidence,
+    }
+
+
+def start_context(project: "Project") -> str:
+    from compile_wiki.hook.snapshot import wrap
+    from compile_wiki.hook.start import HEADING, snapshots, start_entries
+
+    entries = start_entries(*snapshots(str(project.home), str(project.root)), vars(project.settings))
+    return wrap(HEADING, entries) if entries else ""
+
+
+def context(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Print what a new session is told."""
+    project = current_project(folder)
+    with reading(project.profile()), reading(project):
+        text = start_context(project)
+    if as_json:
+        say_json({"context": text})
+    elif text:
+        say(text)
+    else:
+        say("Nothing yet. Run `compile-wiki`, or add a rule with `compile-wiki remember`.", err=True)
+
+
+def list_learnings(
+    everything: Annotated[bool, typer.Option("--all", help="Include those that are not active.")] = False,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the learnings, by topic."""
+    project, rows = current_project(folder), []
+    for owner in (project, project.profile()):
+        with reading(owner) as store:
+            learnings = store.learnings.all() if everything else store.learnings.all("active")
+            # A wording that was replaced is part of its entry's history, and no learning of its own.
+            rows += [to_json(one, owner, store) for one in learnings if one.origin != "wording"]
+    if as_json:
+        say_json(rows)
+        return
+    topic = None
+    for row in sorted(rows, key=lambda row: (row["global"], "" if row["global"] else row["topic"])):
+        if topic != (topic := "(all projects)" if row["global"] else row["topic"]):
+            say(topic, bold=True)
+        marks = [row["status"]] * (row["status"] != "active") + ["pinned"] * row["pinned"]
+        marks += ["unconfirmed"] * (row["trust"] == "assistant")
+        say(f"  {row['id']}  {row['statement']}" + f" ({', '.join(marks)})" * bool(marks))
+    if not rows:
+        say("No learnings yet. Run `compile-wiki` to compile this project's sessions.")
+
+
+def describe(learning: "Learning", store: "Store") -> None:
+    say(f"{learning.id}  {learning.statement}", bold=True)
+    facts = f"{learning.status} {learning.kind} in {learning.topic}, importance {learning.importance}"
+    say(f"  {facts}, trust {learning.trust}" + ", pinned" * learning.pinned)
+    details = {"Fix": learning.fix, "Why": learning.why, "Files": ", ".join(learning.files)}
+    for label, text in {**details, "Note": learning.note}.items():
+        if text:
+            say(f"  {label}: {text}")
+    for label, id in (("Would replace", learning.replaces), ("Superseded by", learning.superseded_by)):
+        if other := store.learnings.get(id):
+            say(f"  {label} {other.id}: {other.text()}")
+    for other in store.learnings.replaced_by(learning.id):
+        say(f"  Replaces {other.id}: {other.text()}")
+    for seen in store.learnings.evidence(learning.id):
+        where = "".join(f", {part}" for part in (seen.branch, seen.session[:8]) if part)
+        say(f'  "{seen.quote}" ({seen.role}, {seen.at[:10]}{where})', dim=True)
+
+
+def show(id: IdArgument, folder: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Show one learning with its evidence and history."""
+    project = owner_of(current_project(folder), id)
+    with reading(project) as store:
+        learning = store.learnings.require(id)
+        history = [
+            {"at": step.at, "change": step.verb, "by": step.kind}
+            for step in store.learnings.history(learning.id)
+        ]
+        if as_json:
+            say_json({**to_json(learning, project, store), "history": history})
+            return
+        describe(learning, store)
+    for step in history:
+        say(f"  {step['at'][:10]} {step['change']} ({step['by']})", dim=True)
+
+
+def diff(
+    commits: Annotated[int, typer.Option("-n", min=1, help="How many commits to show.")] = 1,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the latest change to the wiki."""
+    from compile_wiki.hook.start import mark_looked
+    from compile_wiki.wiki.history import History
+
+    project = current_project(folder)
+    with reading(project):
+        history = History(project)
+        text = history.show(commits) if history.head() else ""
+    if as_json:
+        say_json({"diff": text})
+    elif text:
+        say_diff(text)
+        mark_looked(str(project.folder))
+    else:
+        say("The wiki has no history yet. Run `compile-wiki`.")

@@ -1,0 +1,126 @@
+"""`review`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from compile_wiki.cli.common import (
+    JsonOption,
+    ProjectOption,
+    by_agent,
+    count,
+    current_project,
+    owner_of,
+    reading,
+    say,
+    say_json,
+)
+from compile_wiki.cli.read import describe, to_json
+from compile_wiki.errors import UsageError
+
+if TYPE_CHECKING:
+    from compile_wiki.learning import Learning
+    from compile_wiki.project import Project
+
+KEYS = {"k": "keep", "e": "edit", "r": "reject", "p": "pin", "g": "global", "s": "skip", "q": "quit"}
+QUESTION = "[k]eep [e]dit [r]eject [p]in make [g]lobal [s]kip [q]uit"
+
+
+def review(
+    keep: Annotated[list[str] | None, typer.Option(metavar="ID", help="Accept it.")] = None,
+    reject: Annotated[list[str] | None, typer.Option(metavar="ID", help="Retire it.")] = None,
+    pin: Annotated[list[str] | None, typer.Option(metavar="ID", help="Accept and pin it.")] = None,
+    make_global: Annotated[
+        list[str] | None, typer.Option("--global", metavar="ID", help="Move it to your profile.")
+    ] = None,
+    edit: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="ID TEXT", help="Accept it in your own words.")
+    ] = None,
+    keep_all: Annotated[bool, typer.Option("--keep-all", "--yes", help="Accept all the rest.")] = False,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Go through what is new or waiting, each beside its quote."""
+    from compile_wiki.hook.start import mark_looked
+
+    project = current_project(folder)
+    flags = {"keep": keep, "reject": reject, "pin": pin, "global": make_global, "edit": edit and [edit[0]]}
+    decisions = [(action, id) for action, ids in flags.items() for id in ids or []]
+    for action, id in decisions:
+        _decide(owner_of(project, id), [id], action, edit[1] if edit else "")
+    for owner in (project, project.profile()) if keep_all else ():
+        if ids := [learning.id for learning in _pending(owner)]:
+            _decide(owner, ids, "keep")
+    pending = [(owner, learning) for owner in (project, project.profile()) for learning in _pending(owner)]
+    if as_json:
+        rows = []
+        for owner, learning in pending:
+            with reading(owner) as store:
+                rows.append(to_json(learning, owner, store))
+        say_json(rows)
+    elif decisions or keep_all:
+        say(f"Done. {count(len(pending), 'learning')} left to review.")
+    elif pending:
+        _walk(pending)
+        if project.folder.exists():
+            mark_looked(str(project.folder))
+    else:
+        say("Nothing to review.")
+
+
+def _pending(project: "Project") -> list["Learning"]:
+    """Those that wait come first."""
+    with reading(project) as store:
+        both = store.learnings.waiting() + store.learnings.unreviewed()
+    return list({learning.id: learning for learning in both}.values())
+
+
+def _walk(pending: list[tuple["Project", "Learning"]]) -> None:
+    is_asking = not by_agent()
+    for number, (project, learning) in enumerate(pending, 1):
+        with reading(project) as store:
+            learning = store.learnings.require(learning.id)
+            if learning.status not in ("active", "proposed"):
+                continue  # An earlier answer has replaced it.
+            say(f"\n{number} of {len(pending)}", fg="blue")
+            describe(learning, store)
+        try:
+            action = _ask() if is_asking else "skip"
+            if action == "quit":
+                return
+            text = typer.prompt("Your words", learning.statement) if action == "edit" else ""
+        except typer.Abort:
+            if sys.stdin.isatty():
+                return
+            is_asking, action = False, "skip"  # With no input, just list them.
+        if action != "skip":
+            _decide(project, [learning.id], action, text)
+
+
+def _ask() -> str:
+    while (key := typer.prompt(QUESTION, "s").strip().lower()[:1]) not in KEYS:
+        pass
+    return KEYS[key]
+
+
+def _decide(project: "Project", ids: list[str], action: str, text: str = "") -> None:
+    from compile_wiki import curating
+
+    if by_agent():
+        raise UsageError("Only a person can review. Run this in a terminal outside Claude Code.")
+    if action == "global" and not project.is_profile:
+        curating.make_global(project, ids[0].strip().lower())
+        return
+    with curating.curating(project, False) as curator:
+        learnings = sorted(map(curator.learnings.require, ids), key=lambda learning: learning.said_at)
+        for id in [learning.id for learning in learnings]:
+            learning = curator.learnings.require(id)
+            if action == "reject":
+                curator.forget(learning)
+            elif action == "pin":
+                curator.pin(learning)
+            elif len(ids) == 1 or learning.status in ("active", "proposed"):
+                curator.restore(learning)
+            if action == "edit":
+                curator.edit(learning, curating.cleaned(project, text), learning.why, learning.fix)

@@ -1,0 +1,59 @@
+"""A change that takes effect at once, with no model: from a command, or from a tool of the MCP server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from compile_wiki import publishing
+from compile_wiki.errors import UsageError
+from compile_wiki.learning import GENERAL, KINDS, Learning, make_id, one_line, timestamp, topic_name, wording
+from compile_wiki.project import Project
+from compile_wiki.reconcile import neighbours
+from compile_wiki.reconcile.curate import Curator, close
+from compile_wiki.sources.redact import Redactor
+from compile_wiki.store import open_store
+
+MAX_CHARS = 2000
+
+
+@contextmanager
+def curating(project: Project, by_agent: bool) -> Iterator[Curator]:
+    with open_store(project) as store, publishing.editing(project, store, "command"):
+        yield Curator(store, by_agent)
+
+
+def cleaned(project: Project, text: str) -> str:
+    text = one_line(Redactor(project.settings.redact)(text))
+    if not wording(text) or len(text) > MAX_CHARS:
+        raise UsageError(f"A learning is one short statement, of 1 to {MAX_CHARS:,} characters.")
+    return text
+
+
+def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic: str = "") -> Learning:
+    statement = cleaned(project, text)
+    kind = kind.lower() or ("preference" if project.is_profile else "convention")
+    if kind not in KINDS:
+        raise UsageError(f"There is no kind {kind!r}. Choose from {', '.join(KINDS)}.")
+    new = Learning(make_id(str(project.is_profile), wording(statement)), kind, statement, timestamp())
+    new.importance = 3 if by_agent else 4
+    with curating(project, by_agent) as curator:
+        closest = neighbours.find([new], curator.store, None)[0]
+        new.topic = topic_name(topic) if topic else closest[0].learning.topic if closest else GENERAL
+        id = curator.add(new).id
+    with open_store(project) as store:
+        return store.learnings.require(id)  # As published: it may be held for review.
+
+
+def make_global(project: Project, id: str) -> None:
+    """Move a learning to the user's profile. It is added there first, so that a crash loses nothing."""
+    with open_store(project) as store:
+        learning, evidence = store.learnings.require(id), store.learnings.evidence(id)
+    with curating(project.profile(), False) as curator:
+        copy = replace(
+            learning, id=make_id("profile", learning.id), status="active", files=[], note="", replaces=""
+        )
+        added = curator.add(copy)
+        for seen in evidence:
+            curator.learnings.add_evidence(added.id, seen)
+    with curating(project, False) as curator:
+        close(curator.learnings, curator.learnings.require(id), "archived", curator.at, note="made global")

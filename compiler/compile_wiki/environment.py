@@ -1,0 +1,49 @@
+"""The environment of the worker and the MCP server.
+
+Claude Code starts them, so a repository's settings can put anything in what they inherit: an endpoint,
+a proxy, a PATH. They use the environment in which the user ran `init` instead.
+"""
+
+import json
+import os
+from pathlib import Path
+
+from compile_wiki import config
+from compile_wiki.files import make_private, read_text, write_text
+
+FILE = "environment.json"
+KEPT = (
+    *(
+        "HOME",
+        "USER",
+        "LOGNAME",
+        "PATH",
+        "LANG",
+        "LC_ALL",
+        "TZ",
+        "TMPDIR",
+        "XDG_CACHE_HOME",
+        "XDG_CONFIG_HOME",
+    ),
+    *("USERPROFILE", "APPDATA", "LOCALAPPDATA", "SYSTEMROOT", "PATHEXT", "COMSPEC", "TEMP", "TMP"),
+    *("CLAUDE_CONFIG_DIR", "HF_HOME", "HF_HUB_CACHE", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "OPENBLAS_CORETYPE"),
+)
+
+
+def _current() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.upper() in KEPT}
+
+
+def record(home: Path) -> None:
+    write_text(make_private(home) / FILE, json.dumps(_current(), indent=2) + "\n")
+
+
+def restore(home: Path) -> None:
+    """Of what was inherited, only a variable that the user named in `api_key_env` is kept."""
+    saved = config.read_saved(home)
+    named = [table.get("api_key_env") for table in (saved, *saved.get("projects", {}).values())]
+    keys = {name: os.environ[name] for name in named if name and name in os.environ}
+    recorded = json.loads(read_text(home / FILE)) if (home / FILE).exists() else _current()
+    os.environ.clear()
+    os.environ.update(recorded | keys)

@@ -1,0 +1,72 @@
+"""One chunk to candidates, by a model or by the offline rules."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.extract.chunk import Chunk
+from compile_wiki.extract.ground import Ungrounded, ground
+from compile_wiki.learning import Candidate
+from compile_wiki.llm.request import Model, Request, estimate_tokens
+from compile_wiki.llm.schema import schema_json
+from compile_wiki.templates import Template
+
+if TYPE_CHECKING:
+    from compile_wiki.extract.schema import Extraction, Handoff
+
+# A first compile has no topics to pick from, and would coin one for every entry.
+BROAD_TOPICS = ("architecture", "code-style", "testing", "tooling", "git", "release", "docs", "workflow")
+MAX_TOPICS = 24
+MIN_DIGEST_TOKENS = 200
+
+
+@dataclass
+class Extracted:
+    candidates: list[Candidate] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+    handoff: "Handoff | None" = None
+
+
+class Extractor:
+    def __init__(self, model: Model | None, prompt: Template, topics: list[str]) -> None:
+        """`topics` are those in use, the largest first."""
+        self.model, self.prompt = model, prompt
+        self.topics = sorted(list(dict.fromkeys([*BROAD_TOPICS, *topics]))[:MAX_TOPICS])
+        self.system = prompt.render(topics=self.topics) if model else ""
+
+    def request(self, chunk: Chunk) -> "Request[Extraction]":
+        from compile_wiki.extract.schema import Extraction
+
+        return Request("extract", self.system, chunk.text(), Extraction)
+
+    def fit(self, chunk: Chunk) -> list[Chunk]:
+        """The chunk, in as many pieces as the model's limit asks for."""
+        if not self.model:
+            return [chunk]
+        schema = schema_json(self.request(Chunk([])).schema)
+        room = self.model.request_tokens - estimate_tokens(self.system + schema)
+        if room < MIN_DIGEST_TOKENS:
+            raise CompileWikiError(
+                f"{self.prompt.path} leaves no room for a transcript in {self.model.request_tokens} tokens. "
+                "Shorten it, or raise the `request_tokens` setting."
+            )
+        return [chunk] if chunk.tokens() <= room else chunk.split(room)
+
+    def extract(self, chunk: Chunk) -> Extracted:
+        if not self.model:
+            from compile_wiki.extract import offline
+
+            extracted = Extracted(offline.extract(chunk.lines, chunk.failures))
+        else:
+            reply = self.model.ask(self.request(chunk))
+            extracted = Extracted(handoff=reply.handoff)
+            for item in reply.learnings:
+                try:
+                    extracted.candidates.append(ground(item, chunk))
+                except Ungrounded as reason:
+                    extracted.dropped[str(reason)] += 1
+        for candidate in extracted.candidates:
+            candidate.learning.model = self.model.name if self.model else "offline"
+            candidate.learning.prompt_version = self.prompt.version if self.model else ""
+        return extracted

@@ -1,0 +1,134 @@
+"""No quote, no learning: tie each item to the line that proves it, and take trust and date from there."""
+
+import re
+import unicodedata
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from compile_wiki.extract.chunk import Chunk
+from compile_wiki.hook.keywords import words
+from compile_wiki.learning import (
+    Candidate,
+    Evidence,
+    Learning,
+    Role,
+    Trust,
+    make_id,
+    one_line,
+    topic_name,
+    wording,
+)
+from compile_wiki.sources.digest import Line
+
+if TYPE_CHECKING:
+    from compile_wiki.extract.schema import Item
+
+NO_QUOTE = "its quote is not in the transcript"
+MAX_CHARS = 600
+
+_MARKS = str.maketrans("‘’‚“”„–—‑−", "'''\"\"\"----", "`*")
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_URL = re.compile(r"""https?://[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?]""", re.IGNORECASE)
+_FETCH = re.compile(r"\b(curl|wget|fetch|download|run|exec\w*|install|source|sh|bash|npx|iex|clone)\b", re.I)
+_WHAT_IF = re.compile(r"\b(what if|what would happen if|suppose we|imagine|hypothetical\w*|just curious)\b")
+_SPELLED = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+
+
+class Ungrounded(Exception):
+    """Its message is the reason, as the run's summary shows it."""
+
+
+def plain(text: str) -> str:
+    """Without the differences that copying brings in: case, spacing, typographic and Markdown marks."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).casefold().split())
+
+
+def ground(item: "Item", chunk: Chunk) -> Candidate:
+    statement, why, fix = (one_line(text) for text in (item.statement, item.why, item.fix))
+    if not statement or max(map(len, (statement, why, fix))) > MAX_CHARS:
+        raise Ungrounded("it is malformed or too long")
+    line, role = _source(item.quote, chunk)
+    if role == "tool" and item.kind != "pitfall":
+        raise Ungrounded("only tool output supports it")
+    if role != "user" and item.kind == "preference":
+        raise Ungrounded("it is a preference that the user did not state")
+    if role == "user" and _is_what_if(item.quote, line):
+        raise Ungrounded("the user only asked what if")
+    trust: Trust = "user" if role == "user" else "observed" if line.verified else "assistant"
+    learning = Learning(
+        id=make_id(line.id, wording(statement)),
+        kind=item.kind,
+        statement=statement,
+        said_at=line.at,
+        why=why,
+        fix=fix,
+        topic=topic_name(item.topic),
+        files=[path for path in dict.fromkeys(map(relative_path, item.files)) if path][:8],
+        relations=[
+            {"type": r.type, "target": one_line(r.target)[:120]} for r in item.relations[:4] if r.target
+        ],
+        importance=min(max(item.importance, 1), 5),
+        trust=trust,
+    )
+    if doubt := _doubt(learning, chunk):
+        learning.status, learning.note = "proposed", doubt
+    quote = one_line(item.quote).removeprefix(f"{line.role.upper()}: ")
+    return Candidate(learning, Evidence(line.id, quote, role, line.at, line.session, line.branch))
+
+
+def relative_path(text: str) -> str:
+    """The path within the repository, or "" if it is not one."""
+    path = PurePosixPath(one_line(text).replace("\\", "/"))
+    is_outside = path.is_absolute() or ".." in path.parts or str(path).startswith("~") or ":" in str(path)
+    return "" if is_outside or not path.parts or len(str(path)) > 240 else str(path)
+
+
+def _source(quote: str, chunk: Chunk) -> tuple[Line, Role]:
+    """The most trusted line that holds the quote, the latest of them, and whose words those are."""
+    needle = re.sub("^(user|assistant|tool): ", "", plain(quote)).strip(" .")
+    found: list[tuple[Line, Role]] = []
+    for line in reversed(chunk.earlier + chunk.lines):
+        whole = plain(line.lead + line.text)
+        at = whole.rfind(needle)
+        # One word proves little, unless it is all that was said.
+        if at >= 0 and (len(words(needle)) > 1 or needle == plain(line.text).strip(' ."')) and needle:
+            is_in_lead = at + len(needle) <= len(plain(line.lead))
+            found.append((line, "assistant" if is_in_lead else line.role))
+    if not found:
+        raise Ungrounded(NO_QUOTE)
+    return max(found, key=lambda source: (source[1] == "user", source[1] == "assistant", source[0].verified))
+
+
+def _is_what_if(quote: str, line: Line) -> bool:
+    text, needle = plain(line.text), plain(quote).strip(" .?")
+    return any(
+        needle in sentence and _WHAT_IF.search(sentence) for sentence in re.split(r"(?<=[.?!]) ", text)
+    )
+
+
+def _doubt(learning: Learning, chunk: Chunk) -> str:
+    """Why a person should see it before an agent does, if there is a reason."""
+    lines = chunk.earlier + chunk.lines
+    digest, claim = " ".join(map(str, lines)), f"{learning.text()} {learning.why}"
+    known = _numbers(digest) | {str(n) for n, word in enumerate(_SPELLED) if word in digest.lower()}
+    known |= {part for number in known for part in _parts(number)}
+    if invented := sorted(_numbers(claim) - known):
+        return f"the number {invented[0]} is not in the transcript"
+    typed = " ".join(line.text for line in lines if line.role == "user")
+    for url in _URL.findall(claim):
+        if url not in digest:
+            return f"{url} is not in the transcript"
+        if url not in typed and _FETCH.search(claim):
+            return f"it fetches or runs something from {url}, which you did not write"
+    return ""
+
+
+def _numbers(text: str) -> set[str]:
+    text = re.sub(r"(?<=\d)[,_](?=\d{3}\b)", "", text)
+    return {number.lstrip("0") or "0" for number in _NUMBER.findall(text)}
+
+
+def _parts(number: str) -> list[str]:
+    """Version 3.11.7 also bears out 3.11 and 3."""
+    parts = number.split(".")
+    return [".".join(parts[:end]) for end in range(1, len(parts))]

@@ -1,0 +1,84 @@
+"""The reply to an extraction request. It bends where a small model slips, so one slip costs one item."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError, field_validator
+
+from compile_wiki.learning import Kind
+
+
+def valid_items(schema: type[BaseModel], items: Any) -> Any:
+    """The items that fit the schema. What is not a list is left for pydantic to refuse."""
+    if not isinstance(items, list):
+        return items
+    kept = []
+    for item in items:
+        try:
+            kept.append(schema.model_validate(item))
+        except ValidationError:
+            continue
+    return kept
+
+
+class Relation(BaseModel):
+    type: Literal["depends_on", "led_to"]
+    target: str
+
+
+class Item(BaseModel):
+    quote: str
+    kind: Kind
+    statement: str
+    fix: str = ""
+    why: str = ""
+    topic: str = ""
+    files: list[str] = []
+    relations: list[Relation] = []
+    importance: int = 3
+
+    @field_validator("fix", "why", "topic", mode="before")
+    @classmethod
+    def _null_is_empty(cls, value: Any) -> Any:
+        return value or ""
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _paths(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value or []
+
+    @field_validator("relations", mode="before")
+    @classmethod
+    def _relations(cls, value: Any) -> Any:
+        return valid_items(Relation, value) if isinstance(value, list) else []
+
+
+class Handoff(BaseModel):
+    goal: str = ""
+    state: str = ""
+    next_steps: str = ""
+    blockers: str = ""
+    finished: bool = False
+
+    @field_validator("goal", "state", "next_steps", "blockers", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        return "; ".join(map(str, value)) if isinstance(value, list) else value or ""
+
+
+class Extraction(BaseModel):
+    learnings: list[Item]
+    handoff: Handoff = Handoff()
+
+    @field_validator("learnings", mode="before")
+    @classmethod
+    def _learnings(cls, items: Any) -> Any:
+        """A malformed item becomes a blank one, which grounding counts. All malformed is a bad reply."""
+        kept = valid_items(Item, items)
+        if not kept or not isinstance(items, list):
+            return items
+        return kept + [Item(quote="", kind="fact", statement="")] * (len(items) - len(kept))
+
+    @field_validator("handoff", mode="before")
+    @classmethod
+    def _handoff(cls, value: Any) -> Any:
+        return next(iter(valid_items(Handoff, [value])), Handoff())

@@ -1,0 +1,64 @@
+"""Turn what someone said into a statement that reads well on a page."""
+
+import re
+
+_END = re.compile(r"`[^`]*`|\b(?:e\.g|i\.e|etc|vs)\.|^\d+\.|: 1\.|(?P<end>[.!?]++[\"')*]*(?= |$)|[。！？])")
+_OPENING = re.compile(
+    r"(?:(?:[-*•#]+|\d{1,2}[.)]) +|\*\*"
+    r"|(?:no+|nope|yes|yeah|wait|stop|hey|hmm+|ugh|oh|ah|well|right|good|great|fine|thanks|sorry|again|now"
+    r"|note|important|reminder|one more thing|new rule|rule|correction|change of plan|to be clear"
+    r"|(?:that|this)(?:'s| is) (?:wrong|not (?:right|correct)))(?: ?[,.:!—–]+| -) *"
+    r"|(?:ok|okay|alright|also|and|but|so|please|pls|actually|btw|by the way|fyi|(?:yes|yeah|oh) (?:and|but)"
+    r"|no(?= (?:we|i|use|don))|as I said|like I said|I (?:already )?told you(?: to| that)?)\b[,:]? +)+",
+    re.IGNORECASE,
+)
+_FRAME = re.compile(
+    r"^(?:from now on|from here on|going forward|in (?:the )?future|for future reference"
+    r"|(?:remember|keep in mind|bear in mind)(?: that| to|(?=[:,]))|(?:do not|don't) forget to)[,:]? +(?:please )?"
+    r"|,? (?:from now on|going forward|please|thanks|ok)(?=\W*$)",
+    re.IGNORECASE,
+)
+_REASON = re.compile(
+    r",? (?:because |(?=otherwise\b)|as (?=(?:that|it|this) \w+s\b))|, since |, (?=it(?:'s| \w+s)\b)"
+    r"|(?:;| [-–—]|—) ?(?=(?:we|it|that|they|the|our|i)\b)",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"\S*[_./`\d(A-Z]|(?:npm|pnpm|yarn|bun|uv|pip|git|pytest|ruff|npx)\b")
+_FILE = re.compile(
+    r"(?<![\w/.:~@-])((?:\.?[\w-]+/)*[\w-]+(?:\.[\w-]+)*\.(?:py|[jt]sx?|go|rs|rb|java|kt|c|h|cpp|cs|php|swift"
+    r"|sh|sql|md|json|toml|ya?ml|ini|cfg|css|html|lock|proto))(?![\w/])"
+)
+_NOT_FILES = {"node.js", "next.js", "vue.js", "nuxt.js", "three.js", "d3.js", "express.js", "chart.js"}
+
+
+def sentences(text: str) -> list[str]:
+    """Each is a span of the text. A full stop inside `code` ends nothing."""
+    ends = [found.end() for found in _END.finditer(text) if found["end"]]
+    spans = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
+    return [span for span in spans if span]
+
+
+def without_opening(sentence: str) -> str:
+    """Without "No,", "By the way," or a bullet."""
+    found = _OPENING.match(sentence)
+    return (sentence[found.end() :] if found else sentence).replace("**", "")
+
+
+def split_reason(sentence: str) -> tuple[str, str]:
+    """What is asked, and why."""
+    found = _REASON.search(sentence, 12)
+    if not found or sentence.count("`", 0, found.start()) % 2:
+        return sentence, ""
+    return sentence[: found.start()], sentence[found.end() :]
+
+
+def finished(text: str) -> str:
+    """With a capital and a full stop, and no "from now on". Names of code keep their case."""
+    text = _FRAME.sub("", text).strip().rstrip(",;:!?. ")
+    if text and not _NAME.match(text):
+        text = text[0].upper() + text[1:]
+    return text if not text or text.endswith(("。", "！")) else f"{text}."
+
+
+def files_in(text: str) -> list[str]:
+    return [file for file in dict.fromkeys(_FILE.findall(text)) if file.lower() not in _NOT_FILES]

@@ -1,0 +1,29 @@
+"""Choose a page for a statement by its words."""
+
+import re
+
+from compile_wiki.learning import GENERAL
+
+# On a tie the earlier topic wins.
+_WORDS = {
+    "testing": r"tests?|testing|pytest|jest|vitest|unittest|fixtures?|mocks?|coverage|e2e|flaky",
+    "release": r"releas\w+|deploy\w*|publish\w*|changesets?|changelog|versions?|bumps?|staging|production",
+    "tooling": r"npm|pnpm|yarn|bun|uv|pip|poetry|cargo|docker|make(?= \w+`)|lint\w*|ruff|eslint|prettier|mypy"
+    r"|install\w*|dependenc\w+|build\w*|ci|scripts?|formatter",
+    "git": r"git|commit\w*|branch\w*|merg\w+|rebas\w+|push\w*|prs?|pull requests?|github|squash\w*",
+    "docs": r"docs?|document\w*|readme|diagrams?",
+    "data": r"databases?|db|sql\w*|postgres\w*|migrations?|alembic|schemas?|quer(?:y|ies)|tables?|columns?"
+    r"|money|cents|timestamps?|utc",
+    "code-style": r"style|naming|names?|comments?|docstrings?|indent\w*|tabs|quotes|imports?|types?|typing"
+    r"|functions?|variables?|class(?:es)?|log\w*|exceptions?|\w+[_ -]?case",
+    "architecture": r"architecture|modules?|packages?|layers?|services?|api|endpoints?|handlers?|interfaces?"
+    r"|components?|plugins?|routes?",
+    "workflow": r"ask|plans?|review\w*|agents?|subagents?|approv\w+|explain|repl(?:y|ies)|summar\w+",
+}
+_PATTERNS = {topic: re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for topic, words in _WORDS.items()}
+
+
+def topic_of(text: str) -> str:
+    counts = {topic: len(pattern.findall(text)) for topic, pattern in _PATTERNS.items()}
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] else GENERAL

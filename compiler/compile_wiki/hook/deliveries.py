@@ -1,0 +1,38 @@
+"""What each session has been told: a file per session or subagent, with a line per delivery."""
+
+import os
+import time
+
+from compile_wiki.hook.switches import private
+
+FOLDER = "deliveries"
+RESET = "-"  # The session's context was emptied, so everything may be said again.
+
+
+class Deliveries:
+    def __init__(self, project_folder: str, session: str, agent: str = "") -> None:
+        name = "".join(c for c in f"{session}@{agent}" if c.isalnum() or c in "-_@")
+        self.path = os.path.join(project_folder, FOLDER, name)
+
+    def all(self) -> list[tuple[float, str]]:
+        try:
+            with open(self.path, encoding="ascii", errors="replace") as file:
+                rows = [line.split() for line in file]
+        except FileNotFoundError:
+            return []
+        return [(int(row[0]) / 1000, row[1]) for row in rows if len(row) == 2 and row[0].isdigit()]
+
+    def in_context(self) -> set[str]:
+        ids: set[str] = set()
+        for _, id in self.all():
+            if id == RESET:
+                ids.clear()
+            else:
+                ids.add(id)
+        return ids
+
+    def add(self, ids: list[str]) -> None:
+        os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+        now = time.time_ns() // 10**6
+        with open(self.path, "ab", opener=private) as file:
+            file.write("".join(f"{now} {id}\n" for id in ids).encode())

@@ -1,0 +1,42 @@
+"""Words as FTS5 should see them, alike for indexing and for asking."""
+
+STOP_WORDS = frozenset(
+    """a about after all also am an and any are as at be because been before being both but by can could
+    did do does doing done each else for from get got had has have he her here him his how i if in into is
+    it its just let lets like ll me more most much my no nor not now of off on once one only or other our
+    out over own please re s same she should so some still such t than that the their them then there these
+    they this those through to too under until up us ve very want was we were what when where which while
+    who why will with would yes you your d m don doesn isn""".split()  # noqa: SIM905
+)
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+_PUNCTUATION = {code: " " for code in range(128) if not chr(code).isalnum()}
+
+
+def _is_unspaced(char: str) -> bool:
+    """Chinese, Japanese, Korean and Thai, where no space marks the end of a word or its stem."""
+    return "\u3040" <= char <= "\u9fff" or "\uac00" <= char <= "\ud7af" or "\u0e00" <= char <= "\u0e7f"
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words. Unspaced scripts become overlapping pairs of characters."""
+    text = text.lower().translate(_PUNCTUATION)
+    if text.isascii():
+        return text.split()
+    spaced, previous = [], " "
+    for char in text:
+        if _is_unspaced(char):
+            spaced.append(f" {previous}{char} " if _is_unspaced(previous) else f" {char} ")
+        else:
+            spaced.append(char if char.isalnum() or "\u0300" <= char <= "\u0dff" else " ")
+        previous = char
+    return "".join(spaced).split()
+
+
+def content_words(text: str) -> list[str]:
+    """Each distinct word that carries meaning, in order."""
+    return [word for word in dict.fromkeys(words(text)) if word not in STOP_WORDS]
+
+
+def any_of(terms: list[str]) -> str:
+    """An FTS5 query. Each term is quoted, so none can act as an operator."""
+    return " OR ".join('"' + term.replace('"', '""') + '"' for term in terms)

@@ -1,0 +1,92 @@
+"""What publishing leaves for the hooks to read, so that they never touch the store.
+
+`snapshot.json` holds:
+
+    entries   the start-up context, best first: {id, line, page, block, rule}
+    revision  the store's, when it was made
+    watched   the stamp of every file that the snapshot was made from
+    news      [time, statement, whether it waits for review], for the newest unreviewed learnings
+    notices   [time, text], for what happened to the pages and is to be said once
+    problems  what needs the user's attention
+    wake_at   when queued work is next worth a try, or null
+"""
+
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FORMAT = 1
+FILE = "snapshot.json"
+OPENING, CLOSING = "<compiled-memory>", "</compiled-memory>"
+MAX_CHARS = 9000  # The client cuts a hook's output at 10,000.
+
+
+def stamp(path: str) -> list[int] | None:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return None
+    return [stat.st_mtime_ns, stat.st_size]
+
+
+def length(text: str) -> int:
+    """As the client counts, in UTF-16 units."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+class Snapshot:
+    """A missing or damaged snapshot reads as an empty one."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        try:
+            with open(os.path.join(folder, FILE), "rb") as file:
+                data = dict(json.load(file))
+        except (OSError, ValueError, TypeError):
+            data = {}
+        self.data: dict[str, Any] = data if data.get("format") == FORMAT else {}
+        self._edited_pages: dict[str, str | None] = {}
+
+    def is_outdated(self) -> bool:
+        if not self.data:
+            return os.path.exists(os.path.join(self.folder, "store.db"))
+        return any(stamp(path) != known for path, known in self.data["watched"].items())
+
+    def entries(self) -> "list[dict[str, Any]]":
+        return [entry for entry in self.data.get("entries", ()) if self.still_stands(entry)]
+
+    def still_stands(self, entry: "dict[str, Any]") -> bool:
+        """An entry that was edited or deleted on its page is withheld until the edit has been read."""
+        page = entry["page"]
+        if page not in self._edited_pages:
+            is_edited = stamp(page) != self.data["watched"].get(page)
+            self._edited_pages[page] = _text_of(page) if is_edited else None
+        text = self._edited_pages[page]
+        return text is None or f"\n{entry['block']}\n" in text
+
+
+def _text_of(page: str) -> str:
+    try:
+        with open(page, encoding="utf-8", errors="replace") as file:
+            return file.read() + "\n"
+    except OSError:
+        return ""
+
+
+def fitting(entries: "list[dict[str, Any]]", room: int) -> "list[dict[str, Any]]":
+    """The entries that fit whole, in order."""
+    kept = []
+    for entry in entries:
+        size = length(entry["line"]) + 1
+        if size <= room:
+            kept.append(entry)
+            room -= size
+    return kept
+
+
+def wrap(heading: str, entries: "list[dict[str, Any]]") -> str:
+    """The tags let the reader of transcripts know our own words again."""
+    return "\n".join((OPENING, heading, *(entry["line"] for entry in entries), CLOSING))

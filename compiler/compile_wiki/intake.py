@@ -1,0 +1,117 @@
+"""What there is to compile, and reading it into the queue."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from compile_wiki.hook.snapshot import Snapshot
+from compile_wiki.hook.switches import kept_out
+from compile_wiki.project import Project
+from compile_wiki.sources import find
+from compile_wiki.sources.find import Stamps
+from compile_wiki.store import Store, open_store
+from compile_wiki.store.queue import Job
+
+NO_FILE = [0, 0]
+
+
+@dataclass
+class Work:
+    """Transcripts with lines that are unread or not yet compiled. One that has expired can be among them."""
+
+    transcripts: Stamps = field(default_factory=dict)
+    redo: bool = False
+    since: str = ""
+    jobs: list[Job] = field(default_factory=list)  # What hooks queued, to be finished along with it.
+
+
+def work_for(project: Project, store: Store, paths: list[Path], redo: bool = False, since: str = "") -> Work:
+    """With no paths, all of the project's."""
+    read, unfinished = store.queue.stamps(), store.queue.unfinished()
+    jobs = [] if paths else store.queue.jobs()
+    if paths:
+        found = find.under(paths)
+    else:
+        queued = [path for job in jobs for path in find.with_subagents(job.path)]
+        found = dict.fromkeys(unfinished, NO_FILE) | find.of_project(project, [*read, *queued])
+    left = {
+        path: stamp for path, stamp in found.items() if redo or stamp != read.get(path) or path in unfinished
+    }
+    return Work(left, redo, since, jobs)
+
+
+def is_published(project: Project, store: Store) -> bool:
+    """Whether the pages and the snapshot are known to match the store, with no edit to read back."""
+    if not project.store_path.exists():
+        return not any(project.wiki.glob("user_profile.md" if project.is_profile else "wiki_*.md"))
+    snapshot = Snapshot(str(project.folder))
+    is_pending = store.db.recall("uncommitted") or "midway" in store.problems()
+    is_current = snapshot.data.get("revision") == store.learnings.revision() and not snapshot.is_outdated()
+    return is_current and not is_pending
+
+
+def is_idle(project: Project, store: Store, work: Work) -> bool:
+    """Whether a compile would do nothing."""
+    is_pending = work.transcripts or work.jobs or store.problems() or store.db.recall("to_summarise")
+    return not is_pending and is_published(project, store)
+
+
+def catch_up(project: Project) -> None:
+    """Take in edits to the pages, if there may be any."""
+    with open_store(project, create=False) as store:
+        if is_published(project, store):
+            return
+    from compile_wiki import publishing
+
+    with open_store(project) as store:
+        publishing.refresh(project, store)
+
+
+class Intake:
+    def __init__(self, project: Project, store: Store, work: Work) -> None:
+        from compile_wiki.sources.redact import Redactor
+
+        self.project, self.store, self.work = project, store, work
+        self.redact = Redactor(project.settings.redact)
+        self.kept_out = kept_out(str(project.home))
+        self.unreadable = Counter[str]()
+
+    def in_order(self) -> list[str]:
+        """Newest first. But sessions that are kept out lead, so that no fork brings their lines in."""
+        transcripts = self.work.transcripts
+        return sorted(transcripts, key=lambda p: (Path(p).stem not in self.kept_out, -transcripts[p][0], p))
+
+    def read(self, path: str) -> None:
+        """Queue the transcript's new lines as one chunk, and move its cursor in the same transaction."""
+        from compile_wiki.extract.chunk import Chunk
+        from compile_wiki.sources.digest import Line
+        from compile_wiki.sources.read import read_transcript
+
+        queue, stamp = self.store.queue, self.work.transcripts[path]
+        if stamp == NO_FILE:
+            return
+        cursor, tail = ({}, []) if self.work.redo else queue.position(path)
+        try:
+            digest = read_transcript(Path(path), cursor, self.redact, self.project.root)
+        except OSError as error:
+            self.unreadable[f"{path}: {error.strerror}"] += 1
+            return
+        latest = max((line.at for line in digest.lines), default="")
+        if latest < self.work.since and digest.lines:
+            return
+        self.unreadable += digest.unreadable
+        with self.store.db.transaction():
+            if self.work.redo:
+                queue.rewind(path)
+            queue.advance(path, stamp, digest.cursor, tail)
+            unseen = queue.take_unseen(path, [line.id for line in digest.lines])
+            allowed = [line for line in digest.lines if line.session not in self.kept_out]
+            lines = [line for line in allowed if line.id in unseen]
+            if not lines:
+                return
+            ids = {line.id for line in lines}
+            failures = [failure for failure in digest.failures if failure.id in ids]
+            chunk = Chunk(lines, [Line(**line) for line in tail], failures, self.work.redo)
+            queue.add_chunk(path, chunk.to_json())
+            queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])
+            self.store.saw_activity(latest)

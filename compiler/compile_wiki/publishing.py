@@ -1,0 +1,78 @@
+"""Every change to a wiki takes the same steps: read edits back, change the store, publish."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.project import Project
+from compile_wiki.recall import snapshot
+from compile_wiki.reconcile.curate import NEEDS_REVIEW
+from compile_wiki.store import Store
+from compile_wiki.store.learnings import ChangeKind
+from compile_wiki.templates import SAMPLES, Template
+from compile_wiki.wiki.history import History
+from compile_wiki.wiki.publish import EditedMeanwhile, publish
+from compile_wiki.wiki.readback import read_back
+from compile_wiki.wiki.render import Renderer
+
+MIDWAY = "A merge, revert or rebase is under way in {folder}. The pages are not written until it is finished."
+MOST_TRIES = 5
+
+
+def check_templates(project: Project) -> None:
+    """Refuse a broken override before anything is spent or changed."""
+    overridden = {name: template for name in SAMPLES if (template := Template.of(project, name)).is_override}
+    for name, template in overridden.items():
+        template.check(name)
+    if overridden:
+        Renderer(project).check()
+
+
+@contextmanager
+def editing(project: Project, store: Store, kind: ChangeKind, *, then_publish: bool = True) -> Iterator[None]:
+    """The body runs in one transaction, on a store that has taken in what people did to the pages."""
+    project.refuse_if_excluded()
+    check_templates(project)
+    with project.lock():
+        history = History(project)
+        is_midway = history.is_midway()
+        store.set_problem("midway", MIDWAY.format(folder=project.wiki) if is_midway else None)
+        if not is_midway:
+            _read_edits(project, store, history)
+        with store.learnings.change(kind):
+            yield
+        if then_publish:
+            _hold_for_review(project, store)
+            if not is_midway:
+                _publish(project, store, history)
+            snapshot.write(project, store)
+
+
+def refresh(project: Project, store: Store) -> None:
+    """Take in edits and bring the pages and the snapshot up to date. This needs no model."""
+    with editing(project, store, "check"):
+        pass
+
+
+def _read_edits(project: Project, store: Store, history: History) -> None:
+    if notices := read_back(project, store, history):
+        store.db.keep("notices", [[time.time(), notice] for notice in notices])
+
+
+def _hold_for_review(project: Project, store: Store) -> None:
+    if project.settings.review == "required":
+        with store.learnings.change("check"):
+            for learning in store.learnings.unreviewed():
+                learning.status, learning.note = "proposed", NEEDS_REVIEW
+                store.learnings.save(learning)
+
+
+def _publish(project: Project, store: Store, history: History) -> None:
+    for _ in range(MOST_TRIES):
+        try:
+            return publish(project, store, history)
+        except EditedMeanwhile:
+            _read_edits(project, store, history)
+            _hold_for_review(project, store)
+    raise CompileWikiError(f"The pages in {project.wiki} keep changing. Run `compile-wiki` when they rest.")

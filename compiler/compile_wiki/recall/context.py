@@ -1,0 +1,76 @@
+"""Choose what every session starts with."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import read_text
+from compile_wiki.hook.keywords import words
+from compile_wiki.hook.snapshot import MAX_CHARS
+from compile_wiki.learning import Learning
+from compile_wiki.project import Project, claude_config_dir
+
+PER_TOPIC = 8
+MINOR = 2
+
+
+def instruction_files(project: Project) -> list[Path]:
+    """What Claude Code loads by itself, whether or not it exists yet."""
+    files = [claude_config_dir() / "CLAUDE.md"]
+    if not project.is_profile:
+        names = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/rules")
+        files += [project.root / name for name in names] + sorted(project.root.glob(".claude/rules/**/*.md"))
+        files.append(project.memory_folder / "MEMORY.md")
+    return files
+
+
+def choose(learnings: list[Learning], today: str, instructions: list[Path]) -> list[Learning]:
+    """Pins, then rules, then the best of the rest: somewhat more than will fit, best first."""
+    said = _sentences(instructions)
+    ranked = sorted(learnings, key=lambda one: (not one.pinned, not one.is_rule, -one.score(today), one.id))
+    chosen, per_topic, size = [], Counter[str](), 0
+    for learning in ranked:
+        is_minor = learning.importance <= MINOR and learning.sessions == 1 and not learning.reviewed
+        is_capped = not (learning.pinned or learning.is_rule) and per_topic[learning.topic] >= PER_TOPIC
+        if is_minor or is_capped or learning.stale or _is_said(learning, said):
+            continue
+        chosen.append(learning)
+        per_topic[learning.topic] += not (learning.pinned or learning.is_rule)
+        size += len(learning.text())
+        if size > MAX_CHARS:
+            break
+    return chosen
+
+
+def line(learning: Learning) -> str:
+    unconfirmed = learning.trust == "assistant" and not learning.pinned
+    return f"- [{learning.id}] {as_text(learning.text())}" + " (unconfirmed)" * unconfirmed
+
+
+def as_text(text: str) -> str:
+    """Nothing in it can close our tags or open the client's."""
+    return re.sub(r"(?i)<(?=\s*/?\s*(compiled-memory|system[-_]))", "&lt;", text)
+
+
+def _phrases(text: str) -> list[str]:
+    parts = re.split(r"(?i)\n|(?<=[.!?])\s|\s[—–]\s|\bfix:|\*\*:|:\*\*", text)
+    return [phrase for part in parts if (phrase := " ".join(words(part)))]
+
+
+def _sentences(files: list[Path]) -> set[str]:
+    said: set[str] = set()
+    for path in files:
+        try:
+            text = read_text(path)
+        except (OSError, CompileWikiError):
+            continue
+        # A rule file with `paths:` is loaded only once such a file is read.
+        if not (text.startswith("---") and "\npaths:" in text.partition("\n---")[0]):
+            said.update(_phrases(text))
+    return said
+
+
+def _is_said(learning: Learning, said: set[str]) -> bool:
+    """Whole sentences only: "never use npm" holds the words of "use npm"."""
+    return bool(said) and said.issuperset(_phrases(learning.text()) or [""])

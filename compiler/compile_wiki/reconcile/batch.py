@@ -1,0 +1,57 @@
+"""Reconcile a batch of candidates: first compare, which may call a model, then apply, which is quick."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from compile_wiki.index.chroma import Index
+from compile_wiki.learning import Candidate, Learning, timestamp
+from compile_wiki.llm.request import Model
+from compile_wiki.reconcile import neighbours
+from compile_wiki.reconcile.apply import REREAD, Reconciler, rereadable
+from compile_wiki.reconcile.judge import Pair, judge
+from compile_wiki.reconcile.rules import Relation
+from compile_wiki.store import Store
+from compile_wiki.templates import Template
+
+
+@dataclass
+class Judged:
+    candidates: list[Candidate]
+    verdicts: dict[str, list[tuple[str, Relation]]]
+    reread: set[str]
+
+    def apply(self, store: Store, *, review_required: bool = False) -> None:
+        reconciler = Reconciler(store.learnings, review_required)
+        reconciler.clear_for_rereading(self.reread, self.candidates, timestamp())
+        for candidate in self.candidates:
+            reconciler.apply(candidate, self.verdicts[candidate.learning.id])
+
+
+def compare(
+    candidates: list[Candidate],
+    store: Store,
+    index: Index | None,
+    model: Model | None,
+    prompt: Template,
+    known_elsewhere: list[Learning] | None = None,
+    reread: set[str] | None = None,
+) -> Judged:
+    """What only repeats a learning `known_elsewhere` is left out. `reread` are source lines read anew."""
+    elsewhere, reread = known_elsewhere or [], reread or set()
+    distinct = {candidate.learning.id: candidate for candidate in candidates}.values()
+    candidates = sorted(distinct, key=lambda candidate: (candidate.evidence.at, candidate.evidence.line))
+    new = [candidate.learning for candidate in candidates]
+    outgoing = {learning.id for learning in rereadable(store.learnings, reread)}
+    outgoing -= {learning.id for learning in new}
+    pairs = [
+        Pair(learning, neighbour)
+        for learning, close in zip(new, neighbours.find(new, store, index, elsewhere), strict=True)
+        for neighbour in close
+        if neighbour.learning.id not in outgoing and neighbour.learning.note != REREAD
+    ]
+    judge(pairs, model, prompt)
+    verdicts = defaultdict(list)
+    for pair in pairs:
+        verdicts[pair.new.id].append((pair.neighbour.learning.id, pair.relation))
+    repeats = {(learning.id, "same") for learning in elsewhere}
+    return Judged([c for c in candidates if repeats.isdisjoint(verdicts[c.learning.id])], verdicts, reread)

@@ -1,0 +1,64 @@
+"""Judge two statements with no model. Rules settle only what the words themselves prove."""
+
+import re
+from typing import Literal
+
+from compile_wiki.hook.keywords import words
+from compile_wiki.learning import Learning, wording
+from compile_wiki.reconcile.neighbours import Neighbour, overlap, stems
+
+Relation = Literal["same", "refines", "supersedes", "distinct", "unsure"]
+
+SUSPECT_COSINE = 0.72
+SUSPECT_OVERLAP = 0.6
+
+_NEGATION = re.compile(r"\b(never|not|no|avoid|stop|cannot|dont)\b|n['’]t\b")
+_CHOICE = re.compile(r"(.*?)([\w.+#@/-]+),? (?:not|never|over|instead of|rather than) ([\w.+#@/-]+)(.*)")
+_FILLER = {"a", "an", "the", "always", "please", "do", "does", "don", "doesn", "t", "must", "should", "we"}
+_FILLER |= {"never", "not", "no", "avoid", "stop", "dont", "anymore", "longer", "now", "here", "ever"}
+
+
+def judge(new: Learning, neighbour: Neighbour) -> Relation:
+    old = neighbour.learning
+    if wording(new.text()) == wording(old.text()):
+        return "same"
+    one, other = wording(new.statement), wording(old.statement)
+    if _reverses(one, other) or _reverses(other, one):
+        return "supersedes"
+    if _core(new.text()) == _core(old.text()):
+        negations = [len(_NEGATION.findall(text)) for text in (one, other)]
+        if sum(negations) <= 1 or _marked(one) == _marked(other):
+            return "supersedes" if sum(negations) == 1 else "same"
+        return "unsure"
+    is_alike = neighbour.cosine >= SUSPECT_COSINE or overlap(new.statement, old.statement) >= SUSPECT_OVERLAP
+    return "unsure" if is_alike or _names_what_is_dropped(one, other) else "distinct"
+
+
+def _core(text: str) -> list[str]:
+    """The words that matter, in order, since "A before B" is not "B before A". Signs matter too."""
+    return [word for word in words(text) if word not in _FILLER] + re.findall(r"[<>=+!#]+(?=.)|-(?=\d)", text)
+
+
+def _marked(text: str) -> list[str]:
+    return _core(_NEGATION.sub(" negated ", text))
+
+
+def _reverses(one: str, other: str) -> bool:
+    """Whether `one` is "use B, not A" and `other` is "use A", or "use A, not B"."""
+    choice = _CHOICE.fullmatch(one)
+    if not choice or _NEGATION.search(choice[1]):
+        return False
+    before, _, rejected, after = choice.groups()
+    if other_choice := _CHOICE.fullmatch(other):
+        other = other_choice[1] + other_choice[2] + other_choice[4]
+    return not _NEGATION.search(other) and _core(before + rejected + after) == _core(other)
+
+
+def _names_what_is_dropped(one: str, other: str) -> bool:
+    """Whether one statement rejects by name a thing that the other asks for."""
+    for text, rest in ((one, other), (other, one)):
+        choice = _CHOICE.fullmatch(text)
+        wanted = _NEGATION.split(re.split(" (?:over|instead of|rather than) ", rest)[0])[0]
+        if choice and set(stems(choice[3])) & set(stems(wanted)) and overlap(one, other) >= 0.4:
+            return True
+    return False

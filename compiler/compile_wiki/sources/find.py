@@ -1,0 +1,94 @@
+"""Find a project's transcripts."""
+
+import json
+import os
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from compile_wiki.errors import UsageError
+from compile_wiki.files import encoding_of, read_text
+from compile_wiki.hook.identity import project_of
+from compile_wiki.hook.snapshot import stamp
+from compile_wiki.project import Project, claude_config_dir, client_folder_name
+
+# These hold thousands of paths on every `run`, so they are strings: a Path costs more than a stat.
+Stamps = dict[str, list[int]]
+
+
+def under(paths: Iterable[Path]) -> Stamps:
+    """The transcripts in these files and folders, with their subagents'."""
+    found: list[str] = []
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"{path} does not exist. Give a transcript (.jsonl) or a folder of them.")
+        path = path.resolve()
+        found += _walk(str(path)) if path.is_dir() else with_subagents(str(path))
+    return stamped(found)
+
+
+def with_subagents(transcript: str) -> list[str]:
+    return [transcript, *_walk(os.path.join(os.path.splitext(transcript)[0], "subagents"))]
+
+
+def stamped(paths: Iterable[str]) -> Stamps:
+    return {path: found for path in paths if (found := stamp(path))}
+
+
+def of_project(project: Project, known: Iterable[str] = ()) -> Stamps:
+    """The transcripts recorded in the project, its subfolders and its worktrees, and those `known`."""
+    found = set(known)
+    names = tuple(client_folder_name(checkout)[:200] for checkout in _checkouts(project.root))
+    projects = (claude_config_dir() / "projects").resolve()
+    for name in os.listdir(projects) if projects.is_dir() else ():
+        if name.startswith(names):
+            # Folder names are lossy, so a transcript itself has to say where it was recorded.
+            unknown = set(_walk(str(projects / name))) - found
+            found.update(path for path in unknown if _belongs(path, project.root))
+    return stamped(found)
+
+
+def by_session(session: str) -> str | None:
+    """For a transcript that is not where its hook said."""
+    name = f"{os.path.basename(session)}.jsonl"
+    paths = (folder / name for folder in (claude_config_dir() / "projects").glob("*"))
+    return next((str(path.resolve()) for path in paths if path.is_file()), None)
+
+
+def _walk(folder: str) -> list[str]:
+    return [
+        os.path.join(parent, name)
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if name.lower().endswith(".jsonl")
+    ]
+
+
+def _checkouts(root: Path) -> list[Path]:
+    return [root, *(Path(read_text(link).strip()).parent for link in root.glob(".git/worktrees/*/gitdir"))]
+
+
+def _belongs(transcript: str, root: Path) -> bool:
+    folder = _launch_folder(transcript)
+    return folder is not None and project_of(folder) == str(root)
+
+
+def _launch_folder(transcript: str) -> str | None:
+    try:
+        with open(transcript, "rb") as start:
+            encoding = encoding_of(start.read(4))
+        with open(transcript, encoding=encoding, errors="replace") as file:
+            for line in islice(iter(lambda: file.readline(2**24), ""), 1000):
+                if '"cwd"' in line and (folder := _cwd(line)):
+                    return folder
+    except OSError:
+        pass
+    return None
+
+
+def _cwd(line: str) -> str | None:
+    try:
+        folder = json.loads(line)["cwd"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    return folder if isinstance(folder, str) and os.path.isabs(folder) and "\0" not in folder else None

@@ -1,0 +1,60 @@
+"""The connection, its transactions and its named values."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from compile_wiki.store.migrations import migrate
+
+
+class Database:
+    def __init__(self, path: Path | None) -> None:
+        """With no path, the database is in memory."""
+        self.connection = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None)
+        self.connection.row_factory = sqlite3.Row
+        try:
+            migrate(self.connection, path)
+            self.run("PRAGMA journal_mode = WAL")
+        except BaseException:
+            self.connection.close()
+            raise
+
+    def run(self, sql: str, *values: Any) -> sqlite3.Cursor:
+        return self.connection.execute(sql, values)
+
+    def value(self, sql: str, *values: Any) -> Any:
+        row = self.run(sql, *values).fetchone()
+        return row and row[0]
+
+    def column(self, sql: str, *values: Any) -> list[Any]:
+        return [row[0] for row in self.run(sql, *values)]
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """One inside another joins it."""
+        if self.connection.in_transaction:
+            yield
+            return
+        self.run("BEGIN IMMEDIATE")
+        with self.connection:
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several reads that see the store as of one moment."""
+        self.run("SAVEPOINT reading")
+        try:
+            yield
+        finally:
+            self.run("RELEASE reading")
+
+    def recall(self, name: str, default: Any = None) -> Any:
+        value = self.value("SELECT value FROM meta WHERE name = ?", name)
+        return default if value is None else json.loads(value)
+
+    def keep(self, name: str, value: Any) -> None:
+        if value != self.recall(name):
+            self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, json.dumps(value))

@@ -1,0 +1,214 @@
+"""Learnings, their evidence, and the history of each change to them."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, fields
+from typing import Any, Literal
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.learning import Evidence, Learning, Status, timestamp, wording
+from compile_wiki.store.database import Database
+from compile_wiki.store.documents import Documents
+
+ChangeKind = Literal["compile", "upkeep", "import", "edit", "command", "undo", "check"]
+
+NAMES = [field.name for field in fields(Learning)]
+COLUMNS = ", ".join(NAMES)
+WAITING = "status = 'proposed' OR (status = 'active' AND note != '')"
+LISTS = ("files", "relations")
+FLAGS = [field.name for field in fields(Learning) if field.type is bool]
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one change did to one learning."""
+
+    change: int
+    kind: ChangeKind
+    at: str
+    before: Learning | None
+    after: Learning
+
+    @property
+    def verb(self) -> str:
+        before, after = self.before, self.after
+        if before is None or before.status != after.status:
+            return {"active": "added", "proposed": "proposed"}.get(after.status, after.status)
+        if (before.statement, before.why, before.fix) != (after.statement, after.why, after.fix):
+            return "reworded"
+        if before.pinned != after.pinned:
+            return "pinned" if after.pinned else "unpinned"
+        if before.topic != after.topic:
+            return "moved"
+        return "confirmed" if (before.said_at, before.trust) != (after.said_at, after.trust) else "updated"
+
+
+class Learnings:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self._kind: ChangeKind | None = None
+        self._change: int | None = None
+
+    @contextmanager
+    def change(self, kind: ChangeKind) -> Iterator[None]:
+        """One transaction, whose saves are listed and undone together."""
+        outer = self._kind, self._change
+        self._kind, self._change = kind, None
+        try:
+            with self.db.transaction():
+                yield
+        finally:
+            self._kind, self._change = outer
+
+    def _change_number(self) -> int | None:
+        if self._kind and self._change is None:
+            sql = "INSERT INTO changes (kind, at) VALUES (?, ?)"
+            self._change = self.db.run(sql, self._kind, timestamp()).lastrowid
+        return self._change
+
+    def save(self, learning: Learning) -> None:
+        """Outside a change no history is kept, which suits counters."""
+        before = self.get(learning.id)
+        if before == learning:
+            return
+        values = [json.dumps(v) if isinstance(v, list) else v for v in vars(learning).values()]
+        self.db.run(
+            f"INSERT INTO learnings ({COLUMNS}, wording, revision, stored_at)"
+            f" VALUES ({'?, ' * (len(NAMES) + 2)}?) ON CONFLICT DO UPDATE SET "
+            + ", ".join(f"{name} = excluded.{name}" for name in (*NAMES[1:], "wording", "revision")),
+            *values,
+            wording(learning.statement),
+            self.revision() + 1,
+            time.time(),
+        )
+        text = " ".join(filter(None, (learning.text(), learning.why)))
+        Documents(self.db).put("learning", learning.id, text)
+        if change := self._change_number():
+            self.db.run(
+                "INSERT INTO history VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET after = excluded.after",
+                change,
+                learning.id,
+                before and json.dumps(vars(before), ensure_ascii=False),
+                json.dumps(vars(learning), ensure_ascii=False),
+            )
+
+    def revision(self) -> int:
+        """Grows with every save."""
+        return int(self.db.value("SELECT max(revision) FROM learnings") or 0)
+
+    def _select(self, where: str, *values: Any) -> list[Learning]:
+        learnings = []
+        for row in self.db.run(f"SELECT {COLUMNS} FROM learnings WHERE {where}", *values):
+            learning = Learning(*row)
+            for name in LISTS:
+                text = getattr(learning, name)
+                setattr(learning, name, [] if text == "[]" else json.loads(text))
+            for name in FLAGS:
+                setattr(learning, name, bool(getattr(learning, name)))
+            learnings.append(learning)
+        return learnings
+
+    def get(self, id: str) -> Learning | None:
+        return next(iter(self._select("id = ?", id)), None)
+
+    def require(self, id: str) -> Learning:
+        if learning := self.get(id.strip().lower()):
+            return learning
+        raise CompileWikiError(f"There is no learning {id!r}. `compile-wiki list --all` shows the ids.")
+
+    def all(self, *statuses: Status) -> list[Learning]:
+        """Oldest first."""
+        where = f"status IN ({', '.join('?' * len(statuses))})" if statuses else "true"
+        return self._select(f"{where} ORDER BY rowid", *statuses)
+
+    def active_in(self, topics: list[str]) -> list[Learning]:
+        where = "status = 'active' AND topic IN (SELECT value FROM json_each(?))"
+        return self._select(f"{where} ORDER BY first_said_at, id", json.dumps(topics))
+
+    def changed_since(self, revision: int) -> list[Learning]:
+        return self._select("revision > ?", revision)
+
+    def worded(self, statement: str) -> list[Learning]:
+        """Those with this wording, the ones in use first."""
+        return self._select(
+            "wording = ? ORDER BY status != 'active', status != 'proposed'", wording(statement)
+        )
+
+    def waiting(self) -> list[Learning]:
+        """Proposed learnings, and active ones about which a person has been asked."""
+        return self._select(f"{WAITING} ORDER BY rowid")
+
+    def count_waiting(self) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM learnings WHERE {WAITING}"))
+
+    def unreviewed(self) -> list[Learning]:
+        return self._select("status = 'active' AND NOT reviewed AND NOT pinned ORDER BY rowid")
+
+    def replaced_by(self, id: str) -> list[Learning]:
+        return self._select("status = 'superseded' AND superseded_by = ? ORDER BY said_at", id)
+
+    def news(self, limit: int) -> list[tuple[float, str, bool]]:
+        """When it was stored, its statement and whether it waits, for the newest unreviewed learnings."""
+        rows = self.db.run(
+            "SELECT stored_at, statement, status FROM learnings"
+            " WHERE +status IN ('active', 'proposed') AND NOT reviewed ORDER BY rowid DESC LIMIT ?",
+            limit,
+        )
+        return [(at, statement, status == "proposed") for at, statement, status in rows]
+
+    def topics(self) -> dict[str, tuple[int, int]]:
+        """For each topic, how many learnings are active, and a number that changes when one does."""
+        sql = "SELECT topic, count(*), sum(revision) FROM learnings WHERE status = 'active' GROUP BY topic"
+        return {topic: (count, revisions) for topic, count, revisions in self.db.run(sql)}
+
+    def count(self, status: Status) -> int:
+        return int(self.db.value("SELECT count(*) FROM learnings WHERE status = ?", status))
+
+    def add_evidence(self, id: str, evidence: Evidence) -> bool:
+        """Tell whether the sighting is new."""
+        if self.db.value("SELECT 1 FROM evidence WHERE learning = ? AND line = ?", id, evidence.line):
+            return False
+        sql = "INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        self.db.run(sql, id, *astuple(evidence), self._change_number())
+        return True
+
+    def evidence(self, id: str) -> list[Evidence]:
+        sql = (
+            "SELECT line, quote, role, at, session, branch FROM evidence WHERE learning = ? ORDER BY at, line"
+        )
+        return [Evidence(*row) for row in self.db.run(sql, id)]
+
+    def seen_on(self, line: str) -> list[Learning]:
+        return self._select("id IN (SELECT learning FROM evidence WHERE line = ?)", line)
+
+    def _steps(self, where: str, *values: Any) -> list[Step]:
+        rows = self.db.run(
+            "SELECT number, kind, at, before, after FROM changes JOIN history ON change = number"
+            f" WHERE {where} ORDER BY number, history.rowid",
+            *values,
+        )
+        return [
+            Step(number, kind, at, before and Learning(**json.loads(before)), Learning(**json.loads(after)))
+            for number, kind, at, before, after in rows
+        ]
+
+    def history(self, id: str) -> list[Step]:
+        return self._steps("learning = ?", id)
+
+    def steps(self, change: int) -> list[Step]:
+        return self._steps("number = ?", change)
+
+    def last_change(self) -> int:
+        return int(self.db.value("SELECT max(number) FROM changes") or 0)
+
+    def steps_since(self, change: int) -> list[Step]:
+        return self._steps("number >= ?", change)
+
+    def unpublished(self) -> list[Step]:
+        return self._steps("number IN (SELECT number FROM changes WHERE git_commit IS NULL)")
+
+    def mark_published(self, git_commit: str) -> None:
+        """`git_commit` is "" for changes that altered no page."""
+        self.db.run("UPDATE changes SET git_commit = ? WHERE git_commit IS NULL", git_commit)

@@ -1,0 +1,90 @@
+"""The store's tables. A released step never changes: add one."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from compile_wiki.errors import CompileWikiError
+
+FORMAT_1 = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO meta VALUES ('identity', '"' || hex(randomblob(8)) || '"');
+
+-- The fields of Learning, then three that the store keeps for itself.
+CREATE TABLE learnings (
+    id TEXT PRIMARY KEY, kind TEXT, statement TEXT, said_at TEXT, why TEXT, fix TEXT, topic TEXT,
+    files TEXT, relations TEXT, importance INTEGER, trust TEXT, status TEXT, origin TEXT,
+    pinned INTEGER, reviewed INTEGER, own_words INTEGER, sessions INTEGER, first_said_at TEXT,
+    closed_at TEXT, replaces TEXT, superseded_by TEXT, note TEXT, stale INTEGER,
+    deliveries INTEGER, relapses INTEGER, prompt_version TEXT, model TEXT,
+    wording TEXT, revision INTEGER, stored_at REAL
+);
+CREATE INDEX learnings_by_topic ON learnings (status, topic, revision);
+CREATE INDEX learnings_by_wording ON learnings (wording);
+CREATE INDEX learnings_by_revision ON learnings (revision);
+CREATE TABLE evidence (
+    learning TEXT, line TEXT, quote TEXT, role TEXT, at TEXT, session TEXT, branch TEXT, change INTEGER,
+    PRIMARY KEY (learning, line)
+);
+CREATE INDEX evidence_by_line ON evidence (line);
+
+-- What happened to each learning, for commit messages, `show` and `undo`.
+CREATE TABLE changes (
+    number INTEGER PRIMARY KEY, kind TEXT, at TEXT, git_commit TEXT, undone INTEGER DEFAULT 0
+);
+CREATE TABLE history (change INTEGER, learning TEXT, before TEXT, after TEXT, PRIMARY KEY (change, learning));
+CREATE INDEX history_by_learning ON history (learning);
+
+-- `baseline` is the text that we last saw or wrote; `intended`, the text that we are about to write.
+CREATE TABLE pages (name TEXT PRIMARY KEY, baseline TEXT, intended TEXT, head TEXT, made_from TEXT);
+CREATE TABLE topics (name TEXT PRIMARY KEY, description TEXT, overview TEXT, related TEXT, covers TEXT);
+
+-- Work on its way in.
+CREATE TABLE jobs (path TEXT PRIMARY KEY, session TEXT, due REAL, ended INTEGER, retry_at REAL DEFAULT 0);
+CREATE TABLE transcripts (
+    number INTEGER PRIMARY KEY, path TEXT UNIQUE, size INTEGER, modified INTEGER, cursor TEXT, tail TEXT
+);
+CREATE TABLE seen (line TEXT PRIMARY KEY, transcript INTEGER) WITHOUT ROWID;
+CREATE TABLE chunks (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, transcript TEXT, body TEXT, candidates TEXT,
+    tries INTEGER DEFAULT 0
+);
+
+-- Everything that can be searched. A changed text gets a new number, which is how Chroma keeps up.
+CREATE TABLE documents (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, type TEXT, id TEXT, source TEXT, text TEXT, UNIQUE (type, id)
+);
+CREATE INDEX documents_by_source ON documents (source);
+CREATE TABLE dropped_documents (number INTEGER PRIMARY KEY, type TEXT);
+CREATE VIRTUAL TABLE keywords USING fts5 (words, tokenize = 'porter unicode61 remove_diacritics 2');
+"""
+
+STEPS = [FORMAT_1]
+
+
+def migrate(db: sqlite3.Connection, path: Path | None) -> None:
+    """Bring the store up to date, all steps or none, after backing it up."""
+    version = _version(db)
+    if version > len(STEPS):
+        raise CompileWikiError(
+            f"{path} was written by a newer compile-wiki (format {version}; this one reads up to "
+            f"{len(STEPS)}). It was left as it is. Upgrade compile-wiki."
+        )
+    if version == len(STEPS):
+        return
+    if version and path:
+        backup = path.with_name(f"{path.name}.format-{version}.backup")
+        backup.touch(0o600)
+        with closing(sqlite3.connect(backup)) as copy:
+            db.backup(copy)
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        # Another process may have migrated while we waited for the lock.
+        for step in STEPS[_version(db) :]:
+            for statement in step.split(";\n"):
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {len(STEPS)}")
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])

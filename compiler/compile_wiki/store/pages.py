@@ -1,0 +1,49 @@
+"""What we know of the wiki's pages: their last text, and the summaries that head them."""
+
+import json
+from dataclasses import astuple, dataclass, field
+
+from compile_wiki.store.database import Database
+
+
+@dataclass
+class PageRecord:
+    name: str
+    baseline: str = ""
+    intended: str | None = None
+    head: str = ""  # What the page template last gave, so that a person's own head can be told from it.
+    made_from: str = ""  # A fingerprint of the learnings and templates behind the baseline.
+
+
+@dataclass
+class Summary:
+    description: str = ""
+    overview: str = ""
+    related: list[str] = field(default_factory=list)
+    covers: list[str] = field(default_factory=list)  # The ids on the page when it was written.
+
+
+class Pages:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def names(self) -> list[str]:
+        return self.db.column("SELECT name FROM pages")
+
+    def all(self) -> dict[str, PageRecord]:
+        return {row["name"]: PageRecord(*row) for row in self.db.run("SELECT * FROM pages")}
+
+    def save(self, record: PageRecord) -> None:
+        self.db.run("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", *astuple(record))
+
+    def remove(self, name: str) -> None:
+        self.db.run("DELETE FROM pages WHERE name = ?", name)
+
+    def summary(self, topic: str) -> Summary:
+        row = self.db.run("SELECT * FROM topics WHERE name = ?", topic).fetchone()
+        return Summary(row[1], row[2], json.loads(row[3]), json.loads(row[4])) if row else Summary()
+
+    def save_summary(self, topic: str, summary: Summary) -> None:
+        lists = json.dumps(summary.related), json.dumps(summary.covers)
+        sql = "INSERT OR REPLACE INTO topics VALUES (?, ?, ?, ?, ?)"
+        self.db.run(sql, topic, summary.description, summary.overview, *lists)

@@ -1,0 +1,86 @@
+"""Prompts and page templates: the project's override, else the user's, else ours.
+
+Overrides live under our home and never in the repository, so a checkout cannot choose a prompt.
+"""
+
+import traceback
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from compile_wiki.assets import asset
+from compile_wiki.errors import CompileWikiError, UsageError
+from compile_wiki.files import read_text
+from compile_wiki.learning import fingerprint
+from compile_wiki.project import Project
+
+if TYPE_CHECKING:
+    import jinja2
+
+# Each template's folder, and values that stand for all that it may be given.
+_PAGE = {"name": "wiki_testing", "title": "Testing", "description": "How we test"}
+_ENTRY = {"id": "k3f9x2ab", "kind": "decision", "statement": "Tests use pytest.", "date": "Feb 2026"}
+SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
+    "extract": ("prompts", {"topics": ["testing"]}),
+    "judge": ("prompts", {}),
+    "overview": ("prompts", {}),
+    "page": ("wiki_templates", {**_PAGE, "type": "project", "overview": "Text.", "related": ["wiki_git"]}),
+    "entry": (
+        "wiki_templates",
+        {**_ENTRY, "why": "Why.", "fix": "Fix.", "trust": "assistant", "pinned": True},
+    ),
+    "index": ("wiki_templates", {"pages": [_PAGE], "more": 1}),
+}
+
+
+def places(project: Project, name: str) -> tuple[Path, Path, Path]:
+    """Where the template may be: for this project, for all projects, and as shipped."""
+    if name not in SAMPLES:
+        raise UsageError(f"There is no prompt or template {name!r}. Choose from {', '.join(SAMPLES)}.")
+    file = f"{SAMPLES[name][0]}/{name}.md.j2"
+    return project.folder / file, project.home / file, asset(file)
+
+
+class Template:
+    def __init__(self, path: Path) -> None:
+        self.path, self.source = path, read_text(path)
+        self.version = fingerprint(self.source)[:8]
+        self._variables: set[str] = set()
+        self.is_override = not path.is_relative_to(asset(path.parent.name))
+
+    @classmethod
+    def of(cls, project: Project, name: str) -> "Template":
+        return cls(next(path for path in places(project, name) if path.exists()))
+
+    @cached_property
+    def _compiled(self) -> "jinja2.Template":
+        from jinja2 import StrictUndefined, meta
+        from jinja2.sandbox import SandboxedEnvironment
+
+        jinja = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+        self._variables = meta.find_undeclared_variables(jinja.parse(self.source))
+        return jinja.from_string(self.source)
+
+    def render(self, **values: Any) -> str:
+        try:
+            return self._compiled.render(values).strip()
+        except Exception as error:  # An expression in a template can raise anything.
+            frames = [
+                f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == "<template>"
+            ]
+            line = getattr(error, "lineno", None) or (frames and frames[-1]) or 1
+            raise self.broken(str(error).rstrip("."), line) from None
+
+    def check(self, name: str) -> None:
+        """Refuse a template that would fail later, also in a branch that the sample does not take."""
+        values = SAMPLES[name][1]
+        if not self.render(**values):
+            raise self.broken("it is empty")
+        for variable in sorted(self._variables - set(values)):
+            line = self.source.count("\n", 0, self.source.find(variable)) + 1
+            raise self.broken(f"{variable!r} is undefined", line)
+
+    def broken(self, reason: str, line: int = 1) -> CompileWikiError:
+        return CompileWikiError(
+            f"{self.path}:{line}: {reason}. Mend it, or go back to ours with `compile-wiki prompts reset`."
+        )

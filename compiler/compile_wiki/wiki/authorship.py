@@ -1,0 +1,63 @@
+"""Tell the agent's edits to a page from a person's.
+
+This guards against accidents, not against a script that is determined to pass for a person.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from compile_wiki.learning import timestamp
+from compile_wiki.wiki.page import Entry, Page
+
+_STAMP = re.compile(r"""(?m)^\s*modified:\s*["']?([^\s"']+)""")
+_WRITES = re.compile(r"(?<![2&])>(?!\s*/dev/null)|\s-i\b|\b(tee|mv|cp|rm|python3?|perl|node|ed|patch|dd)\b")
+
+
+def agent_calls(transcripts: dict[str, list[int]], since: float) -> list[dict[str, Any]]:
+    """The inputs of the tool calls since then that may have written to a page."""
+    after = timestamp(datetime.fromtimestamp(since, UTC))
+    recent = [path for path, (modified, _) in transcripts.items() if modified / 1e9 >= since]
+    return [call for path in recent for call in _calls(path, after)]
+
+
+def _calls(transcript: str, after: str) -> Iterator[dict[str, Any]]:
+    with open(transcript, "rb") as file:
+        for line in file:
+            if b'"tool_use"' not in line or (b"wiki_" not in line and b"user_profile" not in line):
+                continue
+            try:
+                record = json.loads(line)
+                blocks = record["message"]["content"] if record["timestamp"] >= after else []
+                for block in blocks:
+                    if block["type"] == "tool_use" and _writes(block["name"], block["input"]):
+                        yield block["input"]
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                continue
+
+
+def _writes(tool: str, call: dict[str, Any]) -> bool:
+    return tool in ("Edit", "MultiEdit", "Write") or bool(_WRITES.search(call.get("command", "")))
+
+
+class Authorship:
+    def __init__(self, name: str, before: Page, now: Page, calls: list[dict[str, Any]]) -> None:
+        targets = [(str(call.get("file_path") or call.get("command")), call) for call in calls]
+        own = [call for target, call in targets if name in target or "wiki_*" in target]
+        was_stamped = _STAMP.findall(now.frontmatter) not in ([], _STAMP.findall(before.frontmatter))
+        # An Edit shows just what it touched. After any other write, the whole page is in doubt.
+        self.whole_page = any("old_string" not in call for call in own) or (was_stamped and not own)
+        self.fragments = [
+            line.strip()
+            for call in own
+            for key in ("old_string", "new_string")
+            for line in str(call.get(key, "")).split("\n")
+            if line.strip()
+        ]
+
+    def by_agent(self, *versions: Entry | None) -> bool:
+        """Whether the agent changed the entry that has these versions, before and after."""
+        text = "\n".join(line for entry in versions if entry for line in entry.lines)
+        return self.whole_page or any(fragment in text for fragment in self.fragments)

@@ -1,0 +1,127 @@
+"""The wiki's git history. It is our own repository, run without the user's hooks, signing or settings."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.hook.identity import checkout_of, git_dir_of
+from compile_wiki.project import Project
+
+AUTHOR = "compile-wiki"
+OURS = "compile-wiki"  # A file in a git directory that we made.
+UNFINISHED = ("MERGE_HEAD", "REVERT_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+OPTIONS = (
+    *(f"core.hooksPath={os.devnull}", "commit.gpgSign=false", "core.autocrlf=false", "core.fsmonitor=false"),
+    *("core.quotePath=false", "gc.autoDetach=false", "maintenance.autoDetach=false"),
+    *(f"user.name={AUTHOR}", "user.email=compile-wiki@localhost"),
+)
+
+
+def run_git(folder: Path, *args: str, input: bytes = b"", check: bool = True) -> bytes:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_OPTIONAL_LOCKS": "0"}
+    command = ["git", *(part for option in OPTIONS for part in ("-c", option)), *args]
+    try:
+        done = subprocess.run(command, cwd=folder, env=environment, input=input, capture_output=True)
+    except FileNotFoundError:
+        raise CompileWikiError("git was not found. Install it, or put it on your PATH.") from None
+    if check and done.returncode:
+        reason = done.stderr.decode(errors="replace").strip().split("\n")[0]
+        raise CompileWikiError(f"git failed in {folder}: {reason}. Mend that and run `compile-wiki` again.")
+    return done.stdout if done.returncode == 0 else b""
+
+
+class History:
+    def __init__(self, project: Project) -> None:
+        self.project, self.folder = project, project.wiki
+        inside, apart = self.folder / ".git", project.folder / "history.git"
+        is_ours = (inside / OURS).exists()
+        # Someone else's work tree, which we never commit to.
+        self.enclosing = None if is_ours else checkout_of(str(self.folder))
+        is_apart = not is_ours and (self.enclosing or project.is_profile or apart.exists())
+        self.git_dir = apart if is_apart else inside
+
+    def git(self, *args: str, input: bytes = b"", check: bool = True) -> str:
+        return self.git_bytes(*args, input=input, check=check).decode(errors="replace")
+
+    def git_bytes(self, *args: str, input: bytes = b"", check: bool = True) -> bytes:
+        places = f"--git-dir={self.git_dir}", f"--work-tree={self.folder}"
+        return run_git(self.folder, *places, *args, input=input, check=check)
+
+    def head(self) -> str:
+        return (
+            self.git("rev-parse", "-q", "--verify", "HEAD", check=False).strip()
+            if self.git_dir.exists()
+            else ""
+        )
+
+    def show(self, commits: int) -> str:
+        return self.git("log", f"-{commits}", "--patch", "--unified=1", "--format=%h %as %s")
+
+    def is_midway(self) -> bool:
+        """Whether a merge, revert or rebase is under way, so that the pages are not what anyone means."""
+        git_dirs = [self.git_dir] + ([Path(git_dir_of(self.enclosing))] if self.enclosing else [])
+        return any((git_dir / name).exists() for git_dir in git_dirs for name in UNFINISHED)
+
+    def commit(self, message: str, *, leave: tuple[str, ...] = ()) -> str:
+        """Commit what has changed, less the files to `leave`. Return the commit, or "" if nothing had."""
+        with self.writing():
+            status = self.git(
+                "status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored", *self._paths()
+            )
+            changed = [item[3:] for item in status.split("\0") if item and not item.endswith(("/", ".draft"))]
+            if not (changed := [name for name in changed if name not in leave]):
+                return ""
+            self.git(
+                "update-index", "--add", "--remove", "-z", "--stdin", input="\0".join([*changed, ""]).encode()
+            )
+            if not self.git("diff", "--cached", "--name-only"):
+                return ""
+            self.git("commit", "-q", "--cleanup=whitespace", "-F", "-", input=message.encode())
+        return self.head()
+
+    def _paths(self) -> list[str]:
+        if self.project.is_profile:
+            return ["--", "user_profile.md"]
+        is_shared_folder = self.project.settings.wiki or self.git_dir.parent != self.folder
+        return ["--", "wiki_*.md", "MEMORY.md"] if is_shared_folder else ["--", "*.md"]
+
+    def reverted_since(self, commit: str) -> list[str]:
+        """The commits that `git revert` has taken back since this one, oldest first."""
+        if not commit or not self.git_dir.exists():
+            return []
+        messages = self.git("log", "--reverse", "--format=%B", f"{commit}..HEAD", check=False)
+        return re.findall(r"(?m)^This reverts commit ([0-9a-f]{40,64})", messages)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A git that was killed leaves lock files. They are ours to clear only if we were running it."""
+        running = self.project.folder / "git-running"
+        if running.exists():
+            for lock in [*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/heads/*.lock")]:
+                lock.unlink(missing_ok=True)
+        running.touch(0o600)
+        if not self.git_dir.exists():
+            self._create()
+        try:
+            yield
+        except CompileWikiError:
+            running.unlink()
+            raise
+        running.unlink()
+
+    def _create(self) -> None:
+        draft = self.git_dir.with_name(".git.draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(0o700)
+        run_git(self.folder, "init", "-q", "--bare", "--template=", "--shared=0600", "-b", "main", str(draft))
+        run_git(self.folder, f"--git-dir={draft}", "config", "core.bare", "false")
+        if self.git_dir.parent != self.folder:
+            run_git(self.folder, f"--git-dir={draft}", "config", "core.worktree", str(self.folder))
+        (draft / OURS).touch(0o600)
+        draft.rename(self.git_dir)

@@ -1,0 +1,61 @@
+"""Our marked block in a file that others write too."""
+
+import re
+from pathlib import Path
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import encoding_of, read_text, write_text
+from compile_wiki.templates import Template
+from compile_wiki.wiki.markdown import escape
+
+FILE = "MEMORY.md"
+START, END = "<!-- compile-wiki:start -->", "<!-- compile-wiki:end -->"
+LOADED_LINES, LOADED_CHARS = 200, 25_000  # What Claude Code loads of MEMORY.md.
+LINE_CHARS = 149
+
+
+def around_block(path: Path) -> tuple[str, str | None, str]:
+    """The text before our block, within it (None if there is none), and after it."""
+    text = read_text(path) if path.exists() else ""
+    parts = re.split(f"(?m)^[ \t]*({START}|{END})[ \t]*$\n?", text)
+    if len(parts) == 1 and START not in text and END not in text:
+        return text, None, ""
+    if parts[1::2] != [START, END]:
+        raise CompileWikiError(
+            f"The compile-wiki markers in {path} are damaged, so it was left as it is. "
+            f"Keep one line {START} and one line {END} after it, or remove both."
+        )
+    return parts[0], parts[2], parts[4]
+
+
+def write_block(path: Path, block: str, *, first: bool = False, mode: int = 0o600) -> None:
+    """Put the block where it was, else at the end, or with `first` at the top. An empty one is removed."""
+    before, old, after = around_block(path)
+    if (old or "").strip() == block and not (first and before.strip()):
+        return
+    if first and not before.startswith("---\n"):
+        before, after = "", "\n" + (before + after).lstrip("\n")
+    elif old is None and before:
+        before = before.rstrip("\n") + "\n\n"
+    text = f"{before}{START}\n{block}\n{END}\n{after}" if block else before + after
+    start = path.read_bytes()[:4096] if path.exists() else b""
+    if "\r\n" in start.decode(encoding_of(start), "ignore"):
+        text = text.replace("\n", "\r\n")
+    write_text(path, "\ufeff" * start.startswith(b"\xef\xbb\xbf") + text, mode)
+
+
+def update(path: Path, pages: list[dict[str, str]], template: Template) -> None:
+    """List as many pages as fit in what the client loads. `pages` has the most important first."""
+    before, _, after = around_block(path)
+    others = before + after
+    room = min(LOADED_LINES - others.count("\n"), (LOADED_CHARS - len(others)) // (LINE_CHARS + 1)) - 4
+    shown = pages if len(pages) <= room else pages[: max(room - 1, 0)]
+    listed = sorted(map(_clipped, shown), key=lambda page: page["name"])
+    block = template.render(pages=listed, more=len(pages) - len(shown)) if pages else ""
+    write_block(path, block, first=bool(pages) and room < 0)
+
+
+def _clipped(page: dict[str, str]) -> dict[str, str]:
+    room = LINE_CHARS - len("- [](.md) — ") - len(page["title"]) - len(page["name"])
+    description = escape(page["description"])
+    return {**page, "description": description if len(description) <= room else description[: room - 1] + "…"}

@@ -1,0 +1,137 @@
+"""Write the pages whose learnings have changed, and commit them."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import draft_of, read_text, write_draft
+from compile_wiki.learning import GENERAL, fingerprint
+from compile_wiki.project import Project
+from compile_wiki.store import Store
+from compile_wiki.store.learnings import Step
+from compile_wiki.store.pages import PageRecord
+from compile_wiki.templates import Template
+from compile_wiki.wiki import memory_index
+from compile_wiki.wiki.history import History
+from compile_wiki.wiki.markdown import escape
+from compile_wiki.wiki.render import (
+    PROFILE_PAGE,
+    Renderer,
+    description_of,
+    holds_more_than_head,
+    page_name,
+    title_of,
+    topic_of,
+)
+
+OWN_PAGE_AT = 3
+OTHERS_EDITS = "Record edits made outside compile-wiki"
+
+
+class EditedMeanwhile(Exception):
+    """A page changed after its edits were read back. It was not overwritten."""
+
+
+def layout(project: Project, store: Store) -> dict[str, list[str]]:
+    """Each page's topics. A topic that has a page keeps it, so that entries do not move back and forth."""
+    existing = set(store.pages.names())
+    pages: dict[str, list[str]] = defaultdict(list)
+    for topic, (count, _) in store.learnings.topics().items():
+        has_own = count >= OWN_PAGE_AT or page_name(topic) in existing
+        pages[PROFILE_PAGE if project.is_profile else page_name(topic if has_own else GENERAL)].append(topic)
+    return dict(pages)
+
+
+def publish(project: Project, store: Store, history: History) -> None:
+    pages, records, topics = layout(project, store), store.pages.all(), store.learnings.topics()
+    steps = store.learnings.unpublished()
+    if not pages and not records and not steps:
+        return
+    project.claim_wiki()
+    # After a crash, pages that we wrote and did not commit are not the work of others.
+    unfinished = store.db.recall("uncommitted", [])
+    history.commit(OTHERS_EDITS, leave=tuple(unfinished))
+
+    renderer = Renderer(project)
+    style = renderer.entry_template.version
+    restyle = style != store.db.recall("entry_template", style)
+    for name in sorted({*pages, *records}):
+        record, path = records.get(name, PageRecord(name)), project.wiki / f"{name}.md"
+        head = renderer.head(name, store.pages.summary(topic_of(name)), set(pages))
+        made_from = fingerprint(style, head, str([(topic, topics[topic]) for topic in pages.get(name, [])]))
+        if made_from == record.made_from and path.exists() and read_text(path) == record.baseline:
+            continue
+        learnings = store.learnings.active_in(pages.get(name, []))
+        text = renderer.page(record.baseline, (record.head or head, head), learnings, restyle=restyle)
+        unfinished = sorted({*unfinished, path.name, memory_index.FILE})
+        store.db.keep("uncommitted", unfinished)
+        _write(store, record, path, text if learnings or holds_more_than_head(text, head) else "")
+        if record.baseline:
+            record.head, record.made_from = head, made_from
+            store.pages.save(record)
+        else:
+            store.pages.remove(name)
+    if not project.is_profile:
+        sizes = {name: sum(topics[topic][0] for topic in own) for name, own in pages.items()}
+        _update_index(project, store, sorted(sizes, key=lambda name: (-sizes[name], name)))
+
+    commit = history.commit(commit_message(steps))
+    with store.db.transaction():
+        store.learnings.mark_published(commit or (history.head() if unfinished else ""))
+        store.db.keep("uncommitted", [])
+        store.db.keep("entry_template", style)
+        store.db.keep("wiki_head", history.head())
+
+
+def _write(store: Store, record: PageRecord, path: Path, text: str) -> None:
+    """Replace the page, or remove it if the text is empty, unless someone has just changed it."""
+    path = path.resolve()
+    draft = draft_of(path)
+    if _on_disk(path) == text:
+        draft.unlink(missing_ok=True)
+    else:
+        write_draft(path, text, draft)
+        record.intended = text
+        store.pages.save(record)
+        if _on_disk(path) not in (record.baseline, ""):
+            raise EditedMeanwhile
+        draft.replace(path)
+    if not text:
+        path.unlink(missing_ok=True)
+    record.baseline, record.intended = text, None
+
+
+def _on_disk(path: Path) -> str:
+    text = read_text(path) if path.exists() else ""
+    return text if text.strip() else ""
+
+
+def _update_index(project: Project, store: Store, names: list[str]) -> None:
+    pages = [
+        {"name": name, "title": title_of(name), "description": description_of(name, summary)}
+        for name in names
+        for summary in [store.pages.summary(topic_of(name))]
+    ]
+    template = Template.of(project, "index")
+    try:
+        memory_index.update(project.wiki / memory_index.FILE, pages, template)
+        store.set_problem("index", None)
+    except CompileWikiError as error:
+        store.set_problem("index", str(error))
+
+
+def commit_message(steps: list[Step]) -> str:
+    shown = [
+        step
+        for step in steps
+        if step.verb not in ("confirmed", "updated")
+        and "active" in (step.after.status, step.before and step.before.status)
+    ]
+    if not shown:
+        return "Update the pages"
+    action = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile"}.get(
+        shown[-1].kind, "Edit"
+    )
+    counts = ", ".join(f"{count} {verb}" for verb, count in Counter(step.verb for step in shown).items())
+    lines = [f"- {step.verb} {step.after.id}: {escape(step.after.statement)}" for step in shown]
+    return "\n".join([f"{action}: {counts}", "", *lines])

@@ -1,0 +1,157 @@
+"""The one background process. It compiles what hooks queued, and exits when nothing is left to wait for."""
+
+import json
+import logging
+import os
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from compile_wiki import config, environment
+from compile_wiki.errors import CompileWikiError, explain
+from compile_wiki.hook import spool
+from compile_wiki.logs import FILE, logging_to
+from compile_wiki.project import Project, known_projects
+from compile_wiki.sources import find
+from compile_wiki.store import Store, open_store
+from compile_wiki.store.queue import Job
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.2
+SETTLE_SECONDS = 0.3  # The transcript can lag behind the hook.
+RETRY_SECONDS = 600
+
+
+def main(home_folder: str) -> None:
+    home = Path(home_folder)
+    while lock := spool.try_worker_lock(home_folder):
+        with lock, logging_to(home):
+            environment.restore(home)
+            os.chdir(home)
+            Worker(home).run()
+        # A hook may have queued work after our last look, while we still held the lock.
+        if not spool.waiting(home_folder):
+            return
+
+
+class Worker:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.next_look: dict[Path, float] = {project.root: 0 for project in known_projects(home)}
+        self.woken: set[Path] = set()
+
+    def run(self) -> None:
+        while self.home.exists():
+            self.take_spool()
+            for root in [root for root, at in self.next_look.items() if at <= time.time()]:
+                del self.next_look[root]
+                self.attend(root)
+            if not self.next_look:
+                return
+            time.sleep(POLL_SECONDS)
+
+    def project(self, root: Path) -> Project:
+        """Settings are read anew for each job, and from the user's files alone."""
+        return Project(root, self.home, config.load(self.home, root))
+
+    def take_spool(self) -> None:
+        for path in spool.waiting(str(self.home)):
+            try:
+                event, root, raw = spool.read(path)
+                project = self.project(Path(root))
+                if project.is_on:
+                    self.next_look[project.root] = 0
+                    self.woken.add(project.root)
+                    if event != "SessionStart":
+                        _queue(project, event, json.loads(raw), spool.queued_at(path))
+            except (ValueError, KeyError, TypeError, RecursionError) as error:
+                log.warning("A hook's input could not be read (%s).", type(error).__name__)
+            except CompileWikiError as error:
+                log.warning("%s", error)  # `run` still finds the transcript.
+            os.unlink(path)
+
+    def attend(self, root: Path) -> None:
+        project = self.project(root)
+        if not project.is_on:
+            return
+        try:
+            with open_store(project) as store:
+                due, later = _due_jobs(project, store, retry=root in self.woken)
+                if due or root in self.woken:
+                    _compile(project, store, due)
+        except Exception as error:
+            _tell_user(project, _explained(project, error))
+            return
+        finally:
+            self.woken.discard(root)
+        if later:
+            self.next_look[root] = min(job.due for job in later)
+
+
+def _queue(project: Project, event: str, payload: dict[str, str], at: float) -> None:
+    session, path = str(payload.get("session_id", "")), str(payload.get("transcript_path", ""))
+    path = os.path.realpath(path) if os.path.isfile(path) else find.by_session(session) or path
+    if not path:
+        raise KeyError("transcript_path")
+    ended = event != "Stop"
+    due = at + max(0 if ended else project.settings.idle_seconds, SETTLE_SECONDS)
+    with open_store(project) as store:
+        store.queue.put_job(Job(path, session, due, ended))
+
+
+def _due_jobs(project: Project, store: Store, *, retry: bool) -> tuple[list[Job], list[Job]]:
+    """The jobs to do now, and those worth staying for. A failed job keeps no worker alive."""
+    now, due, later = time.time(), list[Job](), list[Job]()
+    for job in store.queue.jobs():
+        # A long turn is still writing to its transcript, and is not idle.
+        written = min(os.path.getmtime(job.path), now) if os.path.isfile(job.path) and not job.ended else 0
+        if job.due <= now < written + project.settings.idle_seconds:
+            job = replace(job, due=written + project.settings.idle_seconds)
+            store.queue.put_job(job)
+        (later if job.due > now else due).append(job)
+    # Along with new work, failed work gets an early try: the user may have mended the cause.
+    is_time = any(job.retry_at <= now and (retry or not job.retry_at) for job in due)
+    return due if is_time else [], later
+
+
+def _compile(project: Project, store: Store, jobs: list[Job]) -> None:
+    from compile_wiki import intake
+
+    for job in jobs:  # Set first, so that a compile that crashes the process is not tried in a loop.
+        store.queue.postpone(job, time.time() + RETRY_SECONDS)
+    intake.catch_up(project.profile())
+    if jobs:
+        from compile_wiki import pipeline
+
+        paths = [p for job in jobs for p in find.with_subagents(_located(job))]
+        work = intake.Work(dict.fromkeys(paths, intake.NO_FILE) | find.stamped(paths), jobs=jobs)
+        result = pipeline.compile_project(project, work)
+        log.info("%s: %d transcripts, %d changes.", project.root, len(paths), len(result.steps))
+    else:
+        if not store.queue.jobs() and not store.queue.unfinished():
+            store.set_problem("compile", None)
+        intake.catch_up(project)
+
+
+def _located(job: Job) -> str:
+    return job.path if os.path.isfile(job.path) else find.by_session(job.session) or job.path
+
+
+def _explained(project: Project, error: Exception) -> str:
+    if known := explain(error):
+        log.warning("%s: %s", project.root, known)
+        return str(known)
+    log.exception("%s: the compile failed.", project.root)
+    return f"The compile hit a bug ({type(error).__name__}). See {project.home / 'logs' / FILE}."
+
+
+def _tell_user(project: Project, message: str) -> None:
+    from compile_wiki.recall import snapshot
+
+    # The store may be the trouble, so the message goes straight to the next session too.
+    with suppress(Exception), open_store(project) as store:
+        store.set_problem("compile", message)
+    with suppress(OSError), project.lock():
+        snapshot.add_problem(project, message, time.time() + RETRY_SECONDS)

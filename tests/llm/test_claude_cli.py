@@ -1,0 +1,119 @@
+"""The claude-cli provider, through the real client."""
+
+import json
+import subprocess
+import time
+
+import pytest
+
+from compile_wiki.config import Settings
+from compile_wiki.errors import BadReply, MustWait, ProviderError, TooLarge
+from compile_wiki.llm.ledger import Usage, spent_today
+from compile_wiki.llm.provider import open_model
+from support.asking import EXPECTED, GOOD, request
+from support.drive_claude import MockApi, client_env, text_of, tool
+from support.provider import Delay, Status
+
+ANSWER = tool("StructuredOutput", **GOOD)
+
+
+@pytest.fixture(autouse=True)
+def quiet_client(monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+
+
+def test_a_reply_comes_back_with_tokens_and_no_dollars(claude_bin, connect, home):
+    with MockApi([ANSWER]) as api:
+        model = connect("claude-cli", api)
+        assert model.ask(request("/compact {{ 中文 }}")) == EXPECTED
+    (sent,) = api.requests
+    assert "Take notes." in text_of(sent["system"])
+    assert "/compact {{ 中文 }}" in text_of(sent["messages"])
+    assert [offered["name"] for offered in sent["tools"]] == ["StructuredOutput"]
+    assert model.usage == spent_today(home) == Usage(calls=1, input_tokens=100, output_tokens=20)
+
+
+def test_no_hook_fires_no_file_is_read_and_no_transcript_is_left(claude_bin, connect, user_home, tmp_path):
+    fired, private = tmp_path / "fired", tmp_path / "private.txt"
+    private.write_text("zebra-crossing")
+    hook = [{"hooks": [{"type": "command", "command": f"touch '{fired}'"}]}]
+    hooks = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"), hook)
+    (user_home / ".claude/settings.json").write_text(json.dumps({"hooks": hooks}))
+    (user_home / ".claude/CLAUDE.md").write_text("pelican-crossing")
+    text = f"Look at @{private} please."
+
+    def effects(api):
+        sent = text_of(api.requests)
+        transcripts = any(user_home.glob(".claude/projects/*/*.jsonl"))
+        return [fired.exists(), "zebra-crossing" in sent, "pelican-crossing" in sent, transcripts]
+
+    with MockApi([ANSWER]) as api:
+        assert connect("claude-cli", api).ask(request(text)) == EXPECTED
+    assert effects(api) == [False] * 4
+
+    with MockApi([]) as api:  # A plain `claude -p` does all four.
+        environment = client_env(user_home, api.url)
+        subprocess.run([claude_bin, "-p"], input=text.encode(), env=environment, capture_output=True)
+    assert effects(api) == [True] * 4
+
+
+@pytest.mark.parametrize(
+    "turn", ["Here you go.", tool("StructuredOutput", notes=7)], ids=["prose", "invalid"]
+)
+def test_a_bad_reply_is_asked_for_once_more(turn, claude_bin, connect):
+    with MockApi([turn] * 20) as api, pytest.raises(BadReply, match="invalid reply"):
+        model = connect("claude-cli", api)
+        model.ask(request())
+    assert model.usage.calls == 2
+    assert len(api.requests) <= 4  # The client asks again by itself.
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected", "cure"),
+    [
+        (Status(401, fields={"type": "authentication_error"}), ProviderError, "/login"),
+        (Status(404, fields={"type": "not_found_error"}), ProviderError, "config set model"),
+        (Status(400, "Your credit balance is too low"), ProviderError, "Add credit"),
+        (Status(400, "prompt is too long: 9 tokens > 8 maximum"), TooLarge, "request_tokens"),
+        (Status(413), TooLarge, "request_tokens"),
+        (Status(500), ProviderError, "Try again later"),
+    ],
+    ids=lambda value: getattr(value, "status", ""),
+)
+def test_an_api_error_names_its_cure(fault, expected, cure, claude_bin, serve, connect):
+    server = serve(fault)
+    model = connect("claude-cli", server)
+    with pytest.raises(expected, match=cure):
+        model.ask(request())
+    assert model.usage == Usage()
+    assert len(server.requests) <= 3
+
+
+def test_a_usage_limit_leaves_the_work_queued(claude_bin, serve, connect):
+    server = serve(Status(429, fields={"type": "rate_limit_error"}))
+    with pytest.raises(MustWait) as caught:
+        connect("claude-cli", server).ask(request())
+    assert caught.value.retry_at == pytest.approx(time.time() + 1800, abs=30)
+    assert len(server.requests) == 1
+
+
+def test_without_a_login_the_cure_is_to_log_in(claude_bin, serve, connect):
+    with pytest.raises(ProviderError, match="/login"):
+        connect("claude-cli", serve(GOOD), api_key="").ask(request())
+
+
+def test_an_endpoint_that_is_down_is_named(claude_bin, serve, connect):
+    server = serve(GOOD)
+    server.__exit__()
+    with pytest.raises(ProviderError, match="Check the network"):
+        connect("claude-cli", server).ask(request())
+
+
+def test_a_client_that_hangs_is_ended(claude_bin, serve, connect):
+    with pytest.raises(ProviderError, match="timeout_seconds"):
+        connect("claude-cli", serve(Delay(30)), timeout_seconds=0.2).ask(request())
+
+
+def test_a_client_that_gives_no_result_is_reported(project):
+    with pytest.raises(ProviderError, match="claude update"):  # The `claude` on PATH only refuses.
+        open_model(project, Settings(provider="claude-cli")).ask(request())
