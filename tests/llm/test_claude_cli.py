@@ -12,7 +12,7 @@ from compile_wiki.llm.ledger import Usage, spent_today
 from compile_wiki.llm.provider import open_model
 from support.asking import EXPECTED, GOOD, request
 from support.drive_claude import MockApi, client_env, text_of, tool
-from support.provider import Delay, Status
+from support.provider import Delay, Raw, Status
 
 ANSWER = tool("StructuredOutput", **GOOD)
 
@@ -87,6 +87,28 @@ def test_an_api_error_names_its_cure(fault, expected, cure, claude_bin, serve, c
         model.ask(request())
     assert model.usage == Usage()
     assert len(server.requests) <= 3
+
+
+@pytest.mark.parametrize(
+    ("reason", "expected", "cause"), [("max_tokens", TooLarge, "cut off"), ("refusal", BadReply, "refused")]
+)
+def test_a_reply_that_stops_early_says_why(reason, expected, cause, claude_bin, serve, connect):
+    usage = {"input_tokens": 100, "output_tokens": 20}
+    events = {
+        "message_start": {"message": {"id": "msg_1", "role": "assistant", "content": [], "usage": usage}},
+        "content_block_start": {"index": 0, "content_block": {"type": "text", "text": ""}},
+        "content_block_delta": {"index": 0, "delta": {"type": "text_delta", "text": "Well,"}},
+        "content_block_stop": {"index": 0},
+        "message_delta": {"delta": {"stop_reason": reason}, "usage": usage},
+        "message_stop": {},
+    }
+    stream = "".join(
+        f"event: {name}\ndata: {json.dumps({'type': name, **event})}\n\n" for name, event in events.items()
+    )
+    server = serve(Raw(stream, "text/event-stream"))
+    with pytest.raises(expected, match=cause):
+        connect("claude-cli", server).ask(request())
+    assert len(server.requests) <= 4
 
 
 def test_a_usage_limit_leaves_the_work_queued(claude_bin, serve, connect):

@@ -64,8 +64,8 @@ DEFAULTS = {
         },
     ),
     "claude-cli": Defaults(model="haiku", request_tokens=24_000, reply_tokens=8_000, parallel_calls=3),
-    # For a local server with a context of 8,192 tokens.
-    "openai": Defaults(model="", request_tokens=5_800, reply_tokens=2_000, parallel_calls=2),
+    # For a local server with a context of 4,096 tokens. Some cut a longer prompt short without a word.
+    "openai": Defaults(model="", request_tokens=3_000, reply_tokens=1_000, parallel_calls=2),
 }
 
 

@@ -43,7 +43,8 @@ class SdkClient:
             self._post = client.chat.completions.with_raw_response.create
         # The SDKs have no option to ignore *_CUSTOM_HEADERS, which can replace the key.
         client._custom_headers = {}
-        for name in ("instructor", settings.provider):  # Their logs can quote prompts and replies.
+        # Their logs can quote prompts, replies and a password in the URL.
+        for name in ("instructor", "httpx", "httpx2", settings.provider):
             logging.getLogger(name).setLevel(logging.CRITICAL)
 
     def send(self, request: Request[BaseModel]) -> Outcome:
