@@ -10,6 +10,7 @@ import pytest
 from compile_wiki.cli import main
 from compile_wiki.config import default_home
 from support import REPOSITORY, require
+from support.models import ScriptedProvider
 
 KEPT = ("PATH", "LANG", "LC_", "TMPDIR", "SYSTEMROOT", "OPENBLAS_", "PYTEST_", "PYENV_")
 CLIENT = os.environ.get("CLAUDE_BIN", "")
@@ -111,3 +112,12 @@ def cli(capsys, monkeypatch):
         return json.loads(out) if "--json" in args else out + err
 
     return run
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    """A scripted model behind the real Groq SDK, chosen for the commands of this test."""
+    with ScriptedProvider() as server:
+        for name, value in {"PROVIDER": "groq", "BASE_URL": server.url, "API_KEY": "dummy"}.items():
+            monkeypatch.setenv(f"COMPILE_WIKI_{name}", value)
+        yield server

@@ -74,6 +74,7 @@ class Settings:
             provider=provider,
             model=self.judge_model,
             base_url=self.judge_base_url,
+            api_key="none" if provider == self.provider else "",
             daily_budget_usd=self.daily_budget_usd,
             daily_calls=self.daily_calls,
             timeout_seconds=self.timeout_seconds,
