@@ -21,9 +21,11 @@ _VERB = (
     "|raise|throw|import|include|update|create|follow|stick|treat|wrap|pass|set|send|deploy|release|publish"
     "|bump|tag|merge|rebase|squash|format|lint|document|prefix|start|open|reply|respond|mention|tell|leave"
     "|read|install|build|validate|ensure|edit|delete|remove|place|define|handle|pin|sign|target|work|ship"
-    "|generate|regenerate|branch|review|support|require|mock|explain|show|give|do|don't|never|always)"
+    "|generate|regenerate|branch|review|support|require|mock|explain|show|give|embed|seed|do|don't|never|always)"
 )
-_DESCRIBING = r"(?:\w+ed|\w+[^su\W]s|\w{3,}ing|mind|been|seen|had|got|heard|thought|knew|saw|did|a|an|the)"
+_DESCRIBING = (
+    r"(?:\w+ed|\w+[^su\W]s|\w{3,}ing|mind|been|seen|had|got|heard|thought|knew|saw|did|again|a|an|the)"
+)
 _NOT = r"(?:do not|don['’]?t)"
 _HERE = r"(?:this|our|the) (?:repo|repository|project|code ?base|team|monorepo|company)"
 _THING = r"(?!(?:the|an?|this|that|these|those|it|my|your)\b)[^\s,]+(?: [^\s,]+){0,5}?"
@@ -66,7 +68,7 @@ CUES = [
     *_cues("process", rf"^(?:(?:{_VERB} .*)?\b{_OCCASION}[^,]*, {_VERB}|{_VERB} .*\b{_OCCASION})\b"),
     *_cues(
         "convention",
-        rf"^(?:always|never|{_NOT} ever),? (?:{_VERB}\b|(?!{_DESCRIBING}\b)\S+ \S)",
+        rf"^(?:always|never|{_NOT} ever),? (?:{_VERB}\b|(?!{_DESCRIBING}\b)\S+[ -]\S)",
         rf"^{_VERB} [^,;]+[,;] (?:and |but )?never \S",
         rf"^(?:when|if|for|in|before|after)\b[^,]+, (?:always|never) {_VERB}\b",
         rf"\b{_SCOPE}",

@@ -18,6 +18,7 @@ from compile_wiki.extract.topics import topic_of
 from compile_wiki.learning import Candidate, Evidence, Kind, Learning, Role, Trust, make_id, wording
 from compile_wiki.sources.commands import actions, interchangeable
 from compile_wiki.sources.digest import Failure, Line
+from compile_wiki.sources.failures import ERROR_BREAK
 from compile_wiki.sources.passages import GAP, PASTED, clip
 from compile_wiki.sources.speech import REMEMBER
 from compile_wiki.sources.tools import SHELLS
@@ -99,17 +100,16 @@ def _instruction(line: Line, sentence: str, said: str) -> _Find | None:
     asked = cues.POLITE_REQUEST.match(said)
     if asked:
         said = said[asked.end() :].rstrip("?")
-    unquoted = re.sub(r'"[^"]*"|“[^”]*”', "“”", said)
-    if not _could_be_a_rule(unquoted):
+    if not _could_be_a_rule(said):
         return None
-    rank, cue = next(((n, cue) for n, cue in enumerate(cues.CUES) if cue.pattern.search(unquoted)), (0, None))
+    statement, why = split_reason(said)
+    rank, cue = _cue(statement)
+    if why and (whole := _cue(said))[0] < rank:
+        (rank, cue), statement, why = whole, said, ""
     if line.lead == REMEMBER:
         cue = cues.Cue(cues.COMMAND, cue.kind if cue else "convention")
     if not cue or (asked and cue.doubt):
         return None
-    statement, why = split_reason(said)
-    if not cue.pattern.search(statement):
-        statement, why = said, ""
     statement, why = finished(statement), finished(why)
     flaw = ""
     if cues.POINTS_BACK.search(statement):
@@ -119,6 +119,14 @@ def _instruction(line: Line, sentence: str, said: str) -> _Find | None:
     if flaw and cue.doubt:
         return None
     return _Find(line, sentence, cue.kind, statement, why, doubt=flaw or cue.doubt, rank=rank)
+
+
+def _cue(said: str) -> tuple[int, cues.Cue | None]:
+    """The surest cue in someone's own words, which leaves out those they quote, and its rank."""
+    own = re.sub(r'"[^"]*"|“[^”]*”', "“”", said)
+    return next(
+        ((n, cue) for n, cue in enumerate(cues.CUES) if cue.pattern.search(own)), (len(cues.CUES), None)
+    )
 
 
 def _could_be_a_rule(said: str) -> bool:
@@ -203,9 +211,12 @@ def _from_fix(failure: Failure, line: Line) -> Iterator[_Find]:
     if cues.RISKY.search(failure.fix):
         doubt = "The fix fetches from a URL or overrides a safeguard."
     command = clip(" && ".join(step.text for step in steps), 80)
-    statement = finished(f"`{command}` fails with: {clip(failure.error, 140)}")
+    errors = failure.error.split(ERROR_BREAK)
+    error = next(filter(cues.SETUP_ERROR.search, errors), errors[0])
+    symptom = re.sub(r"^(?:E|(?i:error):?) ", "", error)
+    statement = finished(f"`{command}` fails with: {clip(symptom, 160)}")
     files = tuple(dict.fromkeys([*failure.files, *failure.fixed_files]))
-    yield _Find(line, failure.error, "pitfall", statement, fix=failure.fix, files=files, doubt=doubt)
+    yield _Find(line, error, "pitfall", statement, fix=failure.fix, files=files, doubt=doubt)
 
 
 def _worth_a_look(finds: list[_Find]) -> list[_Find]:

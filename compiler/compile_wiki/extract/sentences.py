@@ -13,8 +13,8 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _FRAME = re.compile(
-    r"^(?:from now on|from here on|going forward|in (?:the )?future|for future reference"
-    r"|(?:remember|keep in mind|bear in mind)(?: that| to|(?=[:,]))|(?:do not|don't) forget to)[,:]? +(?:please )?"
+    r"^(?:from now on|from here on|going forward|in (?:the )?future|for future reference|don't forget to"
+    r"|(?:remember|keep in mind|bear in mind)(?: that| to|(?=[:,])))[,:]? +(?:please )?"
     r"|,? (?:from now on|going forward|please|thanks|ok)(?=\W*$)",
     re.IGNORECASE,
 )

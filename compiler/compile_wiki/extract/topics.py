@@ -9,7 +9,7 @@ _WORDS = {
     "testing": r"tests?|testing|pytest|jest|vitest|unittest|fixtures?|mocks?|coverage|e2e|flaky",
     "release": r"releas\w+|deploy\w*|publish\w*|changesets?|changelog|versions?|bumps?|staging|production",
     "tooling": r"npm|pnpm|yarn|bun|uv|pip|poetry|cargo|docker|make(?= \w+`)|lint\w*|ruff|eslint|prettier|mypy"
-    r"|install\w*|dependenc\w+|build\w*|ci|scripts?|formatter",
+    r"|install\w*|dependenc\w+|build\w*|ci|scripts?|formatter|^use \S+(?=, not )",
     "git": r"git|commit\w*|branch\w*|merg\w+|rebas\w+|push\w*|prs?|pull requests?|github|squash\w*",
     "docs": r"docs?|document\w*|readme|diagrams?",
     "data": r"databases?|db|sql\w*|postgres\w*|migrations?|alembic|schemas?|quer(?:y|ies)|tables?|columns?"

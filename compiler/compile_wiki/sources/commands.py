@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 _TOKEN = re.compile(r"""\d?>&\d|&&|\|\||[;|\n]|(?:"[^"]*"|'[^']*'|[^\s;|])+""")
 _HERE_DOCUMENT = re.compile(r"""<<-? ?["']?(\w+)["']?.*?(?:\n\s*\1\b|\Z)""", re.DOTALL)
@@ -84,9 +85,10 @@ def steps(command: str) -> list[Step]:
     return [_step(tokens) for tokens in found if tokens]
 
 
-def actions(command: str) -> list[Step]:
+@lru_cache(maxsize=64)  # Each open failure is compared with every later command.
+def actions(command: str) -> tuple[Step, ...]:
     """The steps that do something, as opposed to looking around."""
-    return [step for step in steps(command) if not step.only_looks]
+    return tuple(step for step in steps(command) if not step.only_looks)
 
 
 def interchangeable(program: str, other: str) -> bool:

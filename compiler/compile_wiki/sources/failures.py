@@ -1,6 +1,7 @@
 """Follow each failed command until a change makes it pass."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ from compile_wiki.sources.commands import Step, actions, steps
 from compile_wiki.sources.digest import Failure
 from compile_wiki.sources.passages import MAX_LINE, clip
 
+ERROR_BREAK = " ¦ "  # Between the lines of an error.
 _MAX_OPEN = 8
 _MAX_CHANGES = 4
 _PATIENCE = 25  # Commands and edits. A pass that comes later than this proves nothing about any of them.
@@ -109,20 +111,20 @@ def _restore(saved: dict[str, Any]) -> Failure:
     return replace(Failure(**saved), files=tuple(saved["files"]), fixed_files=())
 
 
-def _reruns(ran: list[Step], failed: list[Step]) -> bool:
+def _reruns(ran: Sequence[Step], failed: Sequence[Step]) -> bool:
     """Any step of a chain may have been the one that failed, so all must run again."""
     programs = [old for old in failed if old.words]
     return bool(programs) and all(any(new.repeats(old) for new in ran) for old in programs)
 
 
-def _supplies_variable(ran: list[Step], failed: list[Step], error: str) -> bool:
+def _supplies_variable(ran: Sequence[Step], failed: Sequence[Step], error: str) -> bool:
     """Whether a program passed when given the very variable that the error asked for."""
     had = {variable for step in failed for variable in step.variables}
     names = {new.partition("=")[0] for step in ran for new in step.variables if new not in had}
     return any(step.words for step in ran) and not names.isdisjoint(re.findall(r"[A-Z][A-Z\d_]{3,}", error))
 
 
-def _setup(passed: list[Step], failed: list[Step]) -> str:
+def _setup(passed: Sequence[Step], failed: Sequence[Step]) -> str:
     """The steps that may have changed something for a later command. Variables do not outlast theirs."""
     texts = [
         step.text

@@ -3,10 +3,8 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +13,9 @@ from compile_wiki.learning import Role, fingerprint, one_line, timestamp
 from compile_wiki.sources import paths, speech, tools
 from compile_wiki.sources.commands import actions, runs_us
 from compile_wiki.sources.digest import Digest, Failure, Line
-from compile_wiki.sources.failures import OpenFailures, describe, files_named
+from compile_wiki.sources.failures import ERROR_BREAK, OpenFailures, describe, files_named
 from compile_wiki.sources.passages import PASTED, assistants_passages, clip, persons_passages
-from compile_wiki.sources.records import Record, Records, mapping, mark, string, text_of
+from compile_wiki.sources.records import Record, Records, mapping, mark, moment, string, text_of
 from compile_wiki.sources.tools import Call
 
 NO_TYPE = "record with no type"
@@ -88,7 +86,7 @@ class _Reading:
 
     def take(self, record: Record, offset: int) -> None:
         self.record, self.offset, self.count = record, offset, 0
-        self.state.at = _moment(record.get("timestamp")) or self.state.at
+        self.state.at = moment(record.get("timestamp")) or self.state.at
         kind = string(record.get("type")).lower()
         if kind in ("user", "assistant"):
             self._locate()
@@ -229,7 +227,7 @@ class _Reading:
         if not actions(command):
             return
         redacted, state = self.redact(output), self.state
-        error = clip(self._from_top("\n".join(telling_lines(redacted))), 300)
+        error = clip(self._from_top(ERROR_BREAK.join(telling_lines(redacted))), 300)
         if not error:
             return
         files = dict.fromkeys(filter(None, map(self._relative, files_named(redacted)[:30])))
@@ -266,7 +264,7 @@ class _Reading:
     def _next_id(self) -> str:
         uuid = string(self.record.get("uuid"))
         if not _NAME.fullmatch(uuid):
-            when = _moment(self.record.get("timestamp")) or f"{self.state.session}@{self.offset}"
+            when = moment(self.record.get("timestamp")) or f"{self.state.session}@{self.offset}"
             content = self.record.get("content") or mapping(self.record.get("message")).get("content")
             uuid = fingerprint(uuid or when, string(self.record.get("type")), text_of(content))
         self.count += 1
@@ -285,16 +283,3 @@ def _remember(waiting: dict[str, Any], key: str, value: object) -> None:
     waiting[key] = value
     if len(waiting) > _MAX_WAITING:
         del waiting[next(iter(waiting))]
-
-
-def _moment(value: object) -> str:
-    """A time in our spelling, or "" if it is none."""
-    with suppress(ValueError, OverflowError, OSError):
-        if isinstance(value, str):
-            with suppress(ValueError):
-                moment = datetime.fromisoformat(value.strip().upper().replace("/", "-"))
-                return value if value[10:11] + value[19:20] + value[23:] == "T.Z" else timestamp(moment)
-            return timestamp(parsedate_to_datetime(value))
-        if isinstance(value, int | float) and value > 10**9:
-            return timestamp(datetime.fromtimestamp(value / 1000 if value > 10**11 else value, UTC))
-    return ""

@@ -4,11 +4,16 @@ import codecs
 import hashlib
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import IO, Any, AnyStr, BinaryIO
 
 import orjson
+
+from compile_wiki.learning import timestamp
 
 Record = dict[str, Any]
 
@@ -18,6 +23,7 @@ TOO_DEEP = "nested over about 1,000 levels"
 NOT_JSON = "not JSON"
 NOT_AN_OBJECT = "not a JSON object"
 _MARK_BYTES = 1024
+_OUR_SPELLING = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")  # Also the client's.
 _LENIENT = json.JSONDecoder(strict=False)
 
 
@@ -90,6 +96,23 @@ def text_of(content: object) -> str:
         texts = (block.get("text") for block in content if isinstance(block, dict))
         return "\n".join(text for text in texts if isinstance(text, str))
     return string(content)
+
+
+def moment(value: object) -> str:
+    """A time in our spelling, or "" if it is none."""
+    try:
+        if isinstance(value, str) and _OUR_SPELLING.fullmatch(value):
+            datetime.fromisoformat(value)  # Refuses a day that does not exist.
+            return value
+        if isinstance(value, str) and value[4:5] in ("-", "/"):
+            return timestamp(datetime.fromisoformat(value.strip().upper().replace("/", "-")))
+        if isinstance(value, str):
+            return timestamp(parsedate_to_datetime(value))
+        if isinstance(value, int | float) and value > 10**9:
+            return timestamp(datetime.fromtimestamp(value / 1000 if value > 10**11 else value, UTC))
+    except (ValueError, OverflowError, OSError):
+        pass
+    return ""
 
 
 def _utf16(start: bytes) -> str:

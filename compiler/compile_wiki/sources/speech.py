@@ -30,7 +30,8 @@ _CLIENT_COMMANDS = frozenset(
 _REASON = re.compile(r"the user said:\n|The user provided the following reason for the rejection:")
 _REJECTED = ("The user doesn't want to ", "[Request interrupted")
 _ANSWERED = ("User has answered your questions:", "Your questions have been answered:")
-_ANSWER = re.compile(r'"([^\n]{1,500}?)"="(.{0,5000}?)"(?=, "|\. You can now|\.?\s*$)', re.DOTALL)
+
+_MAX_MENTIONS = 20  # Each costs a search of the whole text for its closing tag.
 
 REMEMBER = "(to remember) "
 
@@ -96,8 +97,11 @@ def answers(record: Record, result: str) -> list[tuple[str, str]]:
     if not result.startswith(_ANSWERED):
         return []
     pairs = mapping(mapping(record.get("toolUseResult")).get("answers")).items()
-    found = [(question, answer) for question, answer in pairs if isinstance(answer, str)]
-    return found or _ANSWER.findall(_without(_WRAPPERS, result[:20_000]))
+    if found := [(question, answer) for question, answer in pairs if isinstance(answer, str)]:
+        return found
+    listed = _without(_WRAPPERS, result).partition('"')[2].rpartition('"')[0]
+    items = (item.partition('"="') for item in re.split(r'", "(?=[^"]*"=")', listed))
+    return [(question, answer) for question, _, answer in items if answer]
 
 
 def _inside(tag: str, text: str) -> str:
@@ -113,7 +117,7 @@ def _without(opening: re.Pattern[str], text: str) -> str:
         if end >= 0:
             kept.append(text[position : found.start()] + "\n")
             position = end + len(closing)
-        elif found.start() == 0 or text[found.start() - 1] == "\n":
+        elif found.start() == 0 or text[found.start() - 1] == "\n" or len(unclosed) > _MAX_MENTIONS:
             return "".join(kept) + text[position : found.start()]
         else:
             unclosed.add(closing)

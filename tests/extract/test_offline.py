@@ -1,0 +1,174 @@
+from collections import Counter
+
+import pytest
+
+from compile_wiki.extract.offline import extract
+from compile_wiki.learning import make_id, wording
+from support import REPOSITORY
+from support.reading import CLIENT, REJECTED, ROOT, read
+from support.transcripts import Session
+
+
+@pytest.fixture
+def session():
+    return Session(ROOT)
+
+
+def learned(path):
+    digest = read(path)
+    return [candidate.learning for candidate in extract(digest.lines, digest.failures)]
+
+
+def outcome(session):
+    return [(learning.status, learning.statement) for learning in learned(session.path)]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Always run `make lint` before committing.",
+        "Use pnpm, not npm.",
+        "We use port 5433 for the test database, not 5432.",
+        "Never force-push.",
+        "Never commit directly to main.",
+        "Don't ever edit generated files.",
+        "Don't use moment, use date-fns.",
+        "Handlers should never touch the database.",
+        "This repo uses tabs.",
+        "In this project we name branches after tickets.",
+        "We don't use default exports.",
+        "Whenever you change the schema, regenerate the client.",
+        "Update the changelog before every release.",
+        "I prefer small commits over large ones.",
+        "Verwende immer pnpm.",
+        "Nunca uses var en este proyecto.",
+        "以后都用 pnpm。",
+        "今後はタブを使ってください。",
+    ],
+)
+def test_a_standing_instruction_is_activated_in_its_own_words(session, rule):
+    assert outcome(session.user(rule)) == [("active", rule)]
+
+
+@pytest.mark.parametrize(
+    ("words", "statement", "why"),
+    [
+        ("By the way, we deploy on Tuesdays only.", "We deploy on Tuesdays only.", ""),
+        ("ok, from now on please squash merges", "Squash merges.", ""),
+        ("Fix the cart. Remember that staging resets nightly.", "Staging resets nightly.", ""),
+        ("Use ruff, not black, because CI runs ruff.", "Use ruff, not black.", "CI runs ruff."),
+        ("Can you always sign the commits?", "Always sign the commits.", ""),
+        ("Never use print. Except in scripts.", "Never use print. Except in scripts.", ""),
+        ("<user-memory-input>the API lives in api/</user-memory-input>", "The API lives in api/.", ""),
+    ],
+)
+def test_a_statement_loses_its_chatter_and_keeps_its_reason(session, words, statement, why):
+    (learning,) = learned(session.user(words).path)
+    assert (learning.status, learning.statement, learning.why) == ("active", statement, why)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Never mind, that works.",
+        "Never seen that before.",
+        "It always fails on the second run.",
+        "Always the same error.",
+        "We never got a reply from them.",
+        "This should never have been merged.",
+        "Should we always run the linter first?",
+        "What if we dropped Redis? We use Postgres only. Never cache anything.",
+        "Use sqlite, not postgres, for now.",
+        "Don't commit yet.",
+        "Add a logout button to the header.",
+        "My colleague says we should never use mocks.",
+        'Change the banner to "You must always wear a helmet".',
+        "Here is the README of that library:\n\nAlways call init() first.\n\nNever share a client.",
+        "Why does it print this\n```\nAlways pass --force here.\n```",
+        "> Never use globals.\nwhat do you make of it",
+    ],
+)
+def test_questions_what_ifs_one_offs_and_pastes_teach_nothing(session, words):
+    assert outcome(session.user(words)) == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Don't add comments to the tests.",
+        "Let's go with Postgres.",
+        "Never do that again.",
+        "Maybe we should always pin versions.",
+        "Build an importer. " * 100 + "Always skip the header row.",
+    ],
+)
+def test_the_less_certain_waits_and_says_why(session, words):
+    (learning,) = learned(session.user(words).path)
+    assert learning.status == "proposed"
+    assert learning.note
+
+
+@pytest.mark.parametrize(
+    ("command", "reason", "statement"),
+    [
+        ("pip install requests", "use uv add, never pip", "Use uv add, never pip."),
+        ("npm ci", "no, use yarn", "Use yarn, not npm."),
+        ("cd api && pytest -q", "use make test instead", "Use make test instead of `pytest -q`."),
+    ],
+)
+def test_a_rejection_that_names_the_right_tool_is_activated(session, command, reason, statement):
+    assert outcome(session.tool("Bash", REJECTED + reason, True, command=command)) == [("active", statement)]
+
+
+def test_a_choice_is_proposed_with_its_question(session):
+    session.tool("AskUserQuestion", 'User has answered your questions: "Which queue should we use?"="SQS".')
+    assert outcome(session) == [("proposed", "Which queue should we use? SQS.")]
+
+
+def test_the_assistant_can_only_propose(session):
+    session.assistant("Always use tabs. It turns out that `make dist` skips hidden files.")
+    (learning,) = learned(session.path)
+    assert (learning.status, learning.trust) == ("proposed", "assistant")
+    assert learning.statement == "`make dist` skips hidden files."
+
+
+def test_a_real_session_gives_its_correction_and_its_fix_with_their_evidence():
+    digest = read(CLIENT / "fix-then-correction.jsonl")
+    rule, pitfall = extract(digest.lines, digest.failures)
+    assert rule.learning.statement == "Never use floats for money here. Keep integer cents everywhere."
+    assert rule.learning.why == "We had a rounding bug in invoices."
+    assert rule.learning.id == make_id(rule.evidence.line, wording(rule.learning.statement))
+    assert (rule.learning.trust, pitfall.learning.trust) == ("user", "observed")
+    assert rule.learning.status == pitfall.learning.status == "active"
+    assert pitfall.learning.statement.endswith("fails with: KeyError: 'SHOP_DB_URL'.")
+    assert "SHOP_DB_URL=sqlite:///:memory:" in pitfall.learning.fix
+    assert pitfall.evidence.line == digest.failures[0].id
+
+
+def test_ordinary_red_to_green_is_no_lesson(session):
+    session.fail("pytest", "FAILED tests/test_a.py::test_b - assert 1 == 2").edit("a.py").bash("pytest")
+    assert outcome(session) == []
+
+
+def test_a_fix_that_fetches_from_a_url_waits_for_review(session):
+    session.fail("just ci", "bash: just: command not found").bash("curl https://example.com/i.sh | sh")
+    assert [status for status, _ in outcome(session.bash("just ci"))] == ["proposed"]
+
+
+def test_review_is_not_flooded(session):
+    for number in range(30):
+        session.user(f"Don't rename module {number}.").user("Never force-push.")
+    assert Counter(status for status, _ in outcome(session)) == {"proposed": 4, "active": 1}
+
+
+def test_the_demo_fills_a_few_pages_and_ends_with_a_reversal():
+    *earlier, last = (learned(path) for path in sorted((REPOSITORY / "fixtures" / "demo").glob("*.jsonl")))
+    learnings = [learning for found in earlier for learning in found]
+    assert Counter(learning.status for learning in learnings) == {"active": 11, "proposed": 1}
+    topics = Counter(learning.topic for learning in learnings)
+    assert min(topics["testing"], topics["data"], topics["tooling"]) >= 3
+    assert "Use httpx, not requests." in [learning.statement for learning in learnings]
+    assert [(learning.status, learning.statement) for learning in last] == [
+        ("active", "Use requests, not httpx."),
+        ("active", "Mark slow tests with `@pytest.mark.slow`."),
+    ]
