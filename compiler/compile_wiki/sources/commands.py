@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-_TOKEN = re.compile(r"""\d?>&\d|&&|\|\||[;|\n]|(?:"[^"]*"|'[^']*'|[^\s;|])+""")
+_TOKEN = re.compile(r"""\d?>&\d|&&|\|\||[;|\n]|(?:"[^"]*"?|'[^']*'?|[^\s;|])+""")
 _HERE_DOCUMENT = re.compile(r"""<<-? ?["']?(\w+)["']?.*?(?:\n\s*\1\b|\Z)""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _REDIRECTION = re.compile(r"[\d&]?[<>]")

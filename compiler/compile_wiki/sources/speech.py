@@ -110,7 +110,8 @@ def _inside(tag: str, text: str) -> str:
 
 def _without(opening: re.Pattern[str], text: str) -> str:
     """An open tag that starts a line hides the rest; one within a sentence is only being mentioned."""
-    kept, position, unclosed = [], 0, set()
+    unclosed: set[str] = set()
+    kept, position = [], 0
     while found := opening.search(text, position):
         closing = f"</{found[1]}>"
         end = -1 if closing in unclosed else text.find(closing, found.end())
