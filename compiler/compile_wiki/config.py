@@ -116,6 +116,17 @@ def from_environment() -> dict[str, Any]:
 
 def read_saved(home: Path) -> dict[str, Any]:
     """The checked contents of `config.toml`, with each project's table under "projects"."""
+
+    def checked(table: dict[str, Any], source: str) -> dict[str, Any]:
+        return {name: _check(name, value, source) for name, value in table.items()}
+
+    saved, path = read_unchecked(home), home / CONFIG
+    tables = saved.pop("projects", {}).items()
+    projects = {root: checked(table, f"{path}, for {root}") for root, table in tables}
+    return {**checked(saved, str(path)), "projects": projects}
+
+
+def read_unchecked(home: Path) -> dict[str, Any]:
     path = home / CONFIG
     if not path.exists():
         return {}
@@ -123,15 +134,10 @@ def read_saved(home: Path) -> dict[str, Any]:
         saved = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CompileWikiError(f"{path} is not valid TOML: {error}. Mend it in an editor.") from None
-
-    def checked(table: Any) -> dict[str, Any]:
-        if not isinstance(table, dict):
-            raise CompileWikiError(f'{path}: write each project as a table, [projects."/its/path"].')
-        return {name: _check(name, value, str(path)) for name, value in table.items()}
-
-    projects = saved.pop("projects", {})
-    tables = projects.items() if isinstance(projects, dict) else [("", projects)]
-    return {**checked(saved), "projects": {root: checked(table) for root, table in tables}}
+    projects = saved.get("projects", {})
+    if not isinstance(projects, dict) or not all(isinstance(table, dict) for table in projects.values()):
+        raise CompileWikiError(f'{path}: write each project as a table, [projects."/its/path"].')
+    return saved
 
 
 def parse(name: str, text: str, source: str = "the command line") -> Any:
@@ -151,13 +157,17 @@ def parse(name: str, text: str, source: str = "the command line") -> Any:
     return _check(name, value, source)
 
 
-def _check(name: str, value: Any, source: str) -> Any:
+def check_name(name: str, source: str = "the command line") -> None:
     if name not in FIELDS:
         from difflib import get_close_matches
 
         near = get_close_matches(name.lower(), FIELDS, 1)
         cure = f"Did you mean `{near[0]}`?" if near else "docs/settings.md lists them."
         raise UsageError(f"There is no setting `{name}` (in {source}). {cure}")
+
+
+def _check(name: str, value: Any, source: str) -> Any:
+    check_name(name, source)
     kind: type = type(FIELDS[name].default)
     rules = FIELDS[name].metadata
     if rules.get("choices"):
@@ -201,6 +211,8 @@ def save(home: Path, values: Mapping[str, Any], project: Path | None = None) -> 
                 table.pop(name, None)
             else:
                 table[name] = list(value) if isinstance(value, tuple) else value
+        if project and not table:
+            del projects[str(project)]
         write_text(path, tomlkit.dumps(document))
 
 

@@ -6,6 +6,8 @@ a proxy, a PATH. They use the environment in which the user ran `init` instead.
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from compile_wiki import config
@@ -47,3 +49,15 @@ def restore(home: Path) -> None:
     recorded = json.loads(read_text(home / FILE)) if (home / FILE).exists() else _current()
     os.environ.clear()
     os.environ.update(recorded | keys)
+
+
+@contextmanager
+def as_worker(home: Path) -> Iterator[None]:
+    """For checking that what works in this shell also works in the background."""
+    own = dict(os.environ)
+    try:
+        restore(home)
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(own)

@@ -34,6 +34,14 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def saved_like(path: Path, text: str) -> str:
+    """The text with the file's own line endings and UTF-8 mark, so that a diff shows only what changed."""
+    data = path.read_bytes() if path.exists() else b""
+    if "\r\n" in data.decode(encoding_of(data), "ignore"):
+        text = text.replace("\n", "\r\n")
+    return "\ufeff" * data.startswith(codecs.BOM_UTF8) + text
+
+
 def read_jsonl(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yield each object with its place, `file:line`, for use in messages."""
     for number, line in enumerate(read_text(path).split("\n"), 1):
@@ -64,11 +72,11 @@ def draft_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.draft")
 
 
-def write_draft(path: Path, text: str, draft: Path, mode: int = 0o600) -> None:
+def write_draft(path: Path, text: str | bytes, draft: Path, mode: int = 0o600) -> None:
     """Write what is to replace `path`, with its permissions if it exists and else with `mode`."""
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(text.encode())
+            file.write(text.encode() if isinstance(text, str) else text)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
@@ -79,10 +87,14 @@ def write_draft(path: Path, text: str, draft: Path, mode: int = 0o600) -> None:
 
 
 def write_text(path: Path, text: str, mode: int = 0o600) -> None:
-    """Replace the file in one step, unless it already holds the text. A symlink stays a symlink."""
+    write_bytes(path, text.encode(), mode)
+
+
+def write_bytes(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Replace the file in one step, unless it already holds the data. A symlink stays a symlink."""
     path = path.resolve()
-    if path.is_file() and path.read_bytes() == text.encode():
+    if path.is_file() and path.read_bytes() == data:
         return
     draft = draft_of(path)
-    write_draft(path, text, draft, mode)
+    write_draft(path, data, draft, mode)
     draft.replace(path)

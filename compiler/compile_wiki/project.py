@@ -38,6 +38,12 @@ def client_folder_name(path: Path | str) -> str:
     return f"{name[:200]}-{suffix or 0}"
 
 
+def root_of(folder: Path) -> Path:
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder. Give --project the folder that you work in.")
+    return Path(project_of(str(folder)))
+
+
 @dataclass(frozen=True)
 class Project:
     """The user's own profile is a project too: its root is our home, and its wiki is one page."""
@@ -48,9 +54,7 @@ class Project:
 
     @classmethod
     def at(cls, folder: Path, home: Path, given: Mapping[str, Any] | None = None) -> "Project":
-        if not folder.is_dir():
-            raise UsageError(f"{folder} is not a folder. Give --project the folder that you work in.")
-        root = Path(project_of(str(folder)))
+        root = root_of(folder)
         return cls(root, home, config.load(home, root, given))
 
     def profile(self) -> "Project":
@@ -96,17 +100,27 @@ class Project:
     def wiki(self) -> Path:
         if self.is_profile:
             return self.home
+        return self.folder / "wiki" if self.wiki_is_taken else self._wanted_wiki
+
+    @property
+    def _wanted_wiki(self) -> Path:
         chosen = self.settings.wiki
-        wanted = self.root / Path(chosen).expanduser() if chosen else self.memory_folder
-        claim = self._claim_on(wanted)
-        owner = read_text(claim) if claim.exists() else str(self.root)
-        return wanted if owner == str(self.root) else self.folder / "wiki"
+        return self.root / Path(chosen).expanduser() if chosen else self.memory_folder
+
+    @property
+    def wiki_is_taken(self) -> bool:
+        """Whether another project has its wiki where this one's belongs."""
+        claim = self._claim_on(self._wanted_wiki)
+        return claim.exists() and read_text(claim) != str(self.root)
 
     def claim_wiki(self) -> None:
         """Mark the wiki's folder as this project's, since two projects can map to one."""
         claim = self._claim_on(make_private(self.wiki))
         make_private(claim.parent)
         write_text(claim, str(self.root))
+
+    def release_wiki(self) -> None:
+        self._claim_on(self.wiki).unlink(missing_ok=True)
 
     def _claim_on(self, folder: Path) -> Path:
         return self.home / "owners" / key_of(str(folder.resolve()))

@@ -23,6 +23,14 @@ COMMANDS = {
     "restore": "curate:restore",
     "pin": "curate:pin",
     "demo": "demo:demo",
+    "init": "setup:init",
+    "config": "settings:configure",
+    "doctor": "doctor:doctor",
+    "pause": "setup:pause",
+    "resume": "setup:resume",
+    "uninstall": "setup:uninstall",
+    "eval": "evaluate:evaluate",
+    "prompts": "prompts:prompts",
 }
 
 

@@ -8,6 +8,7 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Show where things are, what is queued and what needs attention."""
     from compile_wiki.hook import spool
     from compile_wiki.index.embeddings import model_folder
+    from compile_wiki.install import hooks
     from compile_wiki.llm.ledger import spent_today
     from compile_wiki.store import open_store
 
@@ -18,6 +19,8 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         queued = {job.path for job in store.queue.jobs()} | store.queue.unfinished() | spooled
         active, waiting = store.learnings.count("active"), store.learnings.count_waiting()
         problems = list(store.problems().values())
+    if project.is_on and (problem := hooks.problem(project.home)):
+        problems.append(problem)
     state = (
         "excluded"
         if project.is_excluded

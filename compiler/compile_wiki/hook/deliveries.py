@@ -3,7 +3,7 @@
 import os
 import time
 
-from compile_wiki.hook.switches import private
+from compile_wiki.hook.switches import is_trial, private
 
 FOLDER = "deliveries"
 RESET = "-"  # The session's context was emptied, so everything may be said again.
@@ -32,6 +32,8 @@ class Deliveries:
         return ids
 
     def add(self, ids: list[str]) -> None:
+        if is_trial():
+            return
         os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
         now = time.time_ns() // 10**6
         with open(self.path, "ab", opener=private) as file:

@@ -17,6 +17,8 @@ QUEUEING = ("Stop", "PreCompact", "SessionEnd")
 def main(home: str, event: str) -> None:
     try:
         _run(home, event, sys.stdin.buffer.read())
+        if switches.is_trial():
+            print(switches.TRIAL_PASSED, file=sys.stderr)
     except Exception as error:
         _log(home, event, error)
 
@@ -66,5 +68,8 @@ def _answer(event: str, context: str, notice: str = "") -> None:
 def _log(home: str, event: str, error: Exception) -> None:
     # An error's message can quote the hook's input, which is not redacted.
     reason = error if isinstance(error, OSError) else type(error).__name__
+    if switches.is_trial():
+        print(reason, file=sys.stderr)
+        return
     with spool.open_log(home, "hooks.log") as log:
         log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {event}: {reason}\n".encode(errors="replace"))

@@ -7,7 +7,7 @@ import os
 import sys
 import time
 
-from compile_wiki.hook.switches import private
+from compile_wiki.hook.switches import is_trial, private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +26,9 @@ def queue(home: str, event: str, project: str, raw: bytes = b"{}") -> None:
     path = os.path.join(folder, f"{time.time_ns()}-{os.getpid()}")
     with open(path + ".draft", "wb", opener=private) as file:
         file.write(b"\0".join((event.encode(), os.fsencode(project), raw)))
+    if is_trial():
+        os.unlink(path + ".draft")
+        return
     os.replace(path + ".draft", path + ".job")
     lock = try_worker_lock(home)
     if lock:
@@ -91,10 +94,14 @@ def open_log(home: str, name: str) -> "BinaryIO":
     return open(path, "wb" if is_full else "ab", opener=private)
 
 
+def worker_command(python: str, packages: str, home: str) -> list[str]:
+    return [python, "-I", "-c", START_WORKER, packages, home]
+
+
 def _start_worker(home: str) -> None:
     """The worker gets none of the hook's pipes, which the client would wait on."""
     packages = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    command = [sys.executable, "-I", "-c", START_WORKER, packages, home]
+    command = worker_command(sys.executable, packages, home)
     with open(os.devnull, "rb") as nothing, open_log(home, "crashes.log") as log:
         if sys.platform == "win32":
             import subprocess

@@ -8,7 +8,7 @@ from compile_wiki.hook import spool
 from compile_wiki.hook.deliveries import RESET, Deliveries
 from compile_wiki.hook.identity import folder_of
 from compile_wiki.hook.snapshot import MAX_CHARS, Snapshot, fitting, length, wrap
-from compile_wiki.hook.switches import private
+from compile_wiki.hook.switches import is_trial, private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def session_start(
     home: str, project: str, folder: str, settings: "dict[str, Any]", payload: "dict[str, Any]"
 ) -> tuple[str, str]:
     own, profile = snapshots(home, project)
-    notice = _notice(home, own)[:NOTICE_CHARS]
+    notice = "" if is_trial() else _notice(home, own)[:NOTICE_CHARS]
     entries = start_entries(own, profile, settings)
     context = wrap(HEADING, entries) if entries else ""
 

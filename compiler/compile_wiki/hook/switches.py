@@ -8,6 +8,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 CONFIG = "config.toml"
+TRIAL, TRIAL_PASSED = "COMPILE_WIKI_TRIAL", "passed"
+
+
+def is_trial() -> bool:
+    """`doctor` is running the hook, which then leaves no trace and says on stderr how it went."""
+    return TRIAL in os.environ
 
 
 def is_excluded(project: str, exclude: "list[str] | tuple[str, ...]") -> bool:
@@ -40,8 +46,11 @@ def saved_settings(home: str, project: str) -> "dict[str, Any]":
         with open(path, "rb") as file:
             data = file.read()
         saved = tomllib.loads(data.decode("utf-16" if b"\0" in data else "utf-8-sig"))
-        with open(cache, "wb", opener=private) as out:
-            out.write(marshal.dumps((stamp, saved)))
+        try:
+            with open(cache, "wb", opener=private) as out:
+                out.write(marshal.dumps((stamp, saved)))
+        except OSError:
+            pass  # On a full disk, sessions should still get their context.
     own = saved.get("projects", {}).get(project, {})
     return {**saved, **own}
 

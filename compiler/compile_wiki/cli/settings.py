@@ -1,0 +1,116 @@
+"""`config`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from compile_wiki.cli.common import JsonOption, ProjectOption, current_project, say, say_json, warn
+from compile_wiki.cli.setup import saved_project, wiki_path
+from compile_wiki.errors import CompileWikiError, UsageError
+
+if TYPE_CHECKING:
+    from compile_wiki.install.choices import Choices
+
+MASK = "********"
+
+
+def configure(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[get NAME | set NAME VALUE | unset NAME]")
+    ] = None,
+    here: Annotated[bool, typer.Option("--here", help="Set or unset it for this project only.")] = False,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show or change settings."""
+    from compile_wiki import config
+
+    match words or []:
+        case [] | ["list"]:
+            _list(_values(folder), as_json)
+        case ["get", name]:
+            config.check_name(name)
+            value = _values(folder)[name]
+            if as_json or not isinstance(value, str):
+                say_json(value)
+            else:
+                say(value)
+        case ["set", name, text]:
+            _change(name, config.parse(name, text), here, folder)
+        case ["unset", name]:
+            _change(name, None, here, folder)
+        case _:
+            raise UsageError(
+                "Write `config`, `config get NAME`, `config set NAME VALUE` or `config unset NAME`."
+            )
+
+
+def _values(folder: Path | None) -> dict[str, Any]:
+    from compile_wiki import config
+
+    project = current_project(folder)
+    has_key = config.api_key(project.home, project.settings)
+    return vars(project.settings) | {"api_key": MASK if has_key else ""}
+
+
+def _list(values: dict[str, Any], as_json: bool) -> None:
+    import json
+
+    from compile_wiki.config import FIELDS
+
+    if as_json:
+        say_json(values)
+        return
+    for name, value in values.items():
+        line = f"{name} = {json.dumps(value, ensure_ascii=False)}"
+        say(f"{line:<30}  # {FIELDS[name].metadata['about']}", bold=value != FIELDS[name].default)
+
+
+def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
+    """A value of None unsets."""
+    from compile_wiki import config, intake
+    from compile_wiki.install.choices import Choices
+    from compile_wiki.project import root_of
+
+    choices = Choices(config.default_home(), root_of(folder or Path.cwd()))
+    if name not in choices.shared | choices.own:  # A misspelt name in the file can be unset.
+        config.check_name(name)
+    if name == "wiki":
+        _change_wiki(choices, wiki_path(value or "", folder))
+    elif name == "api_key":
+        _change_key(choices, value)
+    else:
+        here = here or name in choices.own or (value is not None and choices.is_own(name))
+        (choices.save_own if here else choices.save_shared)({name: value})
+        say(f"{'Unset' if value is None else 'Set'} {name} for {choices.root if here else 'all projects'}.")
+    try:
+        project = saved_project(folder)
+        if project.store_path.exists() and not project.is_excluded:
+            intake.catch_up(project)  # So that the very next session starts under the new setting.
+    except CompileWikiError as error:
+        warn(f"Warning: {error}")
+
+
+def _change_wiki(choices: "Choices", path: str) -> None:
+    from compile_wiki.install import setup
+
+    for table, save in ((choices.shared, choices.save_shared), (choices.own, choices.save_own)):
+        if not isinstance(table.get("wiki", ""), str):
+            save({"wiki": None})
+    for change in setup.set_wiki(saved_project(choices.root), path):
+        say(change)
+    say(f"The wiki is in {saved_project(choices.root).wiki}.")
+
+
+def _change_key(choices: "Choices", key: str | None) -> None:
+    from compile_wiki import config
+    from compile_wiki.install.choices import save_key
+
+    if key is not None:
+        say(f"Saved the key in {save_key(choices.home, choices.root, key)}, which only you can read.")
+        return
+    (choices.save_own if "api_key" in choices.own else choices.save_shared)({"api_key": None})
+    provider = config.load(choices.home, choices.root).provider
+    config.key_file(choices.home, provider).unlink(missing_ok=True)
+    say(f"Removed the key for {provider}.")

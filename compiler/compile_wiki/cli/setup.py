@@ -1,0 +1,198 @@
+"""`init`, `uninstall`, `pause` and `resume`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from compile_wiki.cli.common import (
+    ModelOption,
+    ProjectOption,
+    ProviderOption,
+    YesOption,
+    confirm,
+    given_settings,
+    say,
+    warn,
+)
+from compile_wiki.cli.compile import compile_and_report, describe_estimate, estimate
+from compile_wiki.errors import CompileWikiError, UsageError
+
+if TYPE_CHECKING:
+    from compile_wiki.project import Project
+
+AllProjectsOption = Annotated[bool, typer.Option("--all-projects", help="Every project, not just this one.")]
+
+ABOUT_PROVIDERS = {
+    "offline": "Free, and nothing leaves this machine. Rules find explicit instructions and verified fixes.",
+    "claude-cli": "Your Claude subscription, through `claude -p`. It needs no key and uses your allowance.",
+    "anthropic": "Claude Haiku, with an API key. You pay per token, up to the daily budget.",
+    "groq": "An open model on Groq, with an API key. The free tier is enough, but slow for a backfill.",
+    "openai": "Any OpenAI-compatible endpoint, such as Ollama, llama.cpp or a gateway.",
+}
+BILLING = (
+    "ANTHROPIC_API_KEY in your shell also moves Claude Code itself to metered billing. "
+    "A key that you give to `init` is used by compile-wiki alone."
+)
+
+
+def saved_project(folder: Path | None) -> "Project":
+    """The project as hooks and the worker see it, without this command's COMPILE_WIKI_* settings."""
+    from compile_wiki.config import default_home
+    from compile_wiki.project import Project
+
+    return Project.at(folder or Path.cwd(), default_home())
+
+
+def wiki_path(text: str, folder: Path | None) -> str:
+    """A relative path counts from --project, else from the current folder."""
+    return str(((folder or Path.cwd()) / Path(text).expanduser()).resolve()) if text else ""
+
+
+def init(
+    provider: ProviderOption = None,
+    model: ModelOption = None,
+    wiki: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Keep the wiki here, not in Claude Code's memory folder."),
+    ] = None,
+    all_projects: AllProjectsOption = False,
+    no_backfill: Annotated[
+        bool, typer.Option("--no-backfill", help="Leave earlier sessions unread.")
+    ] = False,
+    no_download: Annotated[bool, typer.Option("--no-download", help="Skip the embedding model.")] = False,
+    folder: ProjectOption = None,
+    yes: YesOption = False,
+) -> None:
+    """Choose a provider, turn this project on and add the hooks."""
+    from compile_wiki.install import checks, setup
+
+    project, given = saved_project(folder), given_settings(provider=provider, model=model)
+    if wiki:
+        given["wiki"] = wiki_path(wiki, folder)
+    setup.check(project, given, all_projects=all_projects)
+    may_ask = sys.stdin.isatty() and not yes
+    if may_ask:
+        _ask_for_provider(project, given)
+    if given.get("provider", project.settings.provider) == "offline" and given.pop("api_key", ""):
+        warn("The key is not saved, since `offline` takes none. Choose a provider with --provider.")
+    changes = setup.turn_on(project, given, all_projects=all_projects)
+    project = saved_project(folder)
+    try:
+        if not no_download:
+            download_model(project)
+        unready = [*checks.provider(project)]
+        for finding in [*unready, *checks.switched_off_hooks(project)]:
+            if finding.level != "ok":
+                warn(f"Warning: {finding.message}")
+        if project.settings.api_key_env == "ANTHROPIC_API_KEY" and not may_ask:
+            warn(BILLING)
+        if not (no_backfill or project.is_excluded or any(one.level == "fault" for one in unready)):
+            _offer_backfill(project, yes, may_ask)
+    finally:
+        say("What changed:", bold=True)
+        for change in changes:
+            say(f"  {change}")
+        say(f"The wiki is in {project.wiki}. New sessions feed it; `compile-wiki uninstall` undoes this.")
+
+
+def _ask_for_provider(project: "Project", given: dict[str, Any]) -> None:
+    """Add to `given` what the user's choice still needs."""
+    import os
+
+    from compile_wiki import config
+    from compile_wiki.llm.defaults import DEFAULTS
+
+    if "provider" not in given:
+        say("Who should read your sessions? A model gets redacted excerpts, never whole transcripts.")
+        for name, about in ABOUT_PROVIDERS.items():
+            say(f"  {name:<11} {about}")
+    while "provider" not in given:
+        try:
+            given["provider"] = config.parse(
+                "provider", typer.prompt("Provider", project.settings.provider), "your answer"
+            )
+        except UsageError as error:
+            warn(str(error))
+    settings = config.load(project.home, project.root, given)
+    if settings.provider in ("offline", "claude-cli"):
+        return
+    if settings.provider == "openai":
+        given["base_url"] = settings.base_url or typer.prompt("Endpoint", "http://localhost:11434/v1")
+        given["model"] = settings.model or typer.prompt("Model")
+    if "api_key" in given or "api_key_env" in given:
+        return
+    if settings.provider == "anthropic":
+        say(BILLING)
+    usual = DEFAULTS[settings.provider].key_variable
+    otherwise = f"use ${usual}" if usual and os.environ.get(usual) else "give none"
+    otherwise = "keep the one you gave" if config.api_key(project.home, settings) else otherwise
+    key = typer.prompt(f"API key (hidden; Enter to {otherwise})", "", hide_input=True, show_default=False)
+    if key.strip():
+        given["api_key"] = key
+
+
+def download_model(project: "Project") -> None:
+    from compile_wiki.index import embeddings
+
+    name = project.settings.embedding_model
+    if name and not embeddings.model_folder(name):
+        say(f"Downloading the embedding model {name} from huggingface.co.", err=True)
+        try:
+            embeddings.download(name)
+        except CompileWikiError as error:
+            warn(f"Warning: {error}")
+
+
+def _offer_backfill(project: "Project", yes: bool, may_ask: bool) -> None:
+    from compile_wiki import intake
+    from compile_wiki.store import open_store
+
+    with open_store(project, create=False) as store:
+        work = intake.work_for(project, store, [])
+        read_by_rules = store.queue.stamps() and store.db.recall("extractor", [""])[0] == "offline"
+    if read_by_rules and project.settings.provider != "offline":
+        say("Earlier sessions were read by rules alone. `compile-wiki run --redo` has the model read them.")
+    if not work.transcripts:
+        return
+    say(f"Earlier sessions: {describe_estimate(estimate(project, work))}")
+    if yes or (may_ask and confirm("Compile them now?", yes)):
+        compile_and_report(project, work)
+    else:
+        say("They were left unread. `compile-wiki run` compiles them.")
+
+
+def uninstall(
+    all_projects: AllProjectsOption = False, folder: ProjectOption = None, yes: YesOption = False
+) -> None:
+    """Undo `init` for this project. What was learned is kept."""
+    from compile_wiki.install import setup
+
+    project = saved_project(folder)
+    if all_projects and not confirm("Turn off every project and remove the hooks?", yes):
+        return
+    for change in setup.turn_off(project, all_projects=all_projects) or [f"{project.root} was not on."]:
+        say(change)
+    say(f"The wiki in {project.wiki} is kept, as are the store, settings and keys in {project.home}.")
+
+
+def pause(folder: ProjectOption = None) -> None:
+    """Stop learning and injecting in this project, until `resume`."""
+    from compile_wiki.install.choices import Choices
+
+    project = saved_project(folder)
+    Choices(project.home, project.root).switch("paused", True)
+    say(f"Paused {project.root}. `compile-wiki resume` turns it on again.")
+
+
+def resume(folder: ProjectOption = None) -> None:
+    """Go on after `pause`."""
+    from compile_wiki.install.choices import Choices
+
+    project = saved_project(folder)
+    project.refuse_if_excluded()
+    Choices(project.home, project.root).switch("paused", False)
+    say(f"Resumed {project.root}.")
+    if not project.settings.enabled:
+        warn("It is still off. `compile-wiki init` turns it on.")

@@ -1,0 +1,208 @@
+"""What `doctor` checks. A finding that is not `ok` names its cure."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from compile_wiki import environment, publishing
+from compile_wiki.errors import CompileWikiError, explain
+from compile_wiki.files import read_text
+from compile_wiki.hook import spool, switches
+from compile_wiki.hook.start import STUCK_SECONDS
+from compile_wiki.index.chroma import NO_MODEL, Index
+from compile_wiki.install import hooks
+from compile_wiki.install.claude_settings import ClaudeSettings, Json
+from compile_wiki.project import Project, claude_config_dir
+from compile_wiki.store import open_store
+from compile_wiki.wiki.history import run_git
+
+RECENT_SECONDS = 7 * 86400
+PATIENCE_SECONDS = 30
+REINSTALL = "Reinstall compile-wiki, then run `compile-wiki init`."
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "warning", "fault"]
+    message: str
+
+
+def run_all(project: Project) -> Iterator[tuple[str, Finding]]:
+    for name, check in CHECKS:
+        try:
+            yield from ((name, finding) for finding in check(project))
+        except Exception as error:
+            if not (known := explain(error)):
+                raise
+            yield name, Finding("fault", str(known))
+
+
+def _state(project: Project) -> Iterator[Finding]:
+    if project.is_excluded:
+        yield Finding("warning", f"{project.root} is excluded. To use it, take it off the `exclude` setting.")
+    elif not project.settings.enabled:
+        yield Finding("warning", f"{project.root} is off. `compile-wiki init` turns it on.")
+    elif project.settings.paused:
+        yield Finding("warning", f"{project.root} is paused. `compile-wiki resume` turns it on.")
+    else:
+        yield Finding("ok", f"{project.root} is on.")
+
+
+def _hooks(project: Project) -> Iterator[Finding]:
+    if problem := hooks.problem(project.home):
+        raise CompileWikiError(problem)
+    registered = hooks.registered(ClaudeSettings())
+    for event, hook in registered.items():
+        _try_hook(project, event, hook)
+    yield Finding("ok", f"{', '.join(registered)} ran as registered.")
+    wanted = {event: group["hooks"][0]["args"] for event, group in hooks.wanted(project.home).items()}
+    if wanted != {event: hook["args"] for event, hook in registered.items()}:
+        yield Finding("warning", f"The hooks are those of another install or version. {hooks.CURE}")
+
+
+def _try_hook(project: Project, event: str, hook: Json) -> None:
+    payload = {"hook_event_name": event, "session_id": "doctor", "cwd": str(project.root)}
+    payload |= {"source": "startup", "transcript_path": ""}
+    variables = {"CLAUDE_PROJECT_DIR": str(project.root), "COMPILE_WIKI_OFF": "", switches.TRIAL: "1"}
+    status, said = _run([hook["command"], *hook["args"]], json.dumps(payload), variables)
+    # The launcher hides every failure, so only the hook's own word shows that it ran.
+    if status or said != switches.TRIAL_PASSED:
+        cure = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
+        raise CompileWikiError(f"The {event} hook does not work ({said or 'it did not load'}). {cure}")
+
+
+def _run(command: list[str], input: str, variables: dict[str, str]) -> tuple[int, str]:
+    """The exit status, and the last line of stderr."""
+    try:
+        done = subprocess.run(
+            command,
+            input=input.encode(),
+            env=os.environ | variables,
+            capture_output=True,
+            timeout=PATIENCE_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return 1, error.strerror or "" if isinstance(error, OSError) else "it timed out"
+    return done.returncode, _last_line(done.stderr)
+
+
+def _last_line(data: bytes) -> str:
+    return data.decode(errors="replace").strip().rpartition("\n")[2][:200]
+
+
+def switched_off_hooks(project: Project) -> Iterator[Finding]:
+    """The first of these files that has a say decides."""
+    own = [project.root / ".claude" / name for name in ("settings.local.json", "settings.json")]
+    for path in (*own, claude_config_dir() / "settings.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError, CompileWikiError):
+            if json.loads(read_text(path))["disableAllHooks"]:
+                yield Finding(
+                    "fault", f"`disableAllHooks` in {path} keeps our hooks from running. Remove it."
+                )
+            return
+
+
+def _worker(project: Project) -> Iterator[Finding]:
+    if hooks.problem(project.home):
+        return
+    python, packages, _ = hooks.places_of(hooks.registered(ClaudeSettings())["Stop"])
+    with tempfile.TemporaryDirectory() as empty_home:
+        status, said = _run(spool.worker_command(python, packages, empty_home), "", {})
+    if status:
+        raise CompileWikiError(f"The worker cannot start ({said}). {REINSTALL}")
+    yield Finding("ok", "It starts.")
+
+
+def _git(project: Project) -> Iterator[Finding]:
+    with environment.as_worker(project.home):
+        version = run_git(project.root, "--version").decode().strip()
+    yield Finding("ok", version)
+
+
+def _store(project: Project) -> Iterator[Finding]:
+    for owner in (project, project.profile()):
+        with open_store(owner, create=False) as store:
+            if (verdict := store.db.value("PRAGMA quick_check(1)")) != "ok":
+                cure = "Move it away and run `compile-wiki`: the pages bring back every active learning."
+                raise CompileWikiError(f"The store {owner.store_path} is damaged ({verdict}). {cure}")
+            if owner is project:
+                yield Finding("ok", f"Active learnings: {store.learnings.count('active'):,}.")
+            yield from (Finding("fault", problem) for problem in store.problems().values())
+
+
+def provider(project: Project) -> Iterator[Finding]:
+    from compile_wiki.llm.provider import open_model
+
+    stages = dict.fromkeys((project.settings, project.settings.for_judging()))
+    for model in [open_model(project, settings) for settings in stages]:
+        finding = Finding("ok", f"{model.name} is set up." if model else "offline: nothing is sent.")
+        try:
+            with environment.as_worker(project.home):
+                if model:
+                    model.check()
+        except CompileWikiError as error:
+            finding = Finding("fault", str(error))
+        yield finding
+
+
+def _index(project: Project) -> Iterator[Finding]:
+    if not project.settings.embedding_model:
+        yield Finding("ok", "Keywords only, since `embedding_model` is empty.")
+        return
+    with environment.as_worker(project.home), open_store(project, create=False) as store:
+        index = Index(project, store)
+        if (vectors := index.embed(["A test."])) is not None:
+            index.nearest(vectors, ["learning"], 1)
+        was_used = store.documents.count("learning")
+    if index.limitation == NO_MODEL:
+        yield Finding("warning", f"{NO_MODEL} If you have moved it, run `compile-wiki init`.")
+    elif index.limitation:
+        cause = index.limitation.removesuffix(" Run `compile-wiki doctor`.")
+        cure = "Check `chroma_url`" if project.settings.chroma_url else "Reinstall compile-wiki"
+        yield Finding("fault", f"{cause} {cure}, or delete the model and run `doctor --download`.")
+    else:
+        yield Finding("ok", "The embedding model runs" + (", and Chroma answers." if was_used else "."))
+
+
+def _templates(project: Project) -> Iterator[Finding]:
+    publishing.check_templates(project)
+    yield Finding("ok", "No prompt or template is broken.")
+
+
+def _spool(project: Project) -> Iterator[Finding]:
+    waiting = spool.waiting(str(project.home))
+    if waiting and time.time() - spool.queued_at(waiting[0]) > STUCK_SECONDS:
+        raise CompileWikiError(
+            f"Work has lain in {project.home / 'spool'} for over an hour. Mend the other faults, if any, "
+            f"and start a session. If it stays, see {project.home / 'logs'}."
+        )
+    yield Finding("ok", "Nothing is stuck.")
+
+
+def _logs(project: Project) -> Iterator[Finding]:
+    for name, who in (("crashes.log", "The worker"), ("hooks.log", "A hook")):
+        log = project.home / "logs" / name
+        is_recent = log.exists() and time.time() - log.stat().st_mtime < RECENT_SECONDS
+        if is_recent and (line := _last_line(log.read_bytes())):
+            yield Finding("warning", f"{who} reported: {line}. See {log}, and delete it once that is mended.")
+
+
+CHECKS: tuple[tuple[str, Callable[[Project], Iterator[Finding]]], ...] = (
+    ("project", _state),
+    ("hooks", _hooks),
+    ("hooks", switched_off_hooks),
+    ("worker", _worker),
+    ("git", _git),
+    ("store", _store),
+    ("provider", provider),
+    ("index", _index),
+    ("templates", _templates),
+    ("spool", _spool),
+    ("logs", _logs),
+)

@@ -1,0 +1,129 @@
+"""What `init` and `uninstall` change. Each function checks first, and returns its changes in words."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from compile_wiki import config, environment
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.hook.switches import CONFIG
+from compile_wiki.install import hooks, wiki_folder
+from compile_wiki.install.choices import PROVIDER_CHOICE, Choices, checked_key, save_key
+from compile_wiki.install.claude_settings import ClaudeSettings
+from compile_wiki.llm.defaults import DEFAULTS
+from compile_wiki.project import Project
+
+
+def check(project: Project, given: Mapping[str, Any], *, all_projects: bool) -> None:
+    """`project` has the saved settings, and `given` the new ones."""
+    chosen = Project(project.root, project.home, config.load(project.home, project.root, given))
+    if not all_projects:
+        chosen.refuse_if_excluded()
+    if not shutil.which("git"):
+        raise CompileWikiError("git was not found, and the wiki's history needs it. Install it first.")
+    ClaudeSettings().check_writable()
+    wiki_folder.check_move(project, chosen)
+
+
+def turn_on(project: Project, given: Mapping[str, Any], *, all_projects: bool) -> list[str]:
+    check(project, given, all_projects=all_projects)
+    home, root = project.home, project.root
+    settings = config.load(home, root, given)
+    key = checked_key(settings.provider, given["api_key"]) if given.get("api_key") else ""
+    values = {name: given[name] for name in given if name not in ("api_key", "wiki", "enabled", "paused")}
+    changes = []
+    usual = DEFAULTS[settings.provider].key_variable if settings.provider in DEFAULTS else ""
+    if usual and os.environ.get(usual) and not settings.api_key_env and not config.api_key(home, settings):
+        values["api_key_env"] = usual
+        changes.append(f"The key is read from ${usual}, so set that wherever you start Claude Code.")
+
+    changes += _save(Choices(home, root), values, all_projects=all_projects)
+    if key:
+        changes.append(f"Saved the key in {save_key(home, root, key)}, which only you can read.")
+    environment.record(home)
+    changes += _add_hooks(home)
+    changes += set_wiki(Project.at(root, home), settings.wiki)
+    if all_projects:
+        config.save(home, {"enabled": True})
+    Choices(home, root).switch("enabled", True)
+    Choices(home, root).switch("paused", bool(given.get("paused")))
+    scope = "all projects" if all_projects else str(root)
+    return [f"Turned on {scope} in {home / CONFIG}, with the provider {settings.provider}.", *changes]
+
+
+def _save(choices: Choices, values: dict[str, Any], *, all_projects: bool) -> list[str]:
+    changes = []
+    own = {name: value for name, value in values.items() if choices.is_own(name)}
+    if all_projects:
+        hiding = [*values, *(PROVIDER_CHOICE if "provider" in values else ())]
+        own = dict.fromkeys(name for name in hiding if name in choices.own)
+    elif choices.would_redirect_others(values):
+        own |= {name: value for name, value in values.items() if name in PROVIDER_CHOICE}
+        changes.append("The provider is saved for this project only, since other projects use another.")
+    choices.save_shared({name: value for name, value in values.items() if own.get(name) is None})
+    choices.save_own(own)
+    if names := [name for name in values if name != "provider"]:
+        changes.append(f"Saved {', '.join(names)}.")
+    return changes
+
+
+def _add_hooks(home: Path) -> list[str]:
+    claude, groups = ClaudeSettings(), hooks.wanted(home)
+    backed_up = not hooks.registered(claude) and claude.back_up()
+    hooks.cache_bytecode()
+    hooks.register(claude, groups)
+    if not claude.save():
+        return []
+    backup = f" Its former content is in {claude.backup.name}." if backed_up else ""
+    return [f"Added hooks for {', '.join(groups)} to {claude.path}.{backup}"]
+
+
+def set_wiki(old: Project, folder: str) -> list[str]:
+    """An empty `folder` means Claude Code's memory folder."""
+    new, claude, changes = wiki_folder.with_wiki(old, folder), ClaudeSettings(), []
+    wiki_folder.check_move(old, new)
+    if folder != old.settings.wiki:
+        claude.check_writable()
+        wiki_folder.hide_from_agent(old, claude)
+        if moved := wiki_folder.move(old, new):
+            changes.append(f"Moved the wiki's pages ({moved}) and history from {old.wiki}.")
+    wiki_folder.show_to_agent(new, claude)
+    if claude.save() and wiki_folder.is_elsewhere(new):
+        changes.append(
+            f"Pointed to the wiki from {new.memory_folder / 'MEMORY.md'}, "
+            f"and allowed reading its pages in {claude.path}."
+        )
+    return changes
+
+
+def turn_off(project: Project, *, all_projects: bool) -> list[str]:
+    home, claude, choices = project.home, ClaudeSettings(), Choices(project.home, project.root)
+    claude.check_writable()
+    changes = []
+    if project.settings.enabled or (
+        all_projects and (choices.shared.get("enabled") or choices.enabled_roots())
+    ):
+        changes.append(f"Turned off {'all projects' if all_projects else project.root}.")
+    if all_projects:
+        choices.save_shared({"enabled": None, "paused": None})
+    for root in map(Path, choices.tables) if all_projects else [project.root]:
+        wiki_folder.hide_from_agent(Project(root, home, config.load(home, root)), claude)
+        for name in ("enabled", "paused"):
+            Choices(home, root).switch(name, False)
+
+    choices = Choices(home, project.root)
+    homes = {Path(hooks.places_of(hook)[2]).resolve() for hook in hooks.registered(claude).values()}
+    serves_another_home = any(other != home.resolve() and other.exists() for other in homes)
+    if choices.shared.get("enabled") or choices.enabled_roots():
+        changes.append("The hooks stay for the other projects. `uninstall --all-projects` removes them.")
+    elif serves_another_home:
+        changes.append(f"The hooks stay, since they belong to {', '.join(map(str, homes))}.")
+    elif homes:
+        hooks.register(claude, {})
+        changes.append(f"Removed our hooks from {claude.path}.")
+        if claude.restore():
+            return changes
+    claude.save()
+    return changes

@@ -1,0 +1,123 @@
+"""Keep the wiki in a folder of the user's choice, where the agent can still find and read it."""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from compile_wiki import config, intake, publishing
+from compile_wiki.errors import UsageError
+from compile_wiki.files import make_private, read_text
+from compile_wiki.install.claude_settings import ClaudeSettings
+from compile_wiki.project import Project
+from compile_wiki.store import open_store
+from compile_wiki.wiki import memory_index
+from compile_wiki.wiki.history import History
+from compile_wiki.wiki.readback import page_files
+
+POINTER = (
+    "- [Project wiki](<{index}>) — rules, decisions and known issues. "
+    "Read that index, then the wiki_*.md pages beside it that bear on the task."
+)
+
+
+def with_wiki(project: Project, folder: str) -> Project:
+    return replace(project, settings=replace(project.settings, wiki=folder))
+
+
+def check_move(old: Project, new: Project) -> None:
+    """Refuse a folder that cannot take the wiki."""
+    folder = new.wiki
+    if new.settings.wiki and new.wiki_is_taken:
+        raise UsageError(f"{new.settings.wiki} holds another project's wiki. Choose another folder.")
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise UsageError(f"{nearest} is not a folder that you can write to. Choose another for the wiki.")
+    if new.settings.wiki or old.settings.wiki:
+        for place in (old.wiki, folder, new.memory_folder):
+            memory_index.around_block(place / memory_index.FILE)
+    for page in page_files(old).values():
+        if (twin := folder / page.name).exists() and read_text(twin) != read_text(page):
+            raise UsageError(f"{twin} exists, and differs from {page}. Move one away, then try again.")
+
+
+def move(old: Project, new: Project) -> int:
+    """Save the new folder, and take the pages and their history along. Return how many pages moved."""
+    setting = {"wiki": new.settings.wiki or ("" if "wiki" in config.read_saved(new.home) else None)}
+    if old.wiki.resolve() == new.wiki.resolve():
+        config.save(new.home, setting, new.root)
+        return 0
+    with old.lock("compile"):
+        intake.catch_up(old)
+        with old.lock():
+            pages, histories = list(page_files(old).values()), (History(old), History(new))
+            new.claim_wiki()
+            # Copied first and removed last, so that the folder in the settings always has them.
+            for page in pages:
+                shutil.copy2(page, new.wiki)
+            config.save(new.home, setting, new.root)
+            _move_history(*histories)
+            for page in pages:
+                page.unlink()
+            _remove_block(old.wiki)
+            if old.wiki != old.memory_folder:
+                old.release_wiki()
+                with suppress(OSError):  # It holds other files.
+                    old.wiki.rmdir()
+        if new.store_path.exists() or page_files(new):
+            with open_store(new) as store:
+                publishing.refresh(new, store)
+    return len(pages)
+
+
+def _move_history(old: History, new: History) -> None:
+    if not old.git_dir.exists() or (new.git_dir != old.git_dir and new.git_dir.exists()):
+        return
+    if new.git_dir != old.git_dir:
+        shutil.move(old.git_dir, new.git_dir)
+    if new.git_dir.parent != new.folder:
+        new.git("config", "core.worktree", str(new.folder))
+    # Claude Code's own memory files stay behind.
+    new.git("rm", "-rqf", "--cached", "--ignore-unmatch", "--", ".", ":!wiki_*.md", f":!{memory_index.FILE}")
+
+
+def _remove_block(folder: Path) -> None:
+    index = folder / memory_index.FILE
+    if memory_index.around_block(index)[1] is not None:
+        memory_index.write_block(index, "")
+        if not read_text(index).strip():
+            index.unlink()
+
+
+def is_elsewhere(project: Project) -> bool:
+    return bool(project.settings.wiki) and project.wiki.resolve() != project.memory_folder.resolve()
+
+
+def show_to_agent(project: Project, settings: ClaudeSettings) -> None:
+    """Even a folder in the checkout needs the permission, for sessions in a subfolder or a worktree."""
+    if not is_elsewhere(project):
+        return
+    allowed = settings.data.get("permissions", {}).get("allow", [])
+    missing = [rule for rule in _read_rules(project.wiki) if rule not in allowed]
+    settings.replace_list("permissions", "allow", allowed + missing)
+    if not with_wiki(project, "").wiki_is_taken:
+        pointer = POINTER.format(index=project.wiki / memory_index.FILE)
+        memory_index.write_block(make_private(project.memory_folder) / memory_index.FILE, pointer)
+
+
+def hide_from_agent(project: Project, settings: ClaudeSettings) -> None:
+    if not is_elsewhere(project):
+        return
+    allowed, ours = settings.data.get("permissions", {}).get("allow", []), _read_rules(project.wiki)
+    settings.replace_list("permissions", "allow", [rule for rule in allowed if rule not in ours])
+    if not with_wiki(project, "").wiki_is_taken:
+        _remove_block(project.memory_folder)
+
+
+def _read_rules(folder: Path) -> list[str]:
+    """These hold in every project, so they name our files and not the whole folder."""
+    path = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.resolve().as_posix())
+    path = re.sub(r"[][*?]", r"\\\g<0>", path)
+    return [f"Read(/{path}/{name})" for name in (memory_index.FILE, "wiki_*.md")]
