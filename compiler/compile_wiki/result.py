@@ -12,6 +12,7 @@ from compile_wiki.store.learnings import Step
 @dataclass
 class Result:
     transcripts: int = 0
+    extracted: int = 0  # Items that the model or the rules put forward, grounded or not.
     steps: list[Step] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     unreadable: Counter[str] = field(default_factory=Counter)

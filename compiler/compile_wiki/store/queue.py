@@ -74,6 +74,10 @@ class Queue:
         sql = "INSERT OR IGNORE INTO seen VALUES (?, ?)"
         return {line for line in lines if self.db.run(sql, line, transcript).rowcount}
 
+    def transcript_of(self, line: str) -> str | None:
+        sql = "SELECT path FROM seen JOIN transcripts ON number = transcript WHERE line = ?"
+        return next(iter(self.db.column(sql, line)), None)
+
     def rewind(self, path: str) -> None:
         """Forget that the transcript was read."""
         self.db.run(

@@ -1,0 +1,1 @@
+"""Score prompts and models on labelled transcripts and pairs."""

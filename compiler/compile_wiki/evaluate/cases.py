@@ -1,0 +1,110 @@
+"""Labelled cases: `gold.jsonl` for transcripts and `pairs.jsonl` for the judge."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
+
+from compile_wiki.errors import CompileWikiError, UsageError
+from compile_wiki.extract.ground import plain
+from compile_wiki.files import read_jsonl, read_text
+from compile_wiki.sources.read import read_transcript
+
+GOLD, PAIRS = "gold.jsonl", "pairs.jsonl"
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Row = TypeVar("Row", bound=BaseModel)
+
+
+class Label(BaseModel):
+    statement: Text
+    must_mention: list[Annotated[list[Text], Field(min_length=1)]] = Field(min_length=1)
+    evidence_uuid: str = ""
+    evidence_quote: str = ""
+
+    def matches(self, text: str) -> bool:
+        """Kinds overlap too much to be scored, so only the words count."""
+        return all(any(term.lower() in text.lower() for term in group) for group in self.must_mention)
+
+
+class Case(BaseModel):
+    transcript: Text
+    learnings: list[Label]
+    stale: list[Label] = []  # Said in the transcript, and not to be active at its end.
+
+
+class LabelledPair(BaseModel):
+    old: Text
+    new: Text
+    relation: Annotated[
+        Literal["same", "refines", "supersedes", "distinct"],
+        BeforeValidator(lambda v: str(v).strip().lower()),
+    ]
+
+
+@dataclass
+class Cases:
+    folder: Path
+    transcripts: list[Case] = field(default_factory=list)
+    pairs: list[LabelledPair] = field(default_factory=list)
+
+    def path_of(self, case: Case) -> Path:
+        return self.folder / case.transcript.replace("\\", "/")
+
+
+def load(folder: Path) -> Cases:
+    cases = Cases(folder)
+    for place, case in _rows(folder / GOLD, Case):
+        _check(case, cases.path_of(case), place)
+        cases.transcripts.append(case)
+    cases.pairs = [pair for _, pair in _rows(folder / PAIRS, LabelledPair)]
+    if not cases.transcripts and not cases.pairs:
+        raise UsageError(f"{folder} has no cases. Give a folder that holds {GOLD}, {PAIRS} or both.")
+    return cases
+
+
+def _rows(path: Path, schema: type[Row]) -> Iterator[tuple[str, Row]]:
+    for place, row in read_jsonl(path) if path.is_file() else ():
+        try:
+            yield place, schema.model_validate(row)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = ".".join(map(str, first["loc"]))
+            raise CompileWikiError(f"{place}: `{name}`: {first['msg']}. Mend that label.") from None
+
+
+def _check(case: Case, transcript: Path, place: str) -> None:
+    if not transcript.is_file():
+        raise CompileWikiError(f"{place}: {transcript} does not exist. Paths are relative to {GOLD}.")
+    for label in case.learnings:
+        uuid, quote = label.evidence_uuid, plain(label.evidence_quote)
+        lines = [line for line in read_text(transcript).split("\n") if uuid in line]
+        if not lines:
+            raise CompileWikiError(f"{place}: {transcript.name} has no line {uuid}. Mend `evidence_uuid`.")
+        if any(quote in plain(_decoded(line, uuid)) for line in lines):
+            continue
+        # A quote from a review is a quote from the digest, which words some things its own way.
+        digest = [] if uuid else read_transcript(transcript, {}, str, transcript.parent).lines
+        if not any(quote in plain(str(line)) for line in digest):
+            where = f"line {uuid} of {transcript.name}" if uuid else transcript.name
+            raise CompileWikiError(f"{place}: {label.evidence_quote!r} is not in {where}. Mend the quote.")
+
+
+def _decoded(line: str, uuid: str) -> str:
+    """All the strings in a line, unless it only refers to the uuid as its parent."""
+    try:
+        record = json.loads(line)
+        return " ".join(_strings(record)) if uuid in ("", record.get("uuid")) else ""
+    except (ValueError, RecursionError, AttributeError):
+        return ""
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,53 @@
+"""A folder of requests and replies that stands in for a model.
+
+A request's file is named by a hash of all that the model would see, so a changed prompt finds no reply.
+"""
+
+import json
+import threading
+from pathlib import Path
+
+from compile_wiki.errors import BadReply
+from compile_wiki.files import make_private, read_text, write_text
+from compile_wiki.learning import fingerprint
+from compile_wiki.llm.ledger import Usage
+from compile_wiki.llm.request import Model, Reply, Request, estimate_tokens
+from compile_wiki.llm.schema import parse_reply, schema_json
+
+ANSWERED_BY = "answered-by.txt"
+
+
+class RecordedModel:
+    def __init__(self, folder: Path, request_tokens: int, live: Model | None = None) -> None:
+        """A `live` model answers the requests that have no reply yet."""
+        self.folder, self.live, self.request_tokens = make_private(folder), live, request_tokens
+        self.parallel_calls = live.parallel_calls if live else 1
+        if live:
+            write_text(folder / ANSWERED_BY, live.name + "\n")
+        has_name = (folder / ANSWERED_BY).exists()
+        self.name = read_text(folder / ANSWERED_BY).strip() if has_name else f"replies in {folder.name}"
+        self.unanswered: set[str] = set()
+        self.usage = Usage()  # Estimated, since a file says nothing of tokens.
+        self._lock = threading.Lock()
+
+    def ask(self, request: Request[Reply]) -> Reply:
+        schema = schema_json(request.schema)
+        name = f"{request.stage}-{fingerprint(request.system, request.text, schema)[:12]}"
+        asked = {"system": request.system, "text": request.text, "schema": json.loads(schema)}
+        path = self.folder / f"{name}.reply.json"
+        with self._lock:
+            write_text(
+                self.folder / f"{name}.request.json", json.dumps(asked, ensure_ascii=False) + "\n", 0o644
+            )
+        if not path.exists() and self.live:
+            write_text(path, self.live.ask(request).model_dump_json(indent=1) + "\n", 0o644)
+        if not path.exists():
+            self.unanswered.add(name)
+            raise BadReply(f"{path} does not exist.")
+        text = read_text(path)
+        with self._lock:
+            sent = estimate_tokens(request.system + request.text + schema)
+            self.usage += Usage(calls=1, input_tokens=sent, output_tokens=estimate_tokens(text))
+        if (reply := parse_reply(request.schema, text)) is None:
+            raise BadReply(f"{path} does not fit the schema in its request.")
+        return reply
