@@ -6,10 +6,13 @@ from pathlib import Path
 
 from compile_wiki.hook.snapshot import Snapshot
 from compile_wiki.hook.switches import kept_out
+from compile_wiki.learning import make_id
 from compile_wiki.project import Project
 from compile_wiki.sources import find
+from compile_wiki.sources.digest import Failure
 from compile_wiki.sources.find import Stamps
 from compile_wiki.store import Store, open_store
+from compile_wiki.store.failures import PastError
 from compile_wiki.store.queue import Job
 
 NO_FILE = [0, 0]
@@ -83,6 +86,7 @@ class Intake:
 
     def read(self, path: str) -> None:
         """Queue the transcript's new lines as one chunk, and move its cursor in the same transaction."""
+        from compile_wiki.extract import handoff
         from compile_wiki.extract.chunk import Chunk
         from compile_wiki.sources.digest import Line
         from compile_wiki.sources.read import read_transcript
@@ -107,11 +111,31 @@ class Intake:
             unseen = queue.take_unseen(path, [line.id for line in digest.lines])
             allowed = [line for line in digest.lines if line.session not in self.kept_out]
             lines = [line for line in allowed if line.id in unseen]
+            if digest.session not in self.kept_out:
+                handoff.update(self.store.handoffs, lines, digest)
             if not lines:
                 return
             ids = {line.id for line in lines}
             failures = [failure for failure in digest.failures if failure.id in ids]
+            for failure in failures:
+                self.store.failures.save(_past_error(failure))
             chunk = Chunk(lines, [Line(**line) for line in tail], failures, self.work.redo)
             queue.add_chunk(path, chunk.to_json())
             queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])
             self.store.saw_activity(latest)
+
+
+def _past_error(failure: Failure) -> PastError:
+    return PastError(
+        line=failure.first_id or failure.id,
+        id=make_id("error", failure.signature or failure.error),
+        signature=failure.signature,
+        command=failure.command,
+        error=failure.error,
+        at=failure.at,
+        session=failure.session,
+        fix=failure.fix,
+        fix_line=failure.id if failure.fix else "",
+        files=list(failure.files),
+        fixed_files=list(failure.fixed_files),
+    )

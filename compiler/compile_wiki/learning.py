@@ -20,6 +20,10 @@ TRUST_WEIGHT: dict[Trust, float] = {"assistant": 0.5, "observed": 0.8, "user": 1
 FADING_PER_DAY = 0.01
 GENERAL = "general"
 ID_PATTERN = "[a-z][a-z0-9]{7}"
+_PATH = re.compile(
+    r"(?<![\w./:@~-])(?:[\w.-]{1,80}/){1,12}(?![\w./-]*\w)"  # A folder, with its last slash.
+    r"|(?<![\w./:@~-])(?:[\w.-]{1,80}/){0,12}[\w.-]{2,80}\.[a-z]{1,5}(?![\w/(-]|\.\w)"
+)
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,11 @@ class Learning:
         if self.fades:
             score *= math.exp(-FADING_PER_DAY * days_between(self.said_at, today))
         return score
+
+    def all_files(self) -> list[str]:
+        """Its `files`, and the paths that its words name."""
+        named = [path.removeprefix("./").rstrip("/") for path in _PATH.findall(self.text())]
+        return list(dict.fromkeys(self.files + named))
 
     def text(self) -> str:
         """What an agent needs of it: a symptom is no use without its cure."""

@@ -12,6 +12,7 @@ from typing import Any
 
 from compile_wiki import publishing
 from compile_wiki.errors import BadReply, MustWait, ProviderError, TooLarge
+from compile_wiki.extract import handoff
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.extractor import Extracted, Extractor
 from compile_wiki.index.chroma import Index
@@ -72,11 +73,8 @@ class Compile:
         started = time.time()
         with self.project.lock("compile"):
             first_change = self.store.learnings.last_change() + 1
-            self.read()
             try:
-                for chunks in self.rounds():
-                    self.extract(chunks)
-                    self.reconcile(chunks)
+                self.learn()
                 self.summarise()
             except ProviderError as error:
                 self.result.error = error
@@ -84,12 +82,18 @@ class Compile:
             self.record_problems()
             publishing.refresh(self.project, self.store)
             if self.result.transcripts:
-                self.index.catch_up(["learning"])
+                self.index.catch_up(["learning", "error"])
         self.result.steps = self.store.learnings.steps_since(first_change)
         self.result.notices = [text for at, text in self.store.db.recall("notices", []) if at >= started]
         self.result.notices += [text for name, text in self.store.problems().items() if name != "compile"]
         self.result.notices += [self.index.limitation] if self.index.limitation and self.result.steps else []
         return self.result
+
+    def learn(self) -> None:
+        self.read()
+        for chunks in self.rounds():
+            self.extract(chunks)
+            self.reconcile(chunks)
 
     def read(self) -> None:
         intake, extractor = Intake(self.project, self.store, self.work), self.extractor()
@@ -142,7 +146,13 @@ class Compile:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def keep(self, stored: StoredChunk, extracted: Extracted) -> None:
-        self.store.queue.save_candidates(stored, [asdict(candidate) for candidate in extracted.candidates])
+        with self.store.db.transaction():
+            self.store.queue.save_candidates(stored, [asdict(one) for one in extracted.candidates])
+            if extracted.handoff:
+                handoff.take_summary(
+                    self.store.handoffs, Chunk.from_json(stored.body).lines, extracted.handoff
+                )
+        self.result.extracted += len(extracted.candidates) + extracted.dropped.total()
         self.result.dropped += extracted.dropped
         self.done += 1
 

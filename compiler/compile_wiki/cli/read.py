@@ -8,6 +8,7 @@ from compile_wiki.cli.common import (
     IdArgument,
     JsonOption,
     ProjectOption,
+    by_agent,
     current_project,
     owner_of,
     reading,
@@ -47,9 +48,10 @@ def to_json(learning: "Learning", project: "Project", store: "Store") -> dict[st
 
 def start_context(project: "Project") -> str:
     from compile_wiki.hook.snapshot import wrap
-    from compile_wiki.hook.start import HEADING, snapshots, start_entries
+    from compile_wiki.hook.start import HEADING, handoff_for, snapshots, start_entries
 
-    entries = start_entries(*snapshots(str(project.home), str(project.root)), vars(project.settings))
+    own, profile = snapshots(str(project.home), str(project.root))
+    entries = start_entries(own, profile, vars(project.settings), handoff_for(own, str(project.root), {}))
     return wrap(HEADING, entries) if entries else ""
 
 
@@ -144,6 +146,7 @@ def diff(
         say_json({"diff": text})
     elif text:
         say_diff(text)
-        mark_looked(str(project.folder))
+        if not by_agent():
+            mark_looked(str(project.folder))
     else:
         say("The wiki has no history yet. Run `compile-wiki`.")

@@ -19,6 +19,7 @@ from compile_wiki.learning import (
     wording,
 )
 from compile_wiki.sources.digest import Line
+from compile_wiki.sources.passages import PASTED
 
 if TYPE_CHECKING:
     from compile_wiki.extract.schema import Item
@@ -47,7 +48,7 @@ def ground(item: "Item", chunk: Chunk) -> Candidate:
     statement, why, fix = (one_line(text) for text in (item.statement, item.why, item.fix))
     if not statement or max(map(len, (statement, why, fix))) > MAX_CHARS:
         raise Ungrounded("it is malformed or too long")
-    line, role = _source(item.quote, chunk)
+    line, role = _source(item, chunk)
     if role == "tool" and item.kind != "pitfall":
         raise Ungrounded("only tool output supports it")
     if role != "user" and item.kind == "preference":
@@ -83,9 +84,9 @@ def relative_path(text: str) -> str:
     return "" if is_outside or not path.parts or len(str(path)) > 240 else str(path)
 
 
-def _source(quote: str, chunk: Chunk) -> tuple[Line, Role]:
+def _source(item: "Item", chunk: Chunk) -> tuple[Line, Role]:
     """The most trusted line that holds the quote, the latest of them, and whose words those are."""
-    needle = re.sub("^(user|assistant|tool): ", "", plain(quote)).strip(" .")
+    needle = re.sub("^(user|assistant|tool): ", "", plain(item.quote)).strip(" .")
     found: list[tuple[Line, Role]] = []
     for line in reversed(chunk.earlier + chunk.lines):
         whole = plain(line.lead + line.text)
@@ -93,10 +94,12 @@ def _source(quote: str, chunk: Chunk) -> tuple[Line, Role]:
         # One word proves little, unless it is all that was said.
         if at >= 0 and (len(words(needle)) > 1 or needle == plain(line.text).strip(' ."')) and needle:
             is_in_lead = at + len(needle) <= len(plain(line.lead))
-            found.append((line, "assistant" if is_in_lead else line.role))
+            role = "tool" if line.lead == PASTED else line.role
+            found.append((line, "assistant" if is_in_lead else role))
     if not found:
         raise Ungrounded(NO_QUOTE)
-    return max(found, key=lambda source: (source[1] == "user", source[1] == "assistant", source[0].verified))
+    is_pitfall = item.kind == "pitfall"
+    return max(found, key=lambda f: (f[1] == "user", is_pitfall and f[0].verified, f[1] == "assistant"))
 
 
 def _is_what_if(quote: str, line: Line) -> bool:

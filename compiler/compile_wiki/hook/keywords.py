@@ -40,3 +40,33 @@ def content_words(text: str) -> list[str]:
 def any_of(terms: list[str]) -> str:
     """An FTS5 query. Each term is quoted, so none can act as an operator."""
     return " OR ".join('"' + term.replace('"', '""') + '"' for term in terms)
+
+
+def stem(word: str) -> str:
+    """Crude, but enough to see that "retries", "retrying" and "retrier" are one word."""
+    if not word.isascii() or not word.isalpha():
+        return word
+    for suffix in ("ations", "ation", "ings", "ing", "ers", "ed", "er", "es", "s"):
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3 and not word.endswith("ss"):
+            word = word.removesuffix(suffix)
+            break
+    if len(word) > 3 and (word[-1] in "eiy" or word[-1] == word[-2]):
+        word = word[:-1]
+    return word[:7]
+
+
+def terms(text: str) -> list[str]:
+    """The distinct stems that could tell what a prompt or a learning is about."""
+    stems = (stem(word) for word in content_words(text) if len(word) > 1 or not word.isascii())
+    return [term for term in dict.fromkeys(stems) if term not in _EVERYDAY]
+
+
+# Stems that any request to a coding agent may hold, whatever its subject.
+_EVERYDAY = frozenset(
+    """add ad again alread alway anyth appl back bug call cas chang check clean cod com correct creat current
+    don els end error ever everyth exampl exist expect fail fil find first fix follow func functio giv go good
+    help implem includ instead issu keep know last lin look mak mayb must need nev new next nothing ok okay
+    part problem project py put read real remov repo result return right run see set show someth start still
+    sur tak test thank thing think tim try turn two updat us use used valu way well without work writ
+    wrong""".split()  # noqa: SIM905
+)

@@ -44,6 +44,10 @@ def _run(home: str, event: str, raw: bytes) -> None:
         from compile_wiki.hook.start import session_start
 
         _answer(event, *session_start(home, project, folder, settings, _parse(raw)))
+    else:
+        from compile_wiki.hook.recall import recall
+
+        _answer(event, recall(home, project, event, _parse(raw)))
 
 
 def _parse(raw: bytes) -> "dict[str, Any]":

@@ -2,7 +2,10 @@
 
 `snapshot.json` holds:
 
-    entries   the start-up context, best first: {id, line, page, block, rule}
+    entries   the start-up context, best first: {id, line, topic, block, rule}, where `block` is
+              the entry's text on its page
+    pages     each topic's page
+    handoffs  the latest, newest first: {id, line, session, branch, at, finished}
     revision  the store's, when it was made
     watched   the stamp of every file that the snapshot was made from
     news      [time, statement, whether it waits for review], for the newest unreviewed learnings
@@ -60,9 +63,9 @@ class Snapshot:
 
     def still_stands(self, entry: "dict[str, Any]") -> bool:
         """An entry that was edited or deleted on its page is withheld until the edit has been read."""
-        page = entry["page"]
+        page = self.data.get("pages", {}).get(entry["topic"], "")
         if page not in self._edited_pages:
-            is_edited = stamp(page) != self.data["watched"].get(page)
+            is_edited = not page or stamp(page) != self.data["watched"].get(page)
             self._edited_pages[page] = _text_of(page) if is_edited else None
         text = self._edited_pages[page]
         return text is None or f"\n{entry['block']}\n" in text

@@ -6,7 +6,7 @@ import zlib
 
 from compile_wiki.hook import spool
 from compile_wiki.hook.deliveries import RESET, Deliveries
-from compile_wiki.hook.identity import folder_of
+from compile_wiki.hook.identity import branch_of, folder_of
 from compile_wiki.hook.snapshot import MAX_CHARS, Snapshot, fitting, length, wrap
 from compile_wiki.hook.switches import is_trial, private
 
@@ -20,6 +20,7 @@ HEADING = (
     "check what is marked unconfirmed before you rely on it."
 )
 NOTICE_CHARS = 300
+RECENT_SECONDS = 4 * 86400  # Long enough to span a weekend.
 STUCK_SECONDS = 3600
 
 
@@ -28,7 +29,7 @@ def session_start(
 ) -> tuple[str, str]:
     own, profile = snapshots(home, project)
     notice = "" if is_trial() else _notice(home, own)[:NOTICE_CHARS]
-    entries = start_entries(own, profile, settings)
+    entries = start_entries(own, profile, settings, handoff_for(own, folder, payload))
     context = wrap(HEADING, entries) if entries else ""
 
     deliveries = Deliveries(own.folder, payload.get("session_id", ""))
@@ -53,12 +54,28 @@ def snapshots(home: str, project: str) -> tuple[Snapshot, Snapshot]:
     return Snapshot(folder_of(home, project)), Snapshot(os.path.join(home, "user"))
 
 
-def start_entries(own: Snapshot, profile: Snapshot, settings: "dict[str, Any]") -> "list[dict[str, Any]]":
+def handoff_for(snapshot: Snapshot, folder: str, payload: "dict[str, Any]") -> "list[dict[str, Any]]":
+    """After a compaction the session's own, else the latest recent, unfinished one on this branch."""
+    handoffs, session = snapshot.data.get("handoffs", []), payload.get("session_id")
+    own = [one for one in handoffs if one["session"] == session]
+    if own and payload.get("source") == "compact":
+        return own
+    recent = [one for one in handoffs if not one["finished"] and time.time() - one["at"] < RECENT_SECONDS]
+    # Outside git the client records its branch as "HEAD".
+    branches = (branch_of(folder) or "HEAD", branch_of(folder)) if recent else ()
+    return [one for one in recent if one["branch"] in branches and one not in own][:1]
+
+
+def start_entries(
+    own: Snapshot, profile: Snapshot, settings: "dict[str, Any]", handoff: "list[dict[str, Any]]"
+) -> "list[dict[str, Any]]":
     limit = min(settings.get("context_chars", DEFAULT_CHARS), MAX_CHARS - NOTICE_CHARS)
     room = limit - length(wrap(HEADING, []))
+    handoff = fitting(handoff, room // 3)
+    room -= sum(length(one["line"]) + 1 for one in handoff)
     # However long the profile grows, half of the room is the project's.
     mine = fitting(profile.entries(), room // 2)
-    return fitting(mine + own.entries(), room)
+    return fitting(mine + own.entries(), room) + handoff
 
 
 def mark_looked(project_folder: str) -> None:

@@ -10,7 +10,7 @@ from compile_wiki.hook.snapshot import FILE, FORMAT, Snapshot, stamp
 from compile_wiki.hook.switches import CONFIG
 from compile_wiki.learning import Learning
 from compile_wiki.project import Project
-from compile_wiki.recall import context
+from compile_wiki.recall import context, handoffs, tables
 from compile_wiki.store import Store
 from compile_wiki.templates import places
 from compile_wiki.wiki.publish import layout
@@ -33,11 +33,15 @@ def write(project: Project, store: Store) -> None:
 
     entries = Entries(project, store)
     chosen = context.choose(store.learnings.all("active"), store.today(), instructions)
+    tables.update(project, store, entries.of, entries.renderer.entry_template.version)
+    latest_handoffs = handoffs.write(project, store)
     due = [max(job.due, job.retry_at) for job in store.queue.jobs()]
     data = {
         "format": FORMAT,
         "revision": store.learnings.revision(),
         "entries": [entries.of(learning) for learning in chosen],
+        "pages": {topic: str(page) for topic, page in entries.pages.items()},
+        "handoffs": [] if project.settings.review == "required" else latest_handoffs,
         "watched": watched,
         "news": store.learnings.news(NEWS),
         "notices": store.db.recall("notices", []),
@@ -69,7 +73,7 @@ class Entries:
         return {
             "id": learning.id,
             "line": context.line(learning),
-            "page": str(self.pages[learning.topic]),
-            "block": "\n".join(self.renderer.entry(learning)),
+            "topic": learning.topic,
+            "block": "\n".join(self.renderer.entry(learning, self.pages[learning.topic].stem)),
             "rule": learning.is_rule or learning.pinned,
         }

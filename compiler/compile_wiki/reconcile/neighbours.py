@@ -7,7 +7,7 @@ from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass
 
-from compile_wiki.hook.keywords import content_words
+from compile_wiki.hook.keywords import content_words, stem
 from compile_wiki.index.chroma import Index
 from compile_wiki.learning import Learning
 from compile_wiki.store import Store
@@ -25,8 +25,7 @@ class Neighbour:
 
 
 def stems(text: str) -> list[str]:
-    """Crude, but enough to see that "committing" and "commits" are one word."""
-    return [word[:5].removesuffix("s") if word.isalpha() else word for word in content_words(text)]
+    return [stem(word) for word in content_words(text)]
 
 
 def overlap(one: str, other: str) -> float:

@@ -48,6 +48,7 @@ class Digest:
 
     lines: list[Line] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)  # One may return later, with its fix.
+    session: str = ""
     changed_files: list[str] = field(default_factory=list)  # Relative to the repository.
     unreadable: Counter[str] = field(default_factory=Counter)  # Lines that were skipped, by reason.
     cursor: dict[str, Any] = field(default_factory=dict)  # Redacted JSON; give it to the next reading.

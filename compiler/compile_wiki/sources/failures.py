@@ -157,7 +157,7 @@ def _changed_rerun(entry: _Open, command: str) -> str:
     """The passing command as far as the step that had failed, if it differs in a way that could matter."""
     failed = steps(entry.failure.command)
     # After an edit, another folder or other options are far more often incidental than the cure.
-    strict = not entry.changes
+    strict = not entry.edited
     rerun = [step for step in steps(command) if not step.only_looks or (strict and step.is_cd)]
     repeats = [n for n, step in enumerate(rerun) if not step.is_cd and any(map(step.repeats, failed))]
     rerun = rerun[: repeats[-1] + 1] if repeats else rerun

@@ -62,7 +62,7 @@ class _State:
     branch: str = ""
     cwd: str = ""
     checkout: str = ""
-    warmup: bool = False  # A subagent that the client starts only to fill its cache.
+    has_task: bool = False  # The client starts some subagents only to fill its cache.
     calls: dict[str, Any] = field(default_factory=dict)
     failures: list[dict[str, Any]] = field(default_factory=list)
     queued: list[str] = field(default_factory=list)  # Hashes of the prompts that may be recorded again.
@@ -111,7 +111,7 @@ class _Reading:
         self.state.queued = list(self.queued)
         self.digest.lines = list(self.lines.values())
         self.digest.failures = list(self.failures.values())
-        self.digest.changed_files = list(self.changed)
+        self.digest.session, self.digest.changed_files = self.state.session, list(self.changed)
         return self.digest
 
     @property
@@ -147,7 +147,7 @@ class _Reading:
                     self._reply(block["text"], message)
                 case "user", "text" if isinstance(block.get("text"), str):
                     if self._in_subagent:
-                        self.state.warmup = block["text"] == "Warmup"
+                        self.state.has_task = block["text"] != "Warmup"
                     elif speech.is_persons(self.record):
                         self._prompt(block["text"])
                 case _, "text" | None:
@@ -159,7 +159,7 @@ class _Reading:
         if not self._in_subagent:
             for passage in assistants_passages(self.redact(text)):
                 self._add("assistant", passage)
-        elif message.get("stop_reason") == "end_turn" and not self.state.warmup:
+        elif message.get("stop_reason") == "end_turn" and self.state.has_task:
             self._add("assistant", clip(self.redact(text), 400), "(subagent) ")
 
     def _enqueue(self, prompt: str) -> None:

@@ -11,6 +11,8 @@ from compile_wiki.learning import timestamp
 from compile_wiki.project import Project
 from compile_wiki.store.database import Database
 from compile_wiki.store.documents import Documents
+from compile_wiki.store.failures import Failures
+from compile_wiki.store.handoffs import Handoffs
 from compile_wiki.store.learnings import Learnings
 from compile_wiki.store.pages import Pages
 from compile_wiki.store.queue import Queue
@@ -21,6 +23,8 @@ class Store:
         self.db = Database(path)
         self.learnings = Learnings(self.db)
         self.documents = Documents(self.db)
+        self.failures = Failures(self.db)
+        self.handoffs = Handoffs(self.db)
         self.pages = Pages(self.db)
         self.queue = Queue(self.db)
 

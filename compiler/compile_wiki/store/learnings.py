@@ -98,6 +98,9 @@ class Learnings:
         """Grows with every save."""
         return int(self.db.value("SELECT max(revision) FROM learnings") or 0)
 
+    def stored_at(self, id: str) -> float:
+        return float(self.db.value("SELECT stored_at FROM learnings WHERE id = ?", id))
+
     def _select(self, where: str, *values: Any) -> list[Learning]:
         learnings = []
         for row in self.db.run(f"SELECT {COLUMNS} FROM learnings WHERE {where}", *values):

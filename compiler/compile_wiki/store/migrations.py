@@ -50,6 +50,14 @@ CREATE TABLE chunks (
     tries INTEGER DEFAULT 0
 );
 
+CREATE TABLE failures (
+    line TEXT PRIMARY KEY, id TEXT, signature TEXT, command TEXT, error TEXT, at TEXT, session TEXT,
+    fix TEXT, fix_line TEXT, files TEXT, fixed_files TEXT
+);
+CREATE INDEX failures_by_id ON failures (id);
+CREATE INDEX failures_by_session ON failures (session);
+CREATE TABLE handoffs (session TEXT PRIMARY KEY, at TEXT, body TEXT);
+
 -- Everything that can be searched. A changed text gets a new number, which is how Chroma keeps up.
 CREATE TABLE documents (
     number INTEGER PRIMARY KEY AUTOINCREMENT, type TEXT, id TEXT, source TEXT, text TEXT, UNIQUE (type, id)

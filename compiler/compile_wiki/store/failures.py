@@ -1,0 +1,70 @@
+"""Commands that failed, and what fixed them."""
+
+import json
+from dataclasses import dataclass, field
+
+from compile_wiki.store.database import Database
+from compile_wiki.store.documents import Documents
+
+
+@dataclass
+class PastError:
+    """One occurrence."""
+
+    line: str
+    id: str  # The same for every occurrence of one error.
+    signature: str
+    command: str
+    error: str
+    at: str
+    session: str
+    fix: str = ""
+    fix_line: str = ""  # The source line that a learning about this fix quotes.
+    files: list[str] = field(default_factory=list)
+    fixed_files: list[str] = field(default_factory=list)
+
+    def text(self) -> str:
+        return f"`{self.command}` failed with: {self.error} Fix ({self.at[:10]}): {self.fix}"
+
+
+class Failures:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def save(self, error: PastError) -> None:
+        """An occurrence is saved again once its fix is known, and never loses it."""
+        values = [json.dumps(value) if isinstance(value, list) else value for value in vars(error).values()]
+        self.db.run(
+            f"INSERT OR {'REPLACE' if error.fix else 'IGNORE'} INTO failures VALUES ({_SLOTS})", *values
+        )
+        self._index(error.id)
+
+    def remove(self, error: PastError) -> None:
+        self.db.run("DELETE FROM failures WHERE line = ?", error.line)
+        self._index(error.id)
+
+    def _index(self, id: str) -> None:
+        if latest := self.latest_fix(id):
+            Documents(self.db).put("error", id, latest.text())
+        else:
+            Documents(self.db).drop("error", id)
+
+    def _select(self, where: str, *values: str) -> list[PastError]:
+        rows = self.db.run(f"SELECT * FROM failures WHERE {where} ORDER BY at, line", *values)
+        return [PastError(*row[:-2], *map(json.loads, row[-2:])) for row in rows]
+
+    def all(self) -> list[PastError]:
+        """Oldest first."""
+        return self._select("true")
+
+    def in_session(self, session: str) -> list[PastError]:
+        return self._select("session = ?", session)
+
+    def latest_fix(self, id: str) -> PastError | None:
+        return next(reversed(self._select("id = ? AND fix != ''", id)), None)
+
+    def latest_fixes(self) -> list[PastError]:
+        return list({error.id: error for error in self._select("fix != ''")}.values())
+
+
+_SLOTS = ", ".join("?" * len(PastError.__dataclass_fields__))
