@@ -10,6 +10,7 @@ from pathlib import Path
 
 from compile_wiki import config, environment
 from compile_wiki.errors import CompileWikiError, explain
+from compile_wiki.files import write_text
 from compile_wiki.hook import spool
 from compile_wiki.logs import FILE, logging_to
 from compile_wiki.project import Project, known_projects
@@ -28,9 +29,14 @@ def main(home_folder: str) -> None:
     home = Path(home_folder)
     while lock := spool.try_worker_lock(home_folder):
         with lock, logging_to(home):
-            environment.restore(home)
-            os.chdir(home)
-            Worker(home).run()
+            try:
+                environment.restore(home)
+                os.chdir(home)
+                Worker(home).run()
+            except CompileWikiError as error:  # The settings are broken. The spool keeps the work.
+                log.warning("%s", error)
+                write_text(home / spool.HALTED, str(error))
+                return
         # A hook may have queued work after our last look, while we still held the lock.
         if not spool.waiting(home_folder):
             return
@@ -43,6 +49,7 @@ class Worker:
         self.woken: set[Path] = set()
 
     def run(self) -> None:
+        (self.home / spool.HALTED).unlink(missing_ok=True)
         while self.home.exists():
             self.take_spool()
             for root in [root for root, at in self.next_look.items() if at <= time.time()]:
@@ -58,6 +65,7 @@ class Worker:
 
     def take_spool(self) -> None:
         for path in spool.waiting(str(self.home)):
+            config.read_saved(self.home)  # Broken settings must halt us, not cost the job.
             try:
                 event, root, raw = spool.read(path)
                 project = self.project(Path(root))
@@ -65,7 +73,7 @@ class Worker:
                     self.next_look[project.root] = 0
                     self.woken.add(project.root)
                     if event != "SessionStart":
-                        _queue(project, event, json.loads(raw), spool.queued_at(path))
+                        _queue(project, event, dict(json.loads(raw)), spool.queued_at(path))
             except (ValueError, KeyError, TypeError, RecursionError) as error:
                 log.warning("A hook's input could not be read (%s).", type(error).__name__)
             except CompileWikiError as error:

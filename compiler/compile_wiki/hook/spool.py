@@ -7,13 +7,14 @@ import os
 import sys
 import time
 
-from compile_wiki.hook.switches import is_trial, private
+from compile_wiki.hook.switches import CONFIG, is_trial, private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import BinaryIO
 
 MAX_LOG_BYTES = 2**20
+HALTED = "worker.halted"  # Says why the worker could not use the settings.
 START_WORKER = (
     "import sys; sys.path.append(sys.argv[1]); from compile_wiki.worker import main; main(sys.argv[2])"
 )
@@ -56,6 +57,18 @@ def waiting_for(home: str, project: str) -> set[str]:
         except (OSError, ValueError, KeyError, TypeError):
             continue  # The worker has just taken it, or it names no transcript.
     return transcripts
+
+
+def why_halted(home: str) -> str:
+    """Empty unless the settings are still as they were when they halted the worker."""
+    path = os.path.join(home, HALTED)
+    try:
+        if os.path.getmtime(path) < os.path.getmtime(os.path.join(home, CONFIG)):
+            return ""
+        with open(path, encoding="utf-8") as file:
+            return file.read()
+    except OSError:
+        return ""
 
 
 def queued_at(path: str) -> float:

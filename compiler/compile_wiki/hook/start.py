@@ -92,6 +92,8 @@ def _last_looked(project_folder: str) -> float:
 
 
 def _notice(home: str, snapshot: Snapshot) -> str:
+    if reason := spool.why_halted(home):
+        return f"nothing is being compiled. {reason}"
     if problems := snapshot.data.get("problems"):
         return str(problems[0])
     spooled = spool.waiting(home)
