@@ -10,7 +10,9 @@ import pytest
 from compile_wiki.cli import main
 from compile_wiki.config import default_home
 from support import REPOSITORY, require
+from support.hooks import dismiss_worker
 from support.models import ScriptedProvider
+from support.wiki import Wiki
 
 KEPT = ("PATH", "LANG", "LC_", "TMPDIR", "SYSTEMROOT", "OPENBLAS_", "PYTEST_", "PYENV_")
 CLIENT = os.environ.get("CLAUDE_BIN", "")
@@ -115,9 +117,21 @@ def cli(capsys, monkeypatch):
 
 
 @pytest.fixture
+def init(cli):
+    """Run `init` for a test that fires hooks. No worker outlives the test."""
+    yield lambda *args, **options: cli("init", "--no-download", *args, **options)
+    dismiss_worker()
+
+
+@pytest.fixture
 def provider(monkeypatch):
     """A scripted model behind the real Groq SDK, chosen for the commands of this test."""
     with ScriptedProvider() as server:
         for name, value in {"PROVIDER": "groq", "BASE_URL": server.url, "API_KEY": "dummy"}.items():
             monkeypatch.setenv(f"COMPILE_WIKI_{name}", value)
         yield server
+
+
+@pytest.fixture
+def wiki(cli, repo):
+    return Wiki(cli, repo)

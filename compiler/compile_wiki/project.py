@@ -111,7 +111,9 @@ class Project:
     def wiki_is_taken(self) -> bool:
         """Whether another project has its wiki where this one's belongs."""
         claim = self._claim_on(self._wanted_wiki)
-        return claim.exists() and read_text(claim) != str(self.root)
+        owner = Path(read_text(claim)) if claim.exists() else self.root
+        # A repository that was renamed takes its wiki back by naming the folder.
+        return owner != self.root and (owner.exists() or not self.settings.wiki)
 
     def claim_wiki(self) -> None:
         """Mark the wiki's folder as this project's, since two projects can map to one."""

@@ -62,6 +62,7 @@ def init(
         bool, typer.Option("--no-backfill", help="Leave earlier sessions unread.")
     ] = False,
     no_download: Annotated[bool, typer.Option("--no-download", help="Skip the embedding model.")] = False,
+    no_mcp: Annotated[bool, typer.Option("--no-mcp", help="Do not register the MCP server.")] = False,
     folder: ProjectOption = None,
     yes: YesOption = False,
 ) -> None:
@@ -80,6 +81,8 @@ def init(
     changes = setup.turn_on(project, given, all_projects=all_projects)
     project = saved_project(folder)
     try:
+        if not no_mcp and (yes or may_ask):
+            changes += _offer_mcp(project, yes)
         if not no_download:
             download_model(project)
         unready = [*checks.provider(project)]
@@ -131,6 +134,17 @@ def _ask_for_provider(project: "Project", given: dict[str, Any]) -> None:
     key = typer.prompt(f"API key (hidden; Enter to {otherwise})", "", hide_input=True, show_default=False)
     if key.strip():
         given["api_key"] = key
+
+
+def _offer_mcp(project: "Project", yes: bool) -> list[str]:
+    from compile_wiki.install import mcp
+
+    try:
+        is_wanted = confirm("Register the MCP server, so that Claude can search this memory?", yes)
+        return mcp.register(project.home) if is_wanted else []
+    except CompileWikiError as error:
+        warn(f"Warning: {error}")
+        return []
 
 
 def download_model(project: "Project") -> None:

@@ -67,8 +67,9 @@ def _hooks(project: Project) -> Iterator[Finding]:
 
 
 def _try_hook(project: Project, event: str, hook: Json) -> None:
-    payload = {"hook_event_name": event, "session_id": "doctor", "cwd": str(project.root)}
-    payload |= {"source": "startup", "transcript_path": ""}
+    payload: Json = {"hook_event_name": event, "session_id": "doctor", "cwd": str(project.root)}
+    payload |= {"source": "startup", "transcript_path": "", "prompt": "Hello.", "error": "Exit code 1"}
+    payload["tool_input"] = {"command": "make", "file_path": str(project.root / "README.md")}
     variables = {"CLAUDE_PROJECT_DIR": str(project.root), "COMPILE_WIKI_OFF": "", switches.TRIAL: "1"}
     status, said = _run([hook["command"], *hook["args"]], json.dumps(payload), variables)
     # The launcher hides every failure, so only the hook's own word shows that it ran.

@@ -1,6 +1,5 @@
 """The user's Claude Code `settings.json`, changed so that all else in it stays as it was."""
 
-import codecs
 import json
 import os
 import re
@@ -8,7 +7,7 @@ from copy import deepcopy
 from typing import Any
 
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import make_private, read_text, write_bytes
+from compile_wiki.files import make_private, read_text, saved_like, write_bytes
 from compile_wiki.project import claude_config_dir
 
 Json = dict[str, Any]
@@ -53,13 +52,10 @@ class ClaudeSettings:
         """Return whether there was a change to save."""
         if self.data == self._saved:
             return False
-        before = self.path.read_bytes() if self.path.exists() else b""
         indent = re.search(r"\n([ \t]+)\S", self._text)
         text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-        text = text.replace("\n", "\r\n") if b"\r" in before else text
-        mark = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
         make_private(self.path.resolve().parent)
-        write_bytes(self.path, mark + text.encode(errors="backslashreplace"))
+        write_bytes(self.path, saved_like(self.path, text).encode(errors="backslashreplace"))
         self._saved = deepcopy(self.data)
         return True
 

@@ -9,7 +9,7 @@ from typing import Any
 from compile_wiki import config, environment
 from compile_wiki.errors import CompileWikiError
 from compile_wiki.hook.switches import CONFIG
-from compile_wiki.install import hooks, wiki_folder
+from compile_wiki.install import hooks, mcp, wiki_folder
 from compile_wiki.install.choices import PROVIDER_CHOICE, Choices, checked_key, save_key
 from compile_wiki.install.claude_settings import ClaudeSettings
 from compile_wiki.llm.defaults import DEFAULTS
@@ -123,6 +123,7 @@ def turn_off(project: Project, *, all_projects: bool) -> list[str]:
     elif homes:
         hooks.register(claude, {})
         changes.append(f"Removed our hooks from {claude.path}.")
+        changes += mcp.unregister()
         if claude.restore():
             return changes
     claude.save()

@@ -1,0 +1,84 @@
+"""How long each hook takes as `init` registers it, beside `python -c pass`, and its peak memory.
+
+    python benchmarks/hooks.py [--learnings N] [--runs N]
+
+Exits 1 if a hook misses its target.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import time
+
+from common import fill_store, scratch_project, time_command
+
+from compile_wiki.hook import deliveries, spool
+from compile_wiki.install import hooks, setup
+from compile_wiki.install.claude_settings import ClaudeSettings
+
+MOST_RATIO = {"Stop": 1.5, "SessionStart": 2.5}
+MOST_MEGABYTES = 20
+
+
+def timings(project, learning, runs):
+    """Each event with its case and timing."""
+    home, registered = str(project.home), hooks.registered(ClaudeSettings())
+
+    def timed(event, after, **fields):
+        command = [registered[event]["command"], *registered[event]["args"]]
+        payload = json.dumps({"session_id": "one", "cwd": str(project.root), **fields}).encode()
+        answer = subprocess.run(command, input=payload, capture_output=True).stdout
+        assert answer or event in ("Stop", "PostToolUseFailure"), f"{event} had nothing to say"
+        after()
+        return time_command(command, input=payload, runs=runs, after=after)
+
+    def forget_session():
+        shutil.rmtree(project.folder / deliveries.FOLDER, ignore_errors=True)
+
+    def take_job():
+        (job,) = spool.waiting(home)
+        os.unlink(job)
+
+    def wait_for_worker():
+        """With no transcript named, it drops the job and leaves. The hook does the same work either way."""
+        while spool.waiting(home) or not (lock := spool.try_worker_lock(home)):
+            time.sleep(0.02)
+        lock.close()
+        time.sleep(0.1)
+
+    yield "SessionStart", "a full context", timed("SessionStart", forget_session, source="startup")
+    reply = "The tests pass now. " * 100
+    with spool.try_worker_lock(home):
+        yield "Stop", "a worker is alive", timed("Stop", take_job, last_assistant_message=reply)
+    yield "Stop", "starts the worker", timed("Stop", wait_for_worker, last_assistant_message=reply)
+    yield "UserPromptSubmit", "a match", timed("UserPromptSubmit", forget_session, prompt=learning.statement)
+    file = {"file_path": str(project.root / learning.files[0])}
+    yield "PostToolUse", "a known file", timed("PostToolUse", forget_session, tool_input=file)
+    failure = {"tool_input": {"command": "pytest"}, "error": "Exit code 1\nKeyError: 'price'"}
+    yield "PostToolUseFailure", "a new error", timed("PostToolUseFailure", forget_session, **failure)
+    yield "SubagentStart", "the rules", timed("SubagentStart", forget_session, agent_id="two")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--learnings", type=int, default=10_000)
+    parser.add_argument("--runs", type=int, default=50)
+    options = parser.parse_args()
+    any_missed = False
+    with scratch_project() as project:
+        setup.turn_on(project, {}, all_projects=False)
+        os.environ["CLAUDE_PROJECT_DIR"] = str(project.root)
+        learnings = fill_store(project, options.learnings)
+        for event, case, timing in timings(project, learnings[0], options.runs):
+            most = MOST_RATIO.get(event)
+            missed = bool(most) and (timing.ratio > most or timing.megabytes >= MOST_MEGABYTES)
+            target = f"  {'MISSES' if missed else 'meets'} {most}x and {MOST_MEGABYTES} MB" if most else ""
+            print(f"{event:<19}{case:<18}{timing}{target}")
+            any_missed |= missed
+    return int(any_missed)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

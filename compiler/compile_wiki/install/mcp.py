@@ -1,0 +1,54 @@
+"""Our MCP server's entry in Claude Code's `.claude.json`, where `claude mcp add --scope user` would put it."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import make_private, read_text, write_bytes
+
+NAME = "compile-wiki"
+
+
+def config_path() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser().absolute() / ".claude.json"
+
+
+def register(home: Path) -> list[str]:
+    # The home is an argument because a repository's settings can change the server's environment.
+    args = ["-I", "-m", "compile_wiki", "mcp", "--home", str(home)]
+    changed = _set({"type": "stdio", "command": sys.executable, "args": args})
+    return [f"Added the MCP server {NAME} to {config_path()}."] * changed
+
+
+def unregister() -> list[str]:
+    return [f"Removed the MCP server {NAME} from {config_path()}."] * _set(None)
+
+
+def _set(server: dict[str, Any] | None) -> bool:
+    path = config_path()
+    try:
+        data = json.loads(read_text(path)) if path.exists() else {}
+        servers = data.setdefault("mcpServers", {})
+        if servers.get(NAME) == server:
+            return False
+    except (ValueError, AttributeError, RecursionError):
+        if not server:
+            return False
+        raise CompileWikiError(
+            f"{path} is not what Claude Code writes, so it was left untouched and the MCP server was not "
+            "added. Mend it and run `compile-wiki init` again."
+        ) from None
+    servers[NAME] = server
+    if not server:
+        del servers[NAME]
+    if not servers:
+        del data["mcpServers"]
+    if data:
+        make_private(path.parent)
+        write_bytes(path, json.dumps(data, indent=2, ensure_ascii=False).encode(errors="backslashreplace"))
+    else:
+        path.unlink()
+    return True
