@@ -24,10 +24,11 @@ SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
     "extract": ("prompts", {"topics": ["testing"]}),
     "judge": ("prompts", {}),
     "overview": ("prompts", {}),
+    "rerank": ("prompts", {}),
     "page": ("wiki_templates", {**_PAGE, "type": "project", "overview": "Text.", "related": ["wiki_git"]}),
     "entry": (
         "wiki_templates",
-        {**_ENTRY, "why": "Why.", "fix": "Fix.", "trust": "assistant", "pinned": True},
+        {**_ENTRY, "why": "Why.", "fix": "Fix.", "topic": "testing", "trust": "assistant", "pinned": True},
     ),
     "index": ("wiki_templates", {"pages": [_PAGE], "more": 1}),
 }

@@ -13,9 +13,12 @@ if TYPE_CHECKING:
 
     Vectors = NDArray[np.float32]
 
-FILES = ("tokenizer.json", "onnx/model.onnx")
-MAX_TOKENS = 256
-BATCH = 16
+TOKENIZER = "tokenizer.json"
+# The first that a model has. The quantized one is a quarter of the size and twice as fast.
+WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx")
+# The length that the default model was trained on. Keywords cover the rest of a longer text.
+MAX_TOKENS = 128
+MAX_THREADS = 4
 
 
 def model_folder(name: str) -> Path | None:
@@ -27,20 +30,28 @@ def model_folder(name: str) -> Path | None:
     hub = os.environ.get("HF_HUB_CACHE") or Path(os.environ.get("HF_HOME") or caches / "huggingface", "hub")
     snapshots = Path(hub, "models--" + name.replace("/", "--"), "snapshots").expanduser()
     folders = [Path(name).expanduser(), *sorted(snapshots.glob("*"))]
-    return next((f for f in folders if f.is_absolute() and all((f / n).exists() for n in FILES)), None)
+    return next((f for f in folders if f.is_absolute() and (f / TOKENIZER).exists() and _weights(f)), None)
+
+
+def _weights(folder: Path) -> Path | None:
+    return next((folder / name for name in WEIGHTS if (folder / name).exists()), None)
 
 
 def download(name: str) -> None:
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
 
     try:
-        for file in FILES:
-            hf_hub_download(name, file)
+        hf_hub_download(name, TOKENIZER)
+        try:
+            hf_hub_download(name, WEIGHTS[0])
+        except EntryNotFoundError:
+            hf_hub_download(name, WEIGHTS[1])
     except Exception as error:  # The hub passes on the errors of whichever HTTP library it uses.
         raise CompileWikiError(
             f"Could not download {name} from huggingface.co ({type(error).__name__}). Try "
             "`compile-wiki doctor --download` later, or set `embedding_model` to a folder that holds "
-            f"{' and '.join(FILES)}. Until then, everything runs on keywords."
+            f"{TOKENIZER} and {WEIGHTS[1]}. Until then, everything runs on keywords."
         ) from None
 
 
@@ -50,35 +61,31 @@ class Embedder:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        self.tokenizer = Tokenizer.from_file(str(folder / FILES[0]))
+        self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self.tokenizer.enable_truncation(MAX_TOKENS)
-        self.tokenizer.enable_padding()
+        self.tokenizer.no_padding()
         options = onnxruntime.SessionOptions()
-        # Threads that spin between batches would take cores from the user's own work.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self.session = onnxruntime.InferenceSession(str(folder / FILES[1]), options, ["CPUExecutionProvider"])
+        options.intra_op_num_threads = 1
+        self.session = onnxruntime.InferenceSession(str(_weights(folder)), options, ["CPUExecutionProvider"])
 
     def embed(self, texts: list[str]) -> "Vectors":
         """One unit vector per text, so that a dot product is a cosine."""
+        from concurrent.futures import ThreadPoolExecutor
+
         import numpy as np
 
-        # Texts of like length share a batch, since each is padded to the longest.
-        order = sorted(range(len(texts)), key=lambda at: len(texts[at]))
-        batches = [
-            [texts[at] for at in order[start : start + BATCH]] for start in range(0, len(order), BATCH)
-        ]
-        return np.concatenate([self._embed_batch(batch) for batch in batches])[np.argsort(order)]
+        # A text per thread beats batches: nothing is padded, and no vector depends on the other texts.
+        with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
+            return np.stack(list(pool.map(self._embed_one, texts)))
 
-    def _embed_batch(self, texts: list[str]) -> "Vectors":
+    def _embed_one(self, text: str) -> "Vectors":
         import numpy as np
 
-        encoded = self.tokenizer.encode_batch(texts)
-        ids = np.array([text.ids for text in encoded], np.int64)
-        mask = np.array([text.attention_mask for text in encoded], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        ids = np.array([self.tokenizer.encode(text).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self.session.run(None, {i.name: inputs[i.name] for i in self.session.get_inputs()})[0]
-        pooled = (tokens * mask[..., None].astype(np.float32)).sum(axis=1)
-        return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), np.float32)
+        pooled = tokens[0].sum(axis=0)
+        return np.asarray(pooled / np.linalg.norm(pooled), np.float32)
 
 
 @cache

@@ -1,12 +1,14 @@
 """The searchable texts, and their keyword index."""
 
+import json
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from compile_wiki.hook.keywords import any_of, words
 from compile_wiki.store.database import Database
 
 Type = Literal["learning", "error", "passage"]
+TYPES: tuple[Type, ...] = get_args(Type)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,13 @@ class Documents:
         with self.db.transaction():
             for number in numbers:
                 self.db.run("DELETE FROM dropped_documents WHERE number = ?", number)
+
+    def holding(self, term: str, types: list[Type]) -> list[int]:
+        sql = (
+            "SELECT number FROM keywords CROSS JOIN documents ON number = keywords.rowid"
+            " WHERE keywords MATCH ? AND type IN (SELECT value FROM json_each(?))"
+        )
+        return self.db.column(sql, any_of([term]), json.dumps(types))
 
     def matching(self, terms: list[str], type: Type, limit: int) -> list[tuple[Document, float]]:
         """The documents that hold any of the terms, best first, with their BM25 scores."""

@@ -1,0 +1,54 @@
+"""What a search asks for: its words, and the names in it that must match exactly."""
+
+import re
+from dataclasses import dataclass
+
+from compile_wiki.hook.keywords import STOP_WORDS, words
+from compile_wiki.learning import one_line
+
+MAX_TERMS = 64
+MAX_NAMES = 8
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af"
+_TOKEN = re.compile(rf"[{_UNSPACED}]+|[^\s`\"“”,;()\[\]{{}}。、，？！：「」{_UNSPACED}]+")
+_LOOKS_LIKE_A_NAME = re.compile(rf"[{_UNSPACED}]|[^\w'’]|_|[a-z][A-Z]|[A-Za-z]\d")
+
+
+@dataclass(frozen=True)
+class Name:
+    """Such as `foo.py`, `C++` or a run of Chinese, which mean more than their words do."""
+
+    text: str
+    share: float  # How much of the query it is.
+
+    def is_in(self, text: str) -> bool:
+        start = r"(?<![a-z0-9_])" * bool(re.match(r"\w", self.text, re.ASCII))
+        end = r"(?![a-z0-9_])" * bool(re.match(r"\w", self.text[-1], re.ASCII))
+        return bool(re.search(start + re.escape(self.text) + end, text, re.IGNORECASE))
+
+    @property
+    def phrase(self) -> str:
+        """Words that the keyword index has wherever the name occurs. Symbols and lone characters have none."""
+        return " ".join(words(self.text)[1:] if _is_unspaced(self.text) else words(self.text))
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        self.text = one_line(text)
+        tokens = [token.strip("'‘’").rstrip(".:?!") or token for token in _TOKEN.findall(self.text)]
+        tokens = [token for token in tokens if words(token)] or tokens
+        self.tokens = list(dict.fromkeys(tokens))[: MAX_TERMS * 4]
+        every = list(dict.fromkeys(word for token in self.tokens for word in _words(token)))
+        self.terms = ([word for word in every if word not in STOP_WORDS] or every)[:MAX_TERMS]
+        names = [token for token in self.tokens if _LOOKS_LIKE_A_NAME.search(token)][:MAX_NAMES]
+        others = set(self.terms) - {word for name in names for word in _words(name)}
+        sizes = [len(_words(name)) or 1 for name in names]
+        self.names = [Name(n, size / (sum(sizes) + len(others))) for n, size in zip(names, sizes, strict=True)]
+
+
+def _is_unspaced(token: str) -> bool:
+    return bool(re.match(f"[{_UNSPACED}]", token))
+
+
+def _words(token: str) -> list[str]:
+    # The first character of a run is a word only where a text's run starts with it too.
+    return words(token)[1:] if _is_unspaced(token) else words(token)

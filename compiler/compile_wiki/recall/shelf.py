@@ -1,0 +1,94 @@
+"""One store as a search sees it: which of its documents may be shown, and how."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from compile_wiki.learning import Learning, topic_name
+from compile_wiki.project import Project
+from compile_wiki.recall.tables import fix_to_tell
+from compile_wiki.store import Store
+from compile_wiki.store.documents import Document, Type
+from compile_wiki.wiki.publish import layout
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Only learnings have a kind, a topic and an importance, so those leave out errors and passages."""
+
+    kind: str = ""
+    topic: str = ""
+    file: str = ""  # A file or a folder: its whole path, or any run of its parts.
+    importance: int = 0  # The least.
+
+    @property
+    def need_a_learning(self) -> bool:
+        return bool(self.kind or self.topic or self.importance)
+
+    def admit(self, learning: Learning) -> bool:
+        return (
+            self.kind in ("", learning.kind)
+            and (not self.topic or topic_name(self.topic) == learning.topic)
+            and learning.importance >= self.importance
+        )
+
+
+@dataclass
+class Result:
+    id: str
+    text: str
+    source: str  # The path of the page or the mined file. For a past error, "session <id>".
+    type: Type
+    learning: Learning | None = None
+    score: float = 0.0
+
+
+class Shelf:
+    def __init__(self, project: Project, store: Store, filters: Filters) -> None:
+        self.project, self.store, self.filters = project, store, filters
+        self._results: dict[int, Result | None] = {}
+
+    def result(self, document: Document) -> Result | None:
+        """None if the document is filtered out or no longer holds."""
+        if document.number not in self._results:
+            show = {"learning": self._learning, "error": self._error, "passage": self._passage}
+            self._results[document.number] = show[document.type](document)
+        return self._results[document.number]
+
+    def _learning(self, document: Document) -> Result | None:
+        learning = self.store.learnings.get(document.id)
+        if not learning or learning.status != "active" or learning.stale or not self.filters.admit(learning):
+            return None
+        if self.filters.file and not self._is_wanted(learning.all_files()):
+            return None
+        page = self._pages.get(learning.topic, self.project.wiki)
+        return Result(learning.id, learning.text(), str(page), "learning", learning)
+
+    def _error(self, document: Document) -> Result | None:
+        error = self.store.failures.latest_fix(document.id)
+        if not error or (self.filters.file and not self._is_wanted(error.files + error.fixed_files)):
+            return None
+        if not (told := fix_to_tell(self.project, self.store, error)):
+            return None
+        error.fix = told[0]
+        return Result(error.id, error.text(), f"session {error.session}", "error")
+
+    def _passage(self, document: Document) -> Result | None:
+        if self.filters.file and not self._is_wanted([document.source]):
+            return None
+        return Result(document.id, document.text, document.source, "passage")
+
+    def _is_wanted(self, files: list[str]) -> bool:
+        wanted, root = Path(self.filters.file), self.project.root
+        if (root / wanted) == root:
+            return bool(files)
+        paths = [root / file for file in files]
+        if any(path.is_relative_to(root / wanted) for path in paths):
+            return True
+        inside = [path.relative_to(root) if path.is_relative_to(root) else path for path in paths]
+        return any(f"/{wanted.as_posix()}/" in f"/{path.as_posix()}/" for path in inside)
+
+    @cached_property
+    def _pages(self) -> dict[str, Path]:
+        pages = layout(self.project, self.store).items()
+        return {topic: self.project.wiki / f"{name}.md" for name, topics in pages for topic in topics}
