@@ -9,7 +9,7 @@ from compile_wiki.errors import UsageError
 from compile_wiki.learning import GENERAL, KINDS, Learning, make_id, one_line, timestamp, topic_name, wording
 from compile_wiki.project import Project
 from compile_wiki.reconcile import neighbours
-from compile_wiki.reconcile.curate import Curator, close
+from compile_wiki.reconcile.curate import Curator, close, reopen
 from compile_wiki.sources.redact import Redactor
 from compile_wiki.store import open_store
 
@@ -39,9 +39,12 @@ def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic:
     with curating(project, by_agent) as curator:
         closest = neighbours.find([new], curator.store, None)[0]
         new.topic = topic_name(topic) if topic else closest[0].learning.topic if closest else GENERAL
-        id = curator.add(new).id
+        added = curator.add(new)
+        if topic and not by_agent:  # It may be one that we already had, on another page.
+            added.topic = new.topic
+            curator.learnings.save(added)
     with open_store(project) as store:
-        return store.learnings.require(id)  # As published: it may be held for review.
+        return store.learnings.require(added.id)  # As published: it may be held for review.
 
 
 def make_global(project: Project, id: str) -> None:
@@ -49,11 +52,12 @@ def make_global(project: Project, id: str) -> None:
     with open_store(project) as store:
         learning, evidence = store.learnings.require(id), store.learnings.evidence(id)
     with curating(project.profile(), False) as curator:
-        copy = replace(
-            learning, id=make_id("profile", learning.id), status="active", files=[], note="", replaces=""
-        )
+        copy = replace(learning, id=make_id("profile", learning.id), files=[])
+        reopen(copy)
         added = curator.add(copy)
         for seen in evidence:
             curator.learnings.add_evidence(added.id, seen)
     with curating(project, False) as curator:
-        close(curator.learnings, curator.learnings.require(id), "archived", curator.at, note="made global")
+        accepted = curator.restore(curator.learnings.require(id))  # What it was to replace goes too.
+        accepted.pinned = False
+        close(curator.learnings, accepted, "archived", curator.at, note="made global")

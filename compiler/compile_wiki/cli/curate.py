@@ -27,10 +27,12 @@ def _report(project: "Project", id: str, done: str, as_json: bool) -> None:
         learning = store.learnings.require(id)
         if as_json:
             say_json(to_json(learning, project, store))
-        elif learning.note and learning.status in ("active", "proposed"):
+        elif learning.status == "proposed" or (learning.status == "active" and learning.note and by_agent()):
             say(f"{learning.id} waits for a person in `compile-wiki review`: {learning.note}.")
         else:
             say(f"{done} {learning.id}: {learning.statement}")
+            if learning.status == "active" and learning.note:
+                say(f"See `compile-wiki review`: {learning.note}.")
 
 
 def remember(

@@ -46,9 +46,10 @@ def review(
 
     project = current_project(folder)
     flags = {"keep": keep, "reject": reject, "pin": pin, "global": make_global, "edit": edit and [edit[0]]}
-    decisions = [(action, id) for action, ids in flags.items() for id in ids or []]
-    for action, id in decisions:
-        _decide(owner_of(project, id), [id], action, edit[1] if edit else "")
+    # Every id is checked first, so that a mistyped one leaves nothing half done.
+    decisions = [(action, *_find(project, id)) for action, ids in flags.items() for id in ids or []]
+    for action, owner, id in decisions:
+        _decide(owner, [id], action, edit[1] if edit else "")
     for owner in (project, project.profile()) if keep_all else ():
         if ids := [learning.id for learning in _pending(owner)]:
             _decide(owner, ids, "keep")
@@ -63,10 +64,16 @@ def review(
         say(f"Done. {count(len(pending), 'learning')} left to review.")
     elif pending:
         _walk(pending)
-        if project.folder.exists():
+        if project.folder.exists() and not by_agent():
             mark_looked(str(project.folder))
     else:
         say("Nothing to review.")
+
+
+def _find(project: "Project", id: str) -> tuple["Project", str]:
+    owner = owner_of(project, id)
+    with reading(owner) as store:
+        return owner, store.learnings.require(id).id
 
 
 def _pending(project: "Project") -> list["Learning"]:
@@ -110,7 +117,7 @@ def _decide(project: "Project", ids: list[str], action: str, text: str = "") -> 
     if by_agent():
         raise UsageError("Only a person can review. Run this in a terminal outside Claude Code.")
     if action == "global" and not project.is_profile:
-        curating.make_global(project, ids[0].strip().lower())
+        curating.make_global(project, ids[0])
         return
     with curating.curating(project, False) as curator:
         learnings = sorted(map(curator.learnings.require, ids), key=lambda learning: learning.said_at)

@@ -10,6 +10,7 @@ from compile_wiki.hook.keywords import words
 from compile_wiki.hook.snapshot import MAX_CHARS
 from compile_wiki.learning import Learning
 from compile_wiki.project import Project, claude_config_dir
+from compile_wiki.wiki import memory_index
 
 PER_TOPIC = 8
 MINOR = 2
@@ -54,6 +55,7 @@ def as_text(text: str) -> str:
 
 
 def _phrases(text: str) -> list[str]:
+    text = re.sub(r"(?<=[^\s.!?:])[ \t]*+\n[ \t]*+(?=[a-z`])", " ", text)  # A wrapped sentence is one.
     parts = re.split(r"(?i)\n|(?<=[.!?])\s|\s[—–]\s|\bfix:|\*\*:|:\*\*", text)
     return [phrase for part in parts if (phrase := " ".join(words(part)))]
 
@@ -67,8 +69,15 @@ def _sentences(files: list[Path]) -> set[str]:
             continue
         # A rule file with `paths:` is loaded only once such a file is read.
         if not (text.startswith("---") and "\npaths:" in text.partition("\n---")[0]):
-            said.update(_phrases(text))
+            said.update(_phrases(_loaded(path, text)))
     return said
+
+
+def _loaded(path: Path, text: str) -> str:
+    """Claude Code leaves out comments, and the end of a long MEMORY.md."""
+    if path.name == memory_index.FILE:
+        text = "\n".join(text[: memory_index.LOADED_CHARS].split("\n")[: memory_index.LOADED_LINES])
+    return re.sub(r"(?ms)^<!--.*?(-->|\Z)", "", text)
 
 
 def _is_said(learning: Learning, said: set[str]) -> bool:

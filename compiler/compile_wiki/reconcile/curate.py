@@ -69,17 +69,24 @@ class Curator:
             new.trust, new.origin, new.pinned = "assistant", "agent", False
         else:
             new.trust, new.origin, new.reviewed, new.own_words = "user", "person", True, True
-        for neighbour in neighbours.find([new], self.store, None)[0]:
-            old, relation = neighbour.learning, rules.judge(new, neighbour)
-            if relation == "distinct":
-                continue
-            if self.by_agent and (old.is_persons or old.status == "retired"):
-                new.status, new.note = "proposed", f"the agent wrote it, and it may go against {old.id}"
-                new.replaces = old.id if old.status == "active" else ""
-            elif relation == "supersedes" and old.status == "active" and not old.pinned:
-                supersede(self.learnings, old, new)
+        self._weigh(new)
         self.learnings.save(new)
         return new
+
+    def _weigh(self, new: Learning) -> None:
+        """New words take the place of what they reverse, or wait if they may not."""
+        for neighbour in neighbours.find([new], self.store, None)[0]:
+            old, relation = neighbour.learning, rules.judge(new, neighbour)
+            if relation == "distinct" or new.id in (old.id, old.superseded_by):
+                continue
+            is_active = old.status == "active"
+            if self.by_agent and (old.is_persons or old.status in ("retired", "superseded")):
+                new.status, new.note = "proposed", f"the agent wrote it, and it may go against {old.id}"
+                new.replaces = old.id if is_active else new.replaces
+            elif relation == "supersedes" and is_active and old.pinned:
+                new.replaces, new.note = old.id, f"it conflicts with {old.id}, which is pinned"
+            elif relation == "supersedes" and is_active and new.status == "active":
+                supersede(self.learnings, old, new)
 
     def edit(self, learning: Learning, statement: str, why: str, fix: str) -> None:
         if (statement, why, fix) == (learning.statement, learning.why, learning.fix):
@@ -96,6 +103,7 @@ class Curator:
         learning.why, learning.fix, learning.said_at, learning.relapses = why, fix, self.at, 0
         if self.by_agent:
             learning.trust = "assistant"
+            self._weigh(learning)
         else:
             learning.trust, learning.reviewed, learning.own_words = "user", True, True
         self.learnings.save(learning)
@@ -124,6 +132,8 @@ class Curator:
             rival = successor(self.learnings, rival)
         if learning.status != "active":
             learning.said_at = max(learning.said_at, self.at)
+        if learning.origin == "wording":
+            learning.origin = "person"
         reopen(learning)
         learning.reviewed, learning.trust, learning.stale = True, "user", False
         if rival and rival.id != learning.id and rival.status in ("active", "proposed"):

@@ -6,6 +6,7 @@ This guards against accidents, not against a script that is determined to pass f
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -24,7 +25,7 @@ def agent_calls(transcripts: dict[str, list[int]], since: float) -> list[dict[st
 
 
 def _calls(transcript: str, after: str) -> Iterator[dict[str, Any]]:
-    with open(transcript, "rb") as file:
+    with suppress(OSError), open(transcript, "rb") as file:
         for line in file:
             if b'"tool_use"' not in line or (b"wiki_" not in line and b"user_profile" not in line):
                 continue
@@ -42,20 +43,20 @@ def _writes(tool: str, call: dict[str, Any]) -> bool:
     return tool in ("Edit", "MultiEdit", "Write") or bool(_WRITES.search(call.get("command", "")))
 
 
+def _lines(text: object) -> set[str]:
+    return {line.strip() for line in str(text or "").split("\n")} - {""}
+
+
 class Authorship:
     def __init__(self, name: str, before: Page, now: Page, calls: list[dict[str, Any]]) -> None:
         targets = [(str(call.get("file_path") or call.get("command")), call) for call in calls]
-        own = [call for target, call in targets if name in target or "wiki_*" in target]
+        own = [call for target, call in targets if f"{name}.md" in target or "wiki_*" in target]
         was_stamped = _STAMP.findall(now.frontmatter) not in ([], _STAMP.findall(before.frontmatter))
         # An Edit shows just what it touched. After any other write, the whole page is in doubt.
         self.whole_page = any("old_string" not in call for call in own) or (was_stamped and not own)
-        self.fragments = [
-            line.strip()
-            for call in own
-            for key in ("old_string", "new_string")
-            for line in str(call.get(key, "")).split("\n")
-            if line.strip()
-        ]
+        self.fragments = {
+            line for call in own for line in _lines(call.get("old_string")) ^ _lines(call.get("new_string"))
+        }
 
     def by_agent(self, *versions: Entry | None) -> bool:
         """Whether the agent changed the entry that has these versions, before and after."""

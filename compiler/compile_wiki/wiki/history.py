@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import encoding_of
 from compile_wiki.hook.identity import checkout_of, git_dir_of
 from compile_wiki.project import Project
 
@@ -27,7 +28,9 @@ def run_git(folder: Path, *args: str, input: bytes = b"", check: bool = True) ->
     environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_OPTIONAL_LOCKS": "0"}
     command = ["git", *(part for option in OPTIONS for part in ("-c", option)), *args]
     try:
-        done = subprocess.run(command, cwd=folder, env=environment, input=input, capture_output=True)
+        done = subprocess.run(
+            command, cwd=folder, env=environment, input=input, capture_output=True, umask=0o077
+        )
     except FileNotFoundError:
         raise CompileWikiError("git was not found. Install it, or put it on your PATH.") from None
     if check and done.returncode:
@@ -67,6 +70,13 @@ class History:
         """Whether a merge, revert or rebase is under way, so that the pages are not what anyone means."""
         git_dirs = [self.git_dir] + ([Path(git_dir_of(self.enclosing))] if self.enclosing else [])
         return any((git_dir / name).exists() for git_dir in git_dirs for name in UNFINISHED)
+
+    def checked_out(self, file: str) -> str:
+        """The file as the enclosing repository's current commit has it, or "" if it is not there."""
+        data = run_git(
+            self.folder, "-c", "safe.directory=*", "cat-file", "blob", f"HEAD:./{file}", check=False
+        )
+        return data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
 
     def commit(self, message: str, *, leave: tuple[str, ...] = ()) -> str:
         """Commit what has changed, less the files to `leave`. Return the commit, or "" if nothing had."""
@@ -119,7 +129,7 @@ class History:
         draft = self.git_dir.with_name(".git.draft")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(0o700)
-        run_git(self.folder, "init", "-q", "--bare", "--template=", "--shared=0600", "-b", "main", str(draft))
+        run_git(self.folder, "init", "-q", "--bare", "--template=", "-b", "main", str(draft))
         run_git(self.folder, f"--git-dir={draft}", "config", "core.bare", "false")
         if self.git_dir.parent != self.folder:
             run_git(self.folder, f"--git-dir={draft}", "config", "core.worktree", str(self.folder))

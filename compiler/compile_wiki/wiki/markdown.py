@@ -22,6 +22,7 @@ def pieces(text: str) -> list[tuple[str, bool]]:
 
 
 def escape(text: str) -> str:
+    """Markdown that shows the text and nothing else. Code spans stay as they are, if that reads back."""
     escaped = "".join(part if is_code else _MARKUP.sub(r"\\\g<0>", part) for part, is_code in pieces(text))
     escaped = _BLOCK_START.sub(r"\1\\\2", escaped)
     # A comment is harmless inside a code span, but only to a reader that parses Markdown as we do.
@@ -32,3 +33,14 @@ def escape(text: str) -> str:
 
 def unescape(text: str) -> str:
     return "".join(part if is_code else _ESCAPED.sub(r"\1", part) for part, is_code in pieces(text))
+
+
+def remove(mark: re.Pattern[str], text: str) -> tuple[str, bool]:
+    """The text without the mark, and whether it had one. In a code span it is no mark."""
+    rest = "".join(part if is_code else mark.sub("", part) for part, is_code in pieces(text))
+    return " ".join(rest.split()), rest != text
+
+
+def without_style(text: str) -> str:
+    """The same text whichever sign a formatter prefers for emphasis."""
+    return "".join(part if is_code else part.replace("*", "_") for part, is_code in pieces(text))

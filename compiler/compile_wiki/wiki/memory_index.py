@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import encoding_of, read_text, write_text
+from compile_wiki.files import draft_of, read_text, saved_like, write_draft
 from compile_wiki.templates import Template
 from compile_wiki.wiki.markdown import escape
 
@@ -12,6 +12,7 @@ FILE = "MEMORY.md"
 START, END = "<!-- compile-wiki:start -->", "<!-- compile-wiki:end -->"
 LOADED_LINES, LOADED_CHARS = 200, 25_000  # What Claude Code loads of MEMORY.md.
 LINE_CHARS = 149
+MOST_TRIES = 5
 
 
 def around_block(path: Path) -> tuple[str, str | None, str]:
@@ -30,18 +31,25 @@ def around_block(path: Path) -> tuple[str, str | None, str]:
 
 def write_block(path: Path, block: str, *, first: bool = False, mode: int = 0o600) -> None:
     """Put the block where it was, else at the end, or with `first` at the top. An empty one is removed."""
-    before, old, after = around_block(path)
-    if (old or "").strip() == block and not (first and before.strip()):
-        return
-    if first and not before.startswith("---\n"):
-        before, after = "", "\n" + (before + after).lstrip("\n")
-    elif old is None and before:
-        before = before.rstrip("\n") + "\n\n"
-    text = f"{before}{START}\n{block}\n{END}\n{after}" if block else before + after
-    start = path.read_bytes()[:4096] if path.exists() else b""
-    if "\r\n" in start.decode(encoding_of(start), "ignore"):
-        text = text.replace("\n", "\r\n")
-    write_text(path, "\ufeff" * start.startswith(b"\xef\xbb\xbf") + text, mode)
+    path = path.resolve()
+    for _ in range(MOST_TRIES):
+        before, old, after = seen = around_block(path)
+        if (old or "").strip() == block and not (first and before.strip()):
+            return
+        if first and not before.startswith("---\n"):
+            before, after = "", "\n" + (before + after).lstrip("\n")
+        elif old is None and before:
+            before = before.rstrip("\n") + "\n\n"
+        text = f"{before}{START}\n{block}\n{END}\n{after}" if block else before + after
+        draft = draft_of(path)
+        try:
+            write_draft(path, saved_like(path, text), draft, mode)
+            if around_block(path) == seen:  # Claude Code may have just added a line.
+                draft.replace(path)
+                return
+        finally:
+            draft.unlink(missing_ok=True)
+    raise CompileWikiError(f"{path} keeps changing. Run `compile-wiki` when it rests.")
 
 
 def update(path: Path, pages: list[dict[str, str]], template: Template) -> None:

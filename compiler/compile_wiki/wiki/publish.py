@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import draft_of, read_text, write_draft
+from compile_wiki.files import draft_of, read_text, saved_like, write_draft
 from compile_wiki.learning import GENERAL, fingerprint
 from compile_wiki.project import Project
 from compile_wiki.store import Store
@@ -14,6 +14,7 @@ from compile_wiki.templates import Template
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.markdown import escape
+from compile_wiki.wiki.page import Entry, parse
 from compile_wiki.wiki.render import (
     PROFILE_PAGE,
     Renderer,
@@ -34,11 +35,11 @@ class EditedMeanwhile(Exception):
 
 def layout(project: Project, store: Store) -> dict[str, list[str]]:
     """Each page's topics. A topic that has a page keeps it, so that entries do not move back and forth."""
-    existing = set(store.pages.names())
+    existing = {topic_of(name): name for name in sorted(store.pages.names(), reverse=True)}
     pages: dict[str, list[str]] = defaultdict(list)
     for topic, (count, _) in store.learnings.topics().items():
-        has_own = count >= OWN_PAGE_AT or page_name(topic) in existing
-        pages[PROFILE_PAGE if project.is_profile else page_name(topic if has_own else GENERAL)].append(topic)
+        home = topic if count >= OWN_PAGE_AT or topic in existing else GENERAL
+        pages[PROFILE_PAGE if project.is_profile else existing.get(home, page_name(home))].append(topic)
     return dict(pages)
 
 
@@ -55,14 +56,16 @@ def publish(project: Project, store: Store, history: History) -> None:
     renderer = Renderer(project)
     style = renderer.entry_template.version
     restyle = style != store.db.recall("entry_template", style)
-    for name in sorted({*pages, *records}):
+    moving = _leaving_general(store, records, pages)
+    # The general page comes last, so that no crash finds a moving entry's notes on neither page.
+    for name in sorted({*pages, *records}, key=lambda name: (name == page_name(GENERAL), name)):
         record, path = records.get(name, PageRecord(name)), project.wiki / f"{name}.md"
         head = renderer.head(name, store.pages.summary(topic_of(name)), set(pages))
         made_from = fingerprint(style, head, str([(topic, topics[topic]) for topic in pages.get(name, [])]))
         if made_from == record.made_from and path.exists() and read_text(path) == record.baseline:
             continue
         learnings = store.learnings.active_in(pages.get(name, []))
-        text = renderer.page(record.baseline, (record.head or head, head), learnings, restyle=restyle)
+        text = renderer.page(record, head, learnings, moving, restyle)
         unfinished = sorted({*unfinished, path.name, memory_index.FILE})
         store.db.keep("uncommitted", unfinished)
         _write(store, record, path, text if learnings or holds_more_than_head(text, head) else "")
@@ -83,6 +86,20 @@ def publish(project: Project, store: Store, history: History) -> None:
         store.db.keep("wiki_head", history.head())
 
 
+def _leaving_general(
+    store: Store, records: dict[str, PageRecord], pages: dict[str, list[str]]
+) -> dict[str, Entry]:
+    """The entries whose topic now has a page of its own."""
+    general = page_name(GENERAL)
+    return {
+        entry.id: entry
+        for entry in (parse(records[general].baseline).entries if general in records else ())
+        if (learning := store.learnings.get(entry.id))
+        and learning.status == "active"
+        and learning.topic not in pages.get(general, [])
+    }
+
+
 def _write(store: Store, record: PageRecord, path: Path, text: str) -> None:
     """Replace the page, or remove it if the text is empty, unless someone has just changed it."""
     path = path.resolve()
@@ -90,7 +107,7 @@ def _write(store: Store, record: PageRecord, path: Path, text: str) -> None:
     if _on_disk(path) == text:
         draft.unlink(missing_ok=True)
     else:
-        write_draft(path, text, draft)
+        write_draft(path, saved_like(path, text), draft)
         record.intended = text
         store.pages.save(record)
         if _on_disk(path) not in (record.baseline, ""):

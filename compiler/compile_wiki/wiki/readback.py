@@ -1,77 +1,83 @@
 """Read people's edits back: compare each page with what we last saw of it."""
 
+import re
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from compile_wiki.files import draft_of, read_text
 from compile_wiki.hook.identity import branch_of
-from compile_wiki.learning import Learning, make_id, timestamp, wording
-from compile_wiki.project import Project
+from compile_wiki.hook.snapshot import stamp
+from compile_wiki.learning import GENERAL, Learning, make_id, timestamp, topic_name, wording
+from compile_wiki.project import Project, claude_config_dir
 from compile_wiki.reconcile.curate import Curator
 from compile_wiki.sources import find
 from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord
-from compile_wiki.wiki import page as pages
 from compile_wiki.wiki.authorship import Authorship, agent_calls
 from compile_wiki.wiki.history import History
-from compile_wiki.wiki.page import SECTIONS, Entry
-from compile_wiki.wiki.render import PROFILE_PAGE, page_name, topic_of
+from compile_wiki.wiki.page import SECTIONS, Entry, Page, parse
+from compile_wiki.wiki.render import PROFILE_PAGE, topic_of
 
 STORE_WAS_LOST = (
     "{count} entries were not in the store, and were taken from the pages with their id, text and topic. "
     "Their quotes, dates, importance and history cannot be, nor can the entries that you had rejected."
 )
+PAGE_WAS_LOST = "{name}.md was missing or empty, and is restored. Delete entries to retire them."
+BRANCH_CHANGED = "{count} entries left the pages when the branch changed, and are restored."
+
+
+@dataclass
+class Edit:
+    """A page that has changed."""
+
+    name: str
+    old: Page
+    new: Page
+    authorship: Authorship
+    at: str
+    checked_out: str  # The page as a change of branch left it, if there was one.
 
 
 @dataclass
 class Placed:
-    """An entry on a page that has changed."""
-
     entry: Entry
-    page: str
-    authorship: Authorship
-    at: str
+    edit: Edit
 
 
 def page_files(project: Project) -> dict[str, Path]:
-    if project.is_profile:
-        return {path.stem: path for path in project.wiki.glob(f"{PROFILE_PAGE}.md")}
-    paths = sorted(project.wiki.glob("wiki_*.md"))
-    return {
-        path.stem: path for path in paths if path.stem == page_name(topic_of(path.stem)) and path.is_file()
-    }
+    name = PROFILE_PAGE if project.is_profile else r"wiki_[\w.-]{1,40}"
+    paths = sorted(project.wiki.glob("*.md"))
+    return {path.stem: path for path in paths if re.fullmatch(name, path.stem) and path.is_file()}
 
 
 def read_back(project: Project, store: Store, history: History) -> list[str]:
     """Apply the edits to the store, and return what the user should be told."""
-    records, files, notices = store.pages.all(), page_files(project), []
-    edited: dict[str, str] = {}
     started = time.time()
+    records, files = store.pages.all(), page_files(project)
+    texts = {name: text for name, path in files.items() if (text := read_text(path)).strip()}
+    branch = branch_of(history.enclosing) if history.enclosing else ""
+    notices = []
     with store.learnings.change("edit"):
-        for name in sorted({*records, *files}):
-            record = records.setdefault(name, PageRecord(name))
-            text = read_text(files[name]) if name in files else ""
+        for name, record in records.items():
             if record.intended is not None:
-                _settle_interrupted_write(record, text, project.wiki / f"{name}.md")
+                _settle_interrupted_write(record, texts.get(name, ""), project.wiki / f"{name}.md")
                 store.pages.save(record)
-            if not text.strip() and record.baseline:
-                notices.append(
-                    f"{name}.md was missing or empty, and is restored. Delete entries to retire them."
-                )
-            elif text != record.baseline:
-                edited[name] = text
-        branch = branch_of(history.enclosing) if history.enclosing else ""
+        edited = {
+            name: record
+            for name, text in texts.items()
+            if text != (record := records.get(name, PageRecord(name))).baseline
+        }
         if edited:
-            reader = Reader(project, store, switched=branch != store.db.recall("wiki_branch", branch))
-            notices += reader.read(
-                {name: (records[name].baseline, edited[name], files[name]) for name in edited}
-            )
-            for name, text in edited.items():
-                records[name].baseline, records[name].made_from = text, ""
-                store.pages.save(records[name])
+            reader = Reader(project, store, history, [texts[name] for name in texts if name not in edited])
+            switched = branch != store.db.recall("wiki_branch", branch)
+            notices = reader.read([(record, texts[name]) for name, record in edited.items()], switched)
+        for name, record in edited.items():
+            store.pages.save(replace(record, baseline=texts[name], made_from=""))
+        for name, record in records.items():
+            if record.baseline and name not in texts and not _was_renamed(record, texts):
+                notices.append(PAGE_WAS_LOST.format(name=name))
         store.db.keep("wiki_branch", branch)
         store.db.keep("read_back_at", started)
     return notices
@@ -84,98 +90,130 @@ def _settle_interrupted_write(record: PageRecord, text: str, path: Path) -> None
     record.intended, record.made_from = None, ""
 
 
+def _was_renamed(record: PageRecord, texts: dict[str, str]) -> bool:
+    entries, everything = parse(record.baseline).entries, "".join(texts.values())
+    return bool(entries) and all(entry.id in everything for entry in entries)
+
+
 class Reader:
-    def __init__(self, project: Project, store: Store, *, switched: bool) -> None:
-        """`switched` means that an enclosing repository changed branch, and may have brought old pages."""
+    def __init__(self, project: Project, store: Store, history: History, unedited: list[str]) -> None:
         from compile_wiki.sources.redact import Redactor
 
-        self.project, self.store, self.switched = project, store, switched
-        self.redact: Callable[[str], str] = Redactor(project.settings.redact)
+        self.project, self.store, self.history = project, store, history
+        self.learnings, self.unedited = store.learnings, "".join(unedited)
+        self.redact = Redactor(project.settings.redact)
+        self.store_was_lost = not self.learnings.revision() and bool(history.head())
         self.recovered = 0
         self.standing: set[str] = set()
 
-    def read(self, texts: dict[str, tuple[str, str, Path]]) -> list[str]:
-        """`texts` holds each changed page's text before and now, and its file."""
-        known = [*self.store.queue.stamps(), *(job.path for job in self.store.queue.jobs())]
-        since = self.store.db.recall("read_back_at", time.time() - 86400)
-        calls = agent_calls(find.of_project(self.project, known), since)
-        before: dict[str, Placed] = {}
-        now: list[Placed] = []
-        for name, (old_text, new_text, path) in texts.items():
-            old, new = pages.parse(old_text), pages.parse(new_text)
-            authorship = Authorship(name, old, new, calls)
-            at = min(timestamp(datetime.fromtimestamp(path.stat().st_mtime, UTC)), timestamp())
-            before |= {_key(entry): Placed(entry, name, authorship, at) for entry in old.entries}
-            now += [Placed(entry, name, authorship, at) for entry in new.entries if entry.statement]
-
-        # Of an entry and its changed copy, the unchanged one keeps the id.
-        now.sort(
-            key=lambda p: (
-                _key(p.entry) not in before or before[_key(p.entry)].entry.words() != p.entry.words()
-            )
-        )
+    def read(self, changed: list[tuple[PageRecord, str]], switched: bool) -> list[str]:
+        """`switched` means that an enclosing repository changed branch, and may have brought old pages."""
+        edits = self._edits(changed, switched)
+        before = {_key(entry): Placed(entry, edit) for edit in edits for entry in edit.old.entries}
+        now = [Placed(entry, edit) for edit in edits for entry in edit.new.entries if entry.statement]
+        for edit in edits:
+            _reunite_details(edit, {placed.entry.id: placed.entry for placed in now})
+        # Of an entry and its copies, one with the same words keeps the id.
+        now.sort(key=lambda placed: not _is_same(placed, before.get(_key(placed.entry))))
         for placed in now:
-            self._read_entry(placed, before.get(_key(placed.entry)))
-        gone = [
-            (learning, placed)
-            for placed in before.values()
-            if (learning := self._learning(placed.entry))
-            and learning.status == "active"
-            and learning.id not in self.standing
-        ]
-        notices = [STORE_WAS_LOST.format(count=self.recovered)] if self.recovered else []
-        if gone and self.switched:
-            return [
-                *notices,
-                f"{len(gone)} entries left the pages when the branch changed, and are restored.",
-            ]
-        for learning, placed in gone:
-            self._curator(placed, None).forget(learning)
-        return notices
+            self._read_entry(placed, before)
+        restored = 0
+        for placed in before.values():
+            learning = self.learnings.get(placed.entry.id) or self._worded(placed.entry)
+            if not learning or learning.status != "active" or learning.id in self.standing:
+                continue
+            if placed.edit.checked_out and learning.id not in placed.edit.checked_out:
+                restored += 1
+            else:
+                self._curator(placed).forget(learning)
+        counts = {STORE_WAS_LOST: self.recovered, BRANCH_CHANGED: restored}
+        return [notice.format(count=count) for notice, count in counts.items() if count]
 
-    def _learning(self, entry: Entry) -> Learning | None:
-        if entry.id:
-            return self.store.learnings.get(entry.id)
-        return next(iter(self.store.learnings.worded(self.redact(entry.statement))), None)
+    def _edits(self, changed: list[tuple[PageRecord, str]], switched: bool) -> list[Edit]:
+        since = self.store.db.recall("read_back_at", time.time() - 86400)
+        calls, edits = agent_calls(self._transcripts(), since), []
+        for record, text in changed:
+            old, new, file = parse(record.baseline), parse(text), f"{record.name}.md"
+            # A copied file can carry any date.
+            saved = min(max((self.project.wiki / file).stat().st_mtime, since), time.time())
+            at = timestamp(datetime.fromtimestamp(saved, UTC))
+            checked_out = self.history.checked_out(file) if switched else ""
+            edits.append(
+                Edit(record.name, old, new, Authorship(record.name, old, new, calls), at, checked_out)
+            )
+        return edits
 
-    def _curator(self, placed: Placed, was: Placed | None) -> Curator:
-        return Curator(
-            self.store, placed.authorship.by_agent(placed.entry, was.entry if was else None), placed.at
-        )
+    def _transcripts(self) -> find.Stamps:
+        if self.project.is_profile:  # A session of any project can write to it.
+            paths = (claude_config_dir() / "projects").rglob("*.jsonl")
+            return {str(path): found for path in paths if (found := stamp(str(path)))}
+        queue = self.store.queue
+        return find.of_project(self.project, [*queue.stamps(), *(job.path for job in queue.jobs())])
 
-    def _read_entry(self, placed: Placed, was: Placed | None) -> None:
-        entry, curator = placed.entry, self._curator(placed, was)
-        learning = self.store.learnings.get(entry.id)
-        if learning and learning.id not in self.standing:
-            self._read_known(learning, placed, was, curator)
-        elif was and not entry.id and was.entry.words() == entry.words() and (known := self._learning(entry)):
-            learning = known
-        elif entry.id and not learning and not curator.by_agent:
-            learning = self._new(placed)
-            learning.trust = "assistant" if entry.unconfirmed else "observed" if entry.fix else "user"
-            self.store.learnings.save(learning)
-            self.recovered += 1
-        else:
+    def _worded(self, entry: Entry) -> Learning | None:
+        known = self.learnings.worded(self.redact(entry.statement))
+        return next((one for one in known if one.origin != "wording" and entry.fix in ("", one.fix)), None)
+
+    def _curator(self, placed: Placed, was: Placed | None = None) -> Curator:
+        by_agent = placed.edit.authorship.by_agent(placed.entry, was.entry if was else None)
+        return Curator(self.store, by_agent, placed.edit.at)
+
+    def _read_entry(self, placed: Placed, before: dict[str, Placed]) -> None:
+        entry, curator = placed.entry, self._curator(placed)
+        learning = self.learnings.get(entry.id)
+        if (
+            entry.id
+            and not learning
+            and (self.store_was_lost or not (curator.by_agent or self._worded(entry)))
+        ):
+            self.standing.add(self._recover(placed).id)
+            return
+        is_copy = entry.id in self.standing or (entry.id not in before and entry.id in self.unedited)
+        if not learning or is_copy:
+            learning = self._worded(entry)
+        if not learning:
             learning = curator.add(self._new(placed))
-            if entry.pinned and not curator.by_agent:
-                curator.pin(learning)
+        elif learning.id not in self.standing:
+            was = before.get(learning.id) or before.get(_key(entry))
+            self._read_known(learning, placed, was)
         self.standing.add(learning.id)
 
     def _new(self, placed: Placed) -> Learning:
         entry = placed.entry
         statement, why, fix = map(self.redact, (entry.statement, entry.why, entry.fix))
         kind = SECTIONS.get(entry.section, ("pitfall" if fix else "convention",))[0]
-        id = entry.id or make_id("page", wording(statement))
-        return Learning(id, kind, statement, placed.at, why, fix, topic_of(placed.page), pinned=entry.pinned)
+        id, topic = make_id(placed.edit.name, wording(statement)), topic_of(placed.edit.name)
+        return Learning(id, kind, statement, placed.edit.at, why, fix, topic, pinned=entry.pinned)
 
-    def _read_known(self, learning: Learning, placed: Placed, was: Placed | None, curator: Curator) -> None:
-        entry = placed.entry
-        if self.switched and (learning.status != "active" or self.store.learnings.worded(entry.statement)):
+    def _recover(self, placed: Placed) -> Learning:
+        entry, learning = placed.entry, self._new(placed)
+        learning.id = entry.id
+        if entry.topic and learning.topic == GENERAL:
+            learning.topic = topic_name(entry.topic)
+        learning.trust = "assistant" if entry.unconfirmed else "observed" if entry.fix else "user"
+        # Where review is required, only what a person accepted was on a page.
+        learning.reviewed = self.project.settings.review == "required" and not entry.unconfirmed
+        self.learnings.save(learning)
+        self.recovered += 1
+        return learning
+
+    def _read_known(self, learning: Learning, placed: Placed, was: Placed | None) -> None:
+        entry, curator = placed.entry, self._curator(placed, was)
+        is_old_news = learning.status != "active" or self.learnings.worded(entry.statement)
+        if is_old_news and "\n".join(entry.lines) in placed.edit.checked_out:
             return
-        if not was and learning.status != "active":
+        old = was.entry if was else _as_entry(learning, entry)
+        is_changed = entry.plain != old.plain
+        # A compile may have replaced the entry while the person was changing it.
+        if learning.status != "active" and (not was or (is_changed and not curator.by_agent)):
             curator.restore(learning)
-        old = was.entry if was else Entry([], "", learning.statement, learning.why, learning.fix)
-        if old.words() != entry.words():
+        if is_changed:
+            self._read_words(learning, entry, old, curator)
+        if not (curator.by_agent and learning.is_persons):
+            self._read_place(learning, placed, was)
+
+    def _read_words(self, learning: Learning, entry: Entry, old: Entry, curator: Curator) -> None:
+        if not entry.says(old.statement, old.why, old.fix):
             # A template of the user's own may put words of its own around the statement.
             prefix, found, suffix = old.statement.partition(learning.statement)
             statement = (
@@ -184,20 +222,55 @@ class Reader:
             why = learning.why if entry.why == old.why else entry.why
             fix = learning.fix if entry.fix == old.fix else entry.fix
             curator.edit(learning, self.redact(statement), self.redact(why), self.redact(fix))
-        if curator.by_agent and learning.is_persons:
+        if curator.by_agent:
             return
-        if entry.pinned != old.pinned and not curator.by_agent:
+        if entry.pinned != old.pinned:
             curator.pin(learning, entry.pinned)
-        elif old.unconfirmed and not entry.unconfirmed and not curator.by_agent:
+        elif old.unconfirmed and not entry.unconfirmed:
             curator.restore(learning)
-        if not was or was.page != placed.page:
-            learning.topic = topic_of(placed.page)
-        if entry.section != old.section and learning.kind not in SECTIONS.get(
-            entry.section, (learning.kind,)
-        ):
-            learning.kind = SECTIONS[entry.section][0]
-        self.store.learnings.save(learning)
+
+    def _read_place(self, learning: Learning, placed: Placed, was: Placed | None) -> None:
+        topic, section = topic_of(placed.edit.name), placed.entry.section
+        if not was or was.edit is not placed.edit:
+            is_at_home = topic == GENERAL and learning.topic not in map(topic_of, self.store.pages.names())
+            learning.topic = learning.topic if is_at_home else topic
+        elif topic == GENERAL and placed.entry.topic not in ("", was.entry.topic):
+            learning.topic = topic_name(placed.entry.topic)
+        kinds = SECTIONS.get(section, (learning.kind,))
+        if (not was or section != was.entry.section) and learning.kind not in kinds:
+            learning.kind = kinds[0]
+        self.learnings.save(learning)
 
 
 def _key(entry: Entry) -> str:
     return entry.id or wording(entry.statement)
+
+
+def _is_same(placed: Placed, was: Placed | None) -> bool:
+    return was is not None and placed.entry.says(was.entry.statement, was.entry.why, was.entry.fix)
+
+
+def _as_entry(learning: Learning, typed: Entry) -> Entry:
+    """What to compare a new bullet with: it can add to a known learning, but not take away."""
+    why, fix = learning.why if typed.why else "", learning.fix if typed.fix else ""
+    unconfirmed = learning.trust == "assistant"
+    return Entry([], learning.id, learning.statement, why, fix, unconfirmed=unconfirmed)
+
+
+def _reunite_details(edit: Edit, anywhere: dict[str, Entry]) -> None:
+    """Cutting only an entry's first line leaves its Fix and Why under the entry above, whose they are not."""
+    here = {(entry.id, entry.section): entry for entry in edit.new.entries if entry.id}
+    strays = [entry for entry in edit.new.entries if not entry.statement]
+    above = above_before = Entry([])
+    for old in edit.old.entries:
+        if stayed := here.get((old.id, old.section)):
+            above, above_before = stayed, old
+            continue
+        for part in ("why", "fix"):
+            text, moved = getattr(old, part), anywhere.get(old.id)
+            is_above = text in getattr(above, part) != getattr(above_before, part)
+            if text and is_above:
+                setattr(above, part, " ".join(getattr(above, part).replace(text, "", 1).split()))
+            is_left = is_above or any(text == getattr(stray, part) for stray in strays)
+            if is_left and moved and not getattr(moved, part):
+                setattr(moved, part, text)

@@ -1,15 +1,16 @@
 """Bring a page's text into line with its learnings, changing as few lines as that takes."""
 
+import re
 from datetime import datetime
-from typing import Any
+from textwrap import dedent
 
 from compile_wiki.learning import GENERAL, Learning, topic_name, wording
 from compile_wiki.project import Project
-from compile_wiki.store.pages import Summary
+from compile_wiki.store.pages import PageRecord, Summary
 from compile_wiki.templates import SAMPLES, Template
 from compile_wiki.wiki import page as pages
 from compile_wiki.wiki.markdown import escape
-from compile_wiki.wiki.page import SECTIONS, Entry, Heading, Page, Text, section_of
+from compile_wiki.wiki.page import PARTS, SECTIONS, Entry, Heading, Page, Text, section_of
 
 PROFILE_PAGE = "user_profile"
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -58,44 +59,64 @@ class Renderer:
             related=[other for other in map(page_name, summary.related) if other in existing - {name}],
         )
 
-    def entry(self, learning: Learning) -> list[str]:
+    def entry(self, learning: Learning, page: str, typed: Entry | None = None) -> list[str]:
+        """`typed` is the entry as it stood. Its notes stay, and so do the links and emphasis of its words."""
+        typed = typed or Entry([])
         said = datetime.fromisoformat(learning.first_said_at)
-        return self.entry_template.render(
+        parts = {name: escape(getattr(learning, name)) for name in PARTS}
+        parts |= {
+            name: text
+            for name, text in typed.markdown.items()
+            if getattr(typed, name) == getattr(learning, name)
+        }
+        if typed.date and learning.kind != "decision" and typed.statement == learning.statement:
+            parts["statement"] += f" ({typed.date})"
+        text = self.entry_template.render(
+            **parts,
             id=learning.id,
             kind=learning.kind,
-            statement=escape(learning.statement),
-            why=escape(learning.why),
-            fix=escape(learning.fix),
-            date=f"{MONTHS[said.month - 1]} {said.year}",
+            topic=_other_topic(learning, page),
+            date=typed.date or f"{MONTHS[said.month - 1]} {said.year}",
             trust=learning.trust,
             pinned=learning.pinned,
-        ).split("\n")
+        )
+        needs_gap = bool(typed.notes) and not re.match(r"\s*([-*+] |$)", typed.notes[0])
+        return text.split("\n") + [""] * needs_gap + typed.notes
 
-    def page(self, text: str, heads: tuple[str, str], learnings: list[Learning], *, restyle: bool) -> str:
-        """`heads` are the head that we last gave the page and the one that it should have now.
+    def page(
+        self,
+        record: PageRecord,
+        head: str,
+        learnings: list[Learning],
+        moving: dict[str, Entry],
+        restyle: bool,
+    ) -> str:
+        """`moving` holds the entries that go from one page to another, as they stood.
 
         With `restyle`, entries are written afresh even if they say the right thing already.
         """
-        page = pages.parse(text or heads[1])
-        _update_head(page, *(pages.parse(head) for head in heads))
+        page = pages.parse(record.baseline or head)
+        _update_head(page, pages.parse(record.head or head), pages.parse(head))
         unplaced = {learning.id: learning for learning in learnings}
+        owners = iter(_take_owners(page.entries, unplaced))
         emptied, blocks = set(), list[Text]()
         for block in page.blocks:
             if not isinstance(block, Entry):
                 blocks.append(block)
-            elif learning := _take(unplaced, block):
-                if restyle or not _shows(block, learning):
-                    block.lines = self.entry(learning) + block.notes
+            elif learning := next(owners):
+                if restyle or not _shows(block, learning, record.name):
+                    block.lines = self.entry(learning, record.name, block)
                 blocks.append(block)
             else:
                 emptied.add(block.section)
-                if block.notes:
-                    blocks.append(Text([note.strip().lstrip("-*+ ") for note in block.notes]))
+                if block.notes and block.id not in moving:
+                    blocks.append(_as_quote(block.notes))
         page.blocks = blocks
         for title in SECTIONS:
-            added = [Entry(self.entry(new)) for new in unplaced.values() if section_of(new.kind) == title]
+            added = [new for new in unplaced.values() if section_of(new.kind) == title]
             if added:
-                _add_to_section(page, title, added)
+                entries = [Entry(self.entry(new, record.name, moving.get(new.id))) for new in added]
+                _add_to_section(page, title, entries)
             elif title in emptied:
                 _drop_if_empty(page, title)
         return page.text()
@@ -103,28 +124,43 @@ class Renderer:
 
 def holds_more_than_head(text: str, head: str) -> bool:
     """Whether anything would be lost if the page were removed."""
-    page = pages.parse(text)
-    return _words(page.intro) != _words(pages.parse(head).intro) or any(_words(b.lines) for b in page.blocks)
+    return text.split() != head.split()
 
 
 def _words(lines: list[str]) -> list[str]:
     return " ".join(lines).split()
 
 
-def _take(unplaced: dict[str, Learning], entry: Entry) -> Learning | None:
-    """The entry's learning. A bullet that was typed, or copied and changed, is known by its words."""
-    known = unplaced.get(entry.id)
-    if not known or known.statement != entry.statement:
-        typed = (new for new in unplaced.values() if new.origin in ("person", "agent") or not entry.id)
-        words = wording(entry.statement)
-        known = next((new for new in typed if wording(new.statement) == words), known)
-    return unplaced.pop(known.id) if known else None
+def _as_quote(notes: list[str]) -> Text:
+    """Notes outlive their entry. In a quote, they are neither entries nor part of the one above."""
+    return Text([f"> {line}".rstrip() for line in dedent("\n".join(notes)).strip("\n").split("\n")] + [""])
 
 
-def _shows(entry: Entry, learning: Learning) -> bool:
+def _take_owners(entries: list[Entry], unplaced: dict[str, Learning]) -> list[Learning | None]:
+    """Each entry's learning. A bullet that was typed, or copied and changed, is known by its words."""
+    owners = [
+        unplaced.pop(entry.id)
+        if (known := unplaced.get(entry.id)) and known.statement == entry.statement
+        else None
+        for entry in entries
+    ]
+    by_wording = {wording(learning.statement): id for id, learning in unplaced.items()}
+    owners = [
+        owner or unplaced.pop(by_wording.get(wording(entry.statement), ""), None)
+        for owner, entry in zip(owners, entries, strict=True)
+    ]
+    return [owner or unplaced.pop(entry.id, None) for owner, entry in zip(owners, entries, strict=True)]
+
+
+def _other_topic(learning: Learning, page: str) -> str:
+    return "" if learning.topic == topic_of(page) else learning.topic
+
+
+def _shows(entry: Entry, learning: Learning, page: str) -> bool:
     unconfirmed = learning.trust == "assistant" and not learning.pinned
-    marks = (entry.id, entry.pinned, entry.unconfirmed) == (learning.id, learning.pinned, unconfirmed)
-    return marks and entry.words() == Entry([], "", learning.statement, learning.why, learning.fix).words()
+    marks = learning.id, learning.pinned, unconfirmed, _other_topic(learning, page)
+    has_marks = (entry.id, entry.pinned, entry.unconfirmed, entry.topic) == marks
+    return has_marks and entry.says(learning.statement, learning.why, learning.fix)
 
 
 def _update_head(page: Page, old: Page, new: Page) -> None:
@@ -133,26 +169,20 @@ def _update_head(page: Page, old: Page, new: Page) -> None:
         page.intro = new.intro + [""] * bool(page.blocks)
     if page.frontmatter == old.frontmatter:
         page.frontmatter = new.frontmatter
-    elif old.frontmatter != new.frontmatter:
-        import yaml
-
-        theirs, was, now = (frontmatter_of(each.frontmatter) for each in (page, old, new))
-        changed = {key: value for key, value in now.items() if theirs.get(key) == was.get(key) != value}
-        if theirs and changed:
-            page.frontmatter = yaml.safe_dump(
-                theirs | changed, sort_keys=False, allow_unicode=True, width=999
-            )
+        return
+    was, now = _fields(old.frontmatter), _fields(new.frontmatter)
+    for key, text in _fields(page.frontmatter).items():
+        if key in was and key in now and _unquoted(text) == _unquoted(was[key]) != _unquoted(now[key]):
+            page.frontmatter = page.frontmatter.replace(text, now[key], 1)
 
 
-def frontmatter_of(text: str) -> dict[str, Any]:
-    """Every value as it was typed, so that dates and numbers survive being written back."""
-    import yaml
+def _fields(frontmatter: str) -> dict[str, str]:
+    """Each top-level key with its lines. A YAML library would write other people's lines back changed."""
+    return {found[1]: found[0] for found in re.finditer(r"(?m)^([\w-]+):.*\n(?:[ \t].*\n)*", frontmatter)}
 
-    try:
-        values = yaml.load(text, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        return {}
-    return values if isinstance(values, dict) else {}
+
+def _unquoted(text: str) -> list[str]:
+    return re.sub(r"""["'\\]""", "", text).split()
 
 
 def _span(page: Page, title: str) -> tuple[int, int] | None:
