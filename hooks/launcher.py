@@ -1,3 +1,4 @@
+import os
 import sys
 
 try:
@@ -5,5 +6,6 @@ try:
     from compile_wiki.hook.main import main
 
     main(sys.argv[2], sys.argv[3])
-except BaseException:
-    pass
+    sys.stdout.flush()
+finally:
+    os._exit(0)  # Whatever happened, and with no wait for the interpreter's clean-up.
