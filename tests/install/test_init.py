@@ -97,7 +97,7 @@ def test_on_a_terminal_it_asks_for_provider_and_key(repo, home, monkeypatch, cap
         def isatty(self):
             return True
 
-    monkeypatch.setattr("sys.stdin", Terminal("gpt\nanthropic\n"))
+    monkeypatch.setattr("sys.stdin", Terminal("gpt\nanthropic\nn\n"))
     monkeypatch.setattr("getpass.getpass", lambda prompt: "typed-key")
     assert main(["init", "--no-download"]) == 0
     out, err = capsys.readouterr()
