@@ -3,7 +3,7 @@
     python benchmarks/sde_bench.py DATA REPLIES [--save FILE]
 
 REPLIES is a folder of requests and replies, as `compile-wiki eval --replies` uses. `--save` writes the
-active learnings, for prompt_recall.py.
+learnings, for prompt_recall.py.
 """
 
 import argparse
@@ -45,7 +45,7 @@ def compiled(trial, task, order):
                 getattr(sessions[-1], turn["role"])(turn["text"])
         for session in sessions[::order]:
             trial.learn(project, store, session.path)
-        return store.learnings.all()
+        return [(learning, store.learnings.evidence(learning.id)) for learning in store.learnings.all()]
 
 
 def main():
@@ -58,17 +58,19 @@ def main():
     tasks = [task for _, task in read_jsonl(args.data / "recall/sde-bench/tasks.jsonl")]
     report, saved = [], {}
     for name, order in (("newest first", -1), ("oldest first", 1)):
-        survived = stale = 0
+        survived = together = stale = 0
         for task in tasks:
             learnings = compiled(trial, task, order)
-            saved[task["id"]] = [vars(learning) for learning in learnings]
-            active = [learning.text() for learning in learnings if learning.status == "active"]
+            saved[task["id"]] = [{**vars(one), "evidence": list(map(vars, seen))} for one, seen in learnings]
+            active = [learning.text() for learning, _ in learnings if learning.status == "active"]
             failing = [text for text in active if not passes(task, text)]
             old = [text for text in failing if any(mentions(text, term) for term in task["stale_terms"])]
             survived, stale = survived + (failing != active), stale + len(old)
+            together += passes(task, " ".join(active))
             report += [f"  {task['id']} stale: {text}" for text in old]
             report += [f"  {task['id']} lost: {active}"] * (failing == active)
-        report.append(f"{name}: {survived} of {len(tasks)} survive, {stale} amended rules active")
+        report.append(f"{name}: {survived} of {len(tasks)} survive in one statement")
+        report.append(f"{name}: {together} survive in the active statements together, {stale} are stale")
     try:
         trial.refuse_if_unanswered()
     except CompileWikiError as error:

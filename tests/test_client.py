@@ -17,10 +17,10 @@ CORRECTION = "No, always use pnpm in this repo, never npm."
 def session(claude_bin, repo, user_home, tmp_path):
     """Run one session, and wait for the worker that it starts."""
 
-    def run(prompt, *script, folder=repo, **options):
+    def run(prompt, *script, folder=repo, last=("Done.",), **options):
         env = {"CLAUDE_CONFIG_DIR": str(user_home / ".claude")}
         options |= {"project": folder, "home": tmp_path / "client", "claude": claude_bin, "isolate": False}
-        result = drive_claude.run(prompt, [*script, "Done."], env=env, **options)
+        result = drive_claude.run(prompt, [*script, *last], env=env, **options)
         assert (result.returncode, result.unused_turns) == (0, [])
         wait_for_worker()
         return result
@@ -89,3 +89,46 @@ def test_the_agent_finds_and_reads_a_wiki_in_another_folder_and_nothing_beside_i
     assert str(wiki / "MEMORY.md") in text_of(result.requests[0])
     assert result.reached_model("(wiki_general.md)") and result.reached_model("name: wiki_general")
     assert not result.reached_model("zebra-crossing")
+
+
+def test_a_fix_reaches_the_model_with_the_error_when_it_recurs(repo, init, session):
+    init()
+    (repo / "seed.py").write_text("import os\nos.environ['SHOP_DB_URL']\n")
+    failing, passing = (
+        tool("Bash", command=f"{prefix}python3 seed.py") for prefix in ("", "SHOP_DB_URL=db ")
+    )
+    session("Seed the database.", failing, passing)
+    with_error = text_of(session("Seed it again.", failing).requests[-1]["messages"][-2:])
+    assert "KeyError" in with_error
+    assert "this error was fixed by: Run `SHOP_DB_URL=db python3 seed.py`" in with_error
+
+
+def test_an_mcp_search_returns_a_compiled_learning(init, session):
+    init("--yes")
+    session(CORRECTION)
+    name = "mcp__compile-wiki__search_memory"
+    result = session(
+        "Which installer?",
+        tool("Bash", command="sleep 3"),
+        tool(name, query="pnpm"),
+        allowed_tools=["Bash", name],
+    )
+    assert "Best first" in (found := text_of(result.requests[-1]["messages"][-2:])) and "never npm" in found
+
+
+def test_over_twenty_rounds_nothing_that_we_inject_is_learned_again(repo, home, provider, init, cli, session):
+    """The model extracts the rule wherever it sees it, and the assistant repeats it in every session."""
+    rule = "Always use pnpm for package.json, never npm."
+    provider.items = [item(rule, importance=4), item(rule, "Install with pnpm and not with npm.", "fact")]
+    provider.relations[rule, "Install with pnpm and not with npm."] = "same"
+    (repo / "package.json").write_text("{}")
+    init()
+    session(rule)
+    before, page = cli("list", "--all", "--json"), Project.at(repo, home).wiki / "wiki_general.md"
+    reads = [tool("Read", file_path=str(path)) for path in (page, repo / "package.json")]
+    for start in range(0, 20, 5):
+        prompts = [text for n in range(start, start + 5) for text in (f"Install package {n}.", "/clear")]
+        result = session(prompts[:-1], *[reads, f"As the memory says: {rule}"] * 5, last=())
+        assert rule in injected(result)
+    assert len(before) == 1 and cli("list", "--all", "--json") == before
+    assert sum(rule in request.text for request in provider.asked("extract")) >= 20

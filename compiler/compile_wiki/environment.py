@@ -14,23 +14,10 @@ from compile_wiki import config
 from compile_wiki.files import make_private, read_text, write_text
 
 FILE = "environment.json"
-KEPT = (
-    *(
-        "HOME",
-        "USER",
-        "LOGNAME",
-        "PATH",
-        "LANG",
-        "LC_ALL",
-        "TZ",
-        "TMPDIR",
-        "XDG_CACHE_HOME",
-        "XDG_CONFIG_HOME",
-    ),
-    *("USERPROFILE", "APPDATA", "LOCALAPPDATA", "SYSTEMROOT", "PATHEXT", "COMSPEC", "TEMP", "TMP"),
-    *("CLAUDE_CONFIG_DIR", "HF_HOME", "HF_HUB_CACHE", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "OPENBLAS_CORETYPE"),
-)
+KEPT = """HOME USER LOGNAME PATH LANG LC_ALL TZ TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME
+    USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT PATHEXT COMSPEC TEMP TMP CLAUDE_CONFIG_DIR
+    HF_HOME HF_HUB_CACHE HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR
+    NODE_EXTRA_CA_CERTS OPENBLAS_CORETYPE""".split()  # noqa: SIM905
 
 
 def _current() -> dict[str, str]:

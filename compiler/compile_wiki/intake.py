@@ -70,6 +70,13 @@ def catch_up(project: Project) -> None:
         publishing.refresh(project, store)
 
 
+def owner_of(project: Project, id: str) -> Project:
+    """The project, or the user's profile if the learning is there."""
+    catch_up(project.profile())
+    with open_store(project.profile(), create=False) as profile:
+        return project.profile() if profile.learnings.get(id.strip().lower()) else project
+
+
 class Intake:
     def __init__(self, project: Project, store: Store, work: Work) -> None:
         from compile_wiki.sources.redact import Redactor

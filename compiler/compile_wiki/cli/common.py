@@ -61,9 +61,9 @@ def reading(project: "Project") -> Iterator["Store"]:
 
 
 def owner_of(project: "Project", id: str) -> "Project":
-    """The project, or the user's profile if the learning is there."""
-    with reading(project.profile()) as profile:
-        return project.profile() if profile.learnings.get(id.strip().lower()) else project
+    from compile_wiki import intake
+
+    return intake.owner_of(project, id)
 
 
 def by_agent() -> bool:

@@ -10,6 +10,7 @@ STOP_WORDS = frozenset(
 )
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 _PUNCTUATION = {code: " " for code in range(128) if not chr(code).isalnum()}
+_BETWEEN_NAMES = {code: " " for code in _PUNCTUATION if chr(code) not in "._"}
 
 
 def _is_unspaced(char: str) -> bool:
@@ -58,7 +59,18 @@ def stem(word: str) -> str:
 def terms(text: str) -> list[str]:
     """The distinct stems that could tell what a prompt or a learning is about."""
     stems = (stem(word) for word in content_words(text) if len(word) > 1 or not word.isascii())
-    return [term for term in dict.fromkeys(stems) if term not in _EVERYDAY]
+    return [term for term in dict.fromkeys([*_identifiers(text), *stems]) if term not in _EVERYDAY]
+
+
+def _identifiers(text: str) -> list[str]:
+    """Names such as `merge_tags`, `useCart` and `retry.py`. A whole name counts on top of its parts."""
+    names = (name.strip("._") for name in text.translate(_BETWEEN_NAMES).split())
+    return [
+        f"={name.lower()}"
+        for name in names
+        if len(name) > 4 and ("_" in name or "." in name or not (name[1:].islower() or name.isupper()))
+        if name[0].isalpha() and name.isascii()
+    ]
 
 
 # Stems that any request to a coding agent may hold, whatever its subject.

@@ -24,7 +24,7 @@ def main(home: str, event: str) -> None:
 
 
 def _run(home: str, event: str, raw: bytes) -> None:
-    if os.environ.get("COMPILE_WIKI_OFF", "").lower() not in ("", "0", "false"):
+    if switches.is_off():
         switches.keep_out(home, _parse(raw)["session_id"])
         return
     # The launch directory, unlike the payload's `cwd`, does not follow the agent's `cd`.

@@ -27,9 +27,9 @@ ROOM = 4000
 
 PROMPT_TERMS = 80
 # A term's weight is 1 if only one learning has it, and falls as more do. A match is strong if its
-# terms weigh this much together, and more for a long prompt, which meets some by chance.
-STRONG = 1.6
-PER_ROOT_OF_TERMS = 0.42
+# terms weigh this much together, and more where both texts are long, since those share some by chance.
+STRONG = 1.8
+BY_CHANCE = 0.12
 
 
 def recall(home: str, project: str, event: str, payload: "dict[str, Any]") -> str:
@@ -59,11 +59,11 @@ def _look_up(
         if event == "PostToolUseFailure":
             found = _for_error(db, payload)
         elif event == "PostToolUse":
-            found = _for_file(db, project, payload["tool_input"])
-        elif payload["prompt"].lstrip().startswith("<task-notification>"):
+            found = _for_file(db, project, payload.get("tool_input", {}))
+        elif payload.get("prompt", "").lstrip().startswith("<task-notification>"):
             found = []
         else:
-            found = _new_rules(db, payload, deliveries) + for_prompt(db, payload["prompt"])
+            found = _new_rules(db, payload, deliveries) + for_prompt(db, payload.get("prompt", ""))
     finally:
         db.close()
     if not found:
@@ -77,13 +77,13 @@ def _for_error(db: sqlite3.Connection, payload: "dict[str, Any]") -> "list[Entry
 
     if payload.get("is_interrupt"):
         return []
-    known = signature(payload["tool_input"].get("command", ""), payload["error"])
+    known = signature(payload.get("tool_input", {}).get("command", ""), payload.get("error", ""))
     sql = "SELECT e.id, e.line, topic, block FROM errors e LEFT JOIN entries ON entries.id = learning"
     return [dict(row) for row in db.execute(f"{sql} WHERE signature = ?", [known])]
 
 
 def _for_file(db: sqlite3.Connection, project: str, tool_input: "dict[str, Any]") -> "list[Entry]":
-    path = os.path.realpath(tool_input.get("file_path") or tool_input["notebook_path"])
+    path = os.path.realpath(tool_input.get("file_path") or tool_input.get("notebook_path", os.sep))
     checkout = checkout_of(os.path.dirname(path))
     top = os.path.join(checkout if checkout and project_of(checkout) == project else project, "")
     if not path.startswith(top):
@@ -116,6 +116,8 @@ def for_prompt(db: sqlite3.Connection, prompt: str) -> "list[Entry]":
         ids = db.execute("SELECT id FROM terms WHERE term = ? LIMIT ?", [term, common + 1]).fetchall()
         for (id,) in ids if len(ids) <= common else ():
             weights[id] = weights.get(id, 0) + 1 - math.log(len(ids)) / math.log(size + 100)
-    enough = max(STRONG, PER_ROOT_OF_TERMS * math.sqrt(len(asked)))
-    best = sorted((id for id in weights if weights[id] >= enough), key=lambda id: -weights[id])[:3]
-    return [dict(db.execute("SELECT * FROM entries WHERE id = ?", [id]).fetchone()) for id in best]
+    best = sorted((id for id in weights if weights[id] >= STRONG), key=lambda id: -weights[id])[:20]
+    found = [dict(db.execute("SELECT * FROM entries WHERE id = ?", [id]).fetchone()) for id in best]
+    return [one for one in found if weights[one["id"]] >= BY_CHANCE * math.sqrt(len(asked) * one["terms"])][
+        :3
+    ]

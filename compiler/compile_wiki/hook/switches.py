@@ -66,6 +66,10 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def is_off() -> bool:
+    return os.environ.get("COMPILE_WIKI_OFF", "").lower() not in ("", "0", "false")
+
+
 def keep_out(home: str, session: str) -> None:
     """Remember a session that ran with COMPILE_WIKI_OFF, so that no backfill reads it either."""
     folder = os.path.join(home, "off")

@@ -1,4 +1,4 @@
-"""Our MCP server's entry in Claude Code's `.claude.json`, where `claude mcp add --scope user` would put it."""
+"""Our MCP server's entry in Claude Code's `.claude.json`, as `claude mcp add --scope user` writes it."""
 
 import json
 import os

@@ -17,7 +17,7 @@ from compile_wiki.store.failures import PastError
 SCHEMA = """
 CREATE TABLE state (made_for TEXT, revision INTEGER, entries INTEGER);
 CREATE TABLE entries (id TEXT PRIMARY KEY, line TEXT, topic TEXT, block TEXT, rule INTEGER, weight REAL,
-    since REAL, session TEXT) WITHOUT ROWID;
+    since REAL, session TEXT, terms INTEGER) WITHOUT ROWID;
 CREATE INDEX rules ON entries (since) WHERE rule;
 CREATE TABLE terms (term TEXT, id TEXT, PRIMARY KEY (term, id)) WITHOUT ROWID;
 CREATE INDEX terms_by_id ON terms (id);
@@ -86,13 +86,12 @@ def _insert(
     db: sqlite3.Connection, store: Store, learning: Learning, entry: dict[str, Any], since: float
 ) -> None:
     evidence, files = store.learnings.evidence(learning.id)[:3], learning.all_files()
-    row = [learning.id, entry["line"], learning.topic, entry["block"], entry["rule"], learning.score("")]
-    db.execute(
-        f"INSERT INTO entries VALUES ({'?, ' * 7}?)", [*row, since, evidence[0].session if evidence else ""]
-    )
     # A person's next prompt is more like their own earlier words than like our statement.
-    text = " ".join([learning.text(), learning.why, *files, *(seen.quote for seen in evidence)])
-    db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in terms(text)])
+    own = terms(" ".join([learning.text(), learning.why, *files, *(seen.quote for seen in evidence)]))
+    row = [learning.id, entry["line"], learning.topic, entry["block"], entry["rule"], learning.score("")]
+    row += [since, evidence[0].session if evidence else "", len(own)]
+    db.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row)
+    db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in own])
     db.executemany("INSERT INTO files VALUES (?, ?)", [(path, learning.id) for path in files])
 
 

@@ -1,0 +1,89 @@
+"""Whether the prompt hook delivers the right rule, and otherwise stays silent.
+
+    python benchmarks/prompt_recall.py DATA LEARNINGS
+
+LEARNINGS is the file that sde_bench.py saves. One store holds those of each task family and the real
+projects' learnings. The prompts are the bug reports, then all that people typed in the real transcripts.
+"""
+
+import argparse
+import json
+import re
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from sde_bench import passes
+
+from compile_wiki import publishing
+from compile_wiki.config import Settings
+from compile_wiki.files import read_jsonl
+from compile_wiki.hook.recall import recall
+from compile_wiki.learning import Evidence, Learning, make_id
+from compile_wiki.project import Project
+from compile_wiki.sources.read import read_transcript
+from compile_wiki.store import open_store
+
+AT = "2026-01-01T00:00:00.000Z"
+
+
+def real_prompts(data):
+    messages = defaultdict(dict)
+    for path in sorted((data / "sessions/claude-code").rglob("*.jsonl")):
+        for line in read_transcript(path, {}, str, path.parent).lines:
+            if line.role == "user":
+                messages[line.id.partition(".")[0]][line.id] = line.text
+    return ["\n".join(parts.values()) for parts in messages.values()]
+
+
+def fill(store, data, saved):
+    """Return each sde-bench learning by id, with its family. An amended task stands for its family."""
+    rules = {}
+    for task, learnings in saved.items():
+        for fields in [] if f"{task}-amended" in saved else learnings:
+            evidence, learning = fields.pop("evidence"), Learning(**fields)
+            rules[learning.id] = task.removesuffix("-amended"), learning
+            store.learnings.save(learning)
+            for seen in evidence:
+                store.learnings.add_evidence(learning.id, Evidence(**seen))
+    for _, reply in read_jsonl(data / "replies.jsonl"):
+        for item in reply["learnings"]:
+            id = make_id(item["statement"])
+            store.learnings.save(Learning(id, item["kind"], item["statement"], AT, item["why"]))
+            store.learnings.add_evidence(id, Evidence(id, item["quote"], "user", AT))
+    return rules
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("learnings", type=Path)
+    args = parser.parse_args()
+    tasks = [task for _, task in read_jsonl(args.data / "recall/sde-bench/tasks.jsonl")]
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Project(Path(scratch), Path(scratch, "home"), Settings(wiki="wiki"))
+        with open_store(project) as store, publishing.editing(project, store, "import"):
+            rules = fill(store, args.data, json.loads(args.learnings.read_bytes()))
+        prompts = [task["bug_report"] for task in tasks] + real_prompts(args.data)
+        contexts = [
+            recall(str(project.home), scratch, "UserPromptSubmit", {"session_id": str(at), "prompt": prompt})
+            for at, prompt in enumerate(prompts)
+        ]
+    delivered = [
+        [rules[id] for id in re.findall(r"(?m)^- \[(\w+)\]", text) if id in rules] for text in contexts
+    ]
+    right = whole = 0
+    for task, told in zip(tasks, delivered, strict=False):
+        own = [learning.text() for family, learning in told if task["id"].startswith(family)]
+        right, whole = right + bool(own), whole + passes(task, " ".join(own))
+    others = delivered[len(tasks) :]
+    superseded = sum(learning.status != "active" for told in delivered for _, learning in told)
+    print(f"Bug reports given a rule of their own task: {right} of {len(tasks)}")
+    print(f"  with every literal value of the final rule: {whole} of {len(tasks)}")
+    print(f"Real prompts given no sde-bench rule: {others.count([])} of {len(others)}")
+    print(f"Real prompts given nothing at all: {contexts[len(tasks) :].count('')} of {len(others)}")
+    print(f"Superseded rules delivered: {superseded}")
+
+
+if __name__ == "__main__":
+    main()

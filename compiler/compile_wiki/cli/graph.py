@@ -1,0 +1,39 @@
+"""`graph`."""
+
+from typing import Annotated
+
+import typer
+
+from compile_wiki.cli.common import JsonOption, ProjectOption, count, current_project, reading, say, say_json
+
+SHOWN_FILES = 15
+
+
+def graph(
+    subject: Annotated[
+        str, typer.Argument(metavar="[SUBJECT]", help="A file, a component or an id. Default: the project.")
+    ] = "",
+    mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid flowchart.")] = False,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show error-prone files, what is known around one, or how a decision changed."""
+    from compile_wiki.recall.graph import build
+
+    project = current_project(folder)
+    with reading(project) as store:
+        whole = build(store)
+    shown = whole.around(subject.removeprefix(f"{project.root}/")) if subject else whole
+    if as_json:
+        say_json(shown.to_json())
+    elif mermaid:
+        say(shown.to_mermaid())
+    elif subject:
+        say(shown.to_text() or f"Nothing is known around {subject}. Try `compile-wiki search`.")
+    else:
+        files = whole.error_prone()[:SHOWN_FILES]
+        say("Most error-prone files:" if files else "No failure has named a file yet.", bold=True)
+        for file, errors in files:
+            say(f"{errors:>5}  {file}")
+        size = f"{count(len(whole.nodes), 'node')} and {count(len(whole.edges), 'edge')}"
+        say(f"The graph has {size}. Give a file, a component or a learning's id to see what is around it.")

@@ -1,0 +1,107 @@
+"""The MCP server. Each call opens the store anew, so it sees every compile and keeps no lock."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from compile_wiki import curating, intake
+from compile_wiki.errors import CompileWikiError, explain
+from compile_wiki.hook.snapshot import MAX_CHARS, fitting, wrap
+from compile_wiki.learning import Kind
+from compile_wiki.project import Project
+from compile_wiki.recall import context, graph
+from compile_wiki.recall.search import Filters, Found, search
+from compile_wiki.store import open_store
+
+INSTRUCTIONS = (
+    "Memory of earlier sessions on this project: rules, decisions, pitfalls and past fixes. Search it "
+    "before you debug an error that may not be new, or ask the user what they may already have said."
+)
+READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+
+Limit = Annotated[int, Field(ge=1, le=50)]
+
+
+def build(folder: Path, home: Path) -> MCPServer:
+    server = MCPServer("compile-wiki", instructions=INSTRUCTIONS, log_level="WARNING")
+    one_at_a_time = threading.Lock()
+
+    @contextmanager
+    def current() -> Iterator[Project]:
+        try:
+            with one_at_a_time:
+                project = Project.at(folder, home)
+                project.refuse_if_excluded()
+                if project.settings.paused:
+                    raise CompileWikiError("The user has paused the memory of this project.")
+                for owner in (project, project.profile()):
+                    intake.catch_up(owner)
+                yield project
+        except Exception as error:
+            raise ToolError(str(explain(error) or f"compile-wiki hit a bug: {error!r}")) from error
+
+    @server.tool(annotations=READS, structured_output=False)
+    def search_memory(
+        query: str, limit: Limit = 8, kind: Kind | None = None, topic: str = "", file: str = ""
+    ) -> str:
+        """Search what earlier sessions taught, and any indexed documents, by meaning and by exact name."""
+        with current() as project:
+            return _listed(search(project, query, limit=limit, filters=Filters(kind or "", topic, file)))
+
+    @server.tool(annotations=READS, structured_output=False)
+    def search_past_errors(query: str, limit: Limit = 5) -> str:
+        """Find earlier failures like this error message, with what fixed them."""
+        with current() as project:
+            return _listed(search(project, query, limit=limit, types=["error"]))
+
+    @server.tool(annotations=READS, structured_output=False)
+    def related(subject: str) -> str:
+        """What is known around a file, a component or a learning's id: errors, fixes, earlier decisions."""
+        with current() as project, open_store(project, create=False) as store:
+            whole = graph.build(store, with_errors=project.settings.review != "required")
+            lines = whole.around(subject.removeprefix(f"{project.root}/")).to_text().splitlines()
+            return _wrapped("Latest first. What is superseded no longer holds.", lines)
+
+    @server.tool(annotations=WRITES, structured_output=False)
+    def remember(text: str, kind: Kind = "fact", topic: str = "") -> str:
+        """Keep one short statement for later sessions. It is marked unconfirmed until the user reviews it."""
+        with current() as project:
+            learning = curating.remember(project, text, True, kind, topic)
+            if learning.status == "active":
+                return f"Remembered as {learning.id}."
+            return f"{learning.id} waits for the user's review: {learning.note}."
+
+    @server.tool(annotations=WRITES, structured_output=False)
+    def forget(id: str) -> str:
+        """Remove a learning that has proved wrong. Removing one of the user's own waits for their review."""
+        with current() as project, curating.curating(intake.owner_of(project, id), True) as curator:
+            learning = curator.learnings.require(id)
+            curator.forget(learning)
+            if learning.status in ("active", "proposed"):
+                return f"{learning.id} is the user's. It stays until they review your request."
+            return f"Removed {learning.id}."
+
+    return server
+
+
+def _listed(found: Found) -> str:
+    lines = []
+    for result in found.results:
+        source = f" ({result.source})" if result.type == "passage" else ""
+        lines.append(
+            context.line(result.learning) if result.learning else f"- [{result.id}]{source} {result.text}"
+        )
+    return _wrapped(f"Best first. {found.limitation}".strip() if lines else found.limitation, lines)
+
+
+def _wrapped(heading: str, lines: list[str]) -> str:
+    entries = fitting([{"line": context.as_text(line)} for line in lines], MAX_CHARS)
+    return wrap(heading, entries or [{"line": "Nothing was found."}])

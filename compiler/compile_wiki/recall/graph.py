@@ -1,0 +1,162 @@
+"""How errors, fixes, files and learnings hang together. It is derived from the store on demand."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from compile_wiki.hook.keywords import content_words
+from compile_wiki.learning import Learning, wording
+from compile_wiki.store import Store
+
+NodeType = Literal["file", "error", "fix", "learning", "component"]
+
+MERMAID_EDGES = 200
+LABEL_CHARS = 70
+
+
+@dataclass(frozen=True)
+class Node:
+    type: NodeType
+    id: str
+    label: str
+    status: str = ""  # A learning's.
+    at: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.type}:{self.id}"
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: str
+    type: str
+    target: str
+
+
+@dataclass
+class Graph:
+    nodes: dict[str, Node] = field(default_factory=dict)
+    edges: Counter[Edge] = field(default_factory=Counter)  # With how often each was seen.
+
+    def link(self, source: Node, type: str, target: Node) -> None:
+        self.nodes |= {source.key: source, target.key: target}
+        self.edges[Edge(source.key, type, target.key)] += 1
+
+    def only(self, keys: set[str]) -> "Graph":
+        edges = Counter({e: times for e, times in self.edges.items() if {e.source, e.target} <= keys})
+        return Graph({key: node for key, node in self.nodes.items() if key in keys}, edges)
+
+    def error_prone(self) -> list[tuple[str, int]]:
+        """Each file, by how many failures named it or were fixed in it."""
+        fixes = {edge.source: edge.target for edge in self.edges if edge.type == "resolved"}
+        named, fixed = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+        for edge, times in self.edges.items():
+            if edge.type == "occurred_in":
+                named[edge.target, edge.source] += times
+            elif edge.type == "applied_to":
+                fixed[edge.target, fixes.get(edge.source, edge.source)] += times
+        totals = Counter[str]()
+        for (file, _), times in (named | fixed).items():
+            totals[self.nodes[file].label] += times
+        return sorted(totals.items(), key=lambda item: (-item[1], item[0]))
+
+    def around(self, subject: str) -> "Graph":
+        """What touches a file, folder, component or id, with each error's fixes and each learning's past."""
+        keys = self._find(subject)
+        keys |= {end for e in self.edges if {e.source, e.target} & keys for end in (e.source, e.target)}
+        chains = [{e.source, e.target} for e in self.edges if e.type in ("resolved", "supersedes")]
+        while more := {key for ends in chains if ends & keys for key in ends} - keys:
+            keys |= more
+        return self.only(keys)
+
+    def _find(self, subject: str) -> set[str]:
+        if exact := {
+            key for key, node in self.nodes.items() if node.id == subject and node.type != "component"
+        }:
+            return exact
+        path, words = (
+            "/" + subject.replace("\\", "/").removeprefix("./").strip("/"),
+            set(content_words(subject)),
+        )
+        files = {
+            key for key, node in self.nodes.items() if node.type == "file" and f"{path}/" in f"/{node.id}/"
+        }
+        return files | {
+            k for k, node in self.nodes.items() if words and words <= set(content_words(node.label))
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "nodes": [{**vars(node), "id": key} for key, node in self.nodes.items()],
+            "edges": [{**vars(edge), "count": times} for edge, times in self.edges.items()],
+            "error_prone": [{"file": file, "errors": errors} for file, errors in self.error_prone()],
+        }
+
+    def to_text(self) -> str:
+        """The latest first, so that a decision stands above those that it replaced."""
+        lines = []
+        for node in sorted(self.nodes.values(), key=lambda node: node.at, reverse=True):
+            if node.type in ("learning", "error", "fix"):
+                facts = ", ".join(filter(None, (node.type, node.status, node.at[:10])))
+                lines.append(f"{node.id.partition('@')[0]} ({facts}): {node.label}")
+                for edge in (edge for edge in self.edges if edge.source == node.key):
+                    lines.append(f"  {edge.type.replace('_', ' ')} {self.nodes[edge.target].id}")
+        return "\n".join(lines)
+
+    def to_mermaid(self) -> str:
+        edges = [edge for edge, _ in self.edges.most_common(MERMAID_EDGES)]
+        keys = [key for edge in edges for key in (edge.source, edge.target)] or list(self.nodes)[
+            :MERMAID_EDGES
+        ]
+        names = {key: f"n{number}" for number, key in enumerate(dict.fromkeys(keys))}
+        lines = [
+            "flowchart LR",
+            *(f'  {name}["{_mermaid_text(self.nodes[key])}"]' for key, name in names.items()),
+        ]
+        lines += [f"  {names[edge.source]} -->|{edge.type}| {names[edge.target]}" for edge in edges]
+        if left_out := len(self.edges) - len(edges):
+            lines.append(f"  %% {left_out} more edges: name a file or a component to see fewer")
+        return "\n".join(lines)
+
+
+def _mermaid_text(node: Node) -> str:
+    text = f"{node.type}: {node.label[:LABEL_CHARS]}" + "…" * (len(node.label) > LABEL_CHARS)
+    return "".join(char if char.isalnum() or char in " .,/-…" else f"#{ord(char)};" for char in text)
+
+
+def build(store: Store, *, with_errors: bool = True) -> Graph:
+    graph = Graph()
+    for past in store.failures.all() if with_errors else ():
+        error = Node("error", past.id, past.error, at=past.at)
+        graph.nodes[error.key] = error
+        for path in past.files:
+            graph.link(error, "occurred_in", Node("file", path, path))
+        if past.fix:
+            fix = Node("fix", f"{past.id}@{past.line}", past.fix, at=past.at)
+            graph.link(fix, "resolved", error)
+            for path in past.fixed_files:
+                graph.link(fix, "applied_to", Node("file", path, path))
+
+    learnings = {learning.id: learning for learning in store.learnings.all("active", "superseded")}
+    by_wording = {wording(learning.statement): learning for learning in learnings.values()}
+    for learning in learnings.values():
+        node = _node(learning)
+        graph.nodes[node.key] = node
+        if later := learnings.get(learning.superseded_by):
+            graph.link(_node(later), "supersedes", node)
+        if learning.status != "active":
+            continue
+        for path in learning.all_files():
+            graph.link(node, "concerns", Node("file", path, path))
+        for relation in learning.relations:
+            name = relation["target"]
+            other = learnings.get(name) or by_wording.get(wording(name))
+            graph.link(
+                node, relation["type"], _node(other) if other else Node("component", name.lower(), name)
+            )
+    return graph
+
+
+def _node(learning: Learning) -> Node:
+    return Node("learning", learning.id, learning.text(), learning.status, learning.said_at)

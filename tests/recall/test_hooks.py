@@ -1,0 +1,155 @@
+"""The recall hooks, run as registered."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.hooks import fire
+from support.models import item
+from support.transcripts import Session
+
+ERROR = "Traceback (most recent call last):\n  File \"{file}\", line {line}, in <module>\nKeyError: '{name}'"
+RULE = "Invoices round half up to whole cents in billing/invoice.py."
+
+
+@pytest.fixture(autouse=True)
+def hooks_installed(repo, init):
+    init("--provider", "offline", "--yes")
+
+
+def failure(name="SHOP_DB_URL", session="next"):
+    error = "Exit code 1\n" + ERROR.format(file="/tmp/other/run.py", line=99, name=name)
+    payload = {"session_id": session, "tool_input": {"command": "python run.py"}, "error": error}
+    return fire("PostToolUseFailure", payload).context
+
+
+def prompt(text, session="next"):
+    return fire("UserPromptSubmit", {"session_id": session, "prompt": text}).context
+
+
+def read(path, session="next"):
+    return fire("PostToolUse", {"session_id": session, "tool_input": {"file_path": str(path)}}).context
+
+
+def fixed_session(repo):
+    session = Session(repo).user("Seed it.")
+    session.fail("python seed.py", ERROR.format(file=repo / "seed.py", line=4, name="SHOP_DB_URL"))
+    return session.bash("SHOP_DB_URL=sqlite:// python seed.py")
+
+
+def test_a_known_error_brings_its_fix_and_date_once_and_a_lookalike_nothing(repo, cli):
+    fixed_session(repo)
+    cli("run")
+    assert failure("OTHER_URL") == ""
+    context = failure()
+    assert "2026-03-01" in context and "SHOP_DB_URL=sqlite://" in context
+    assert failure() == ""
+    fire("SessionStart", {"session_id": "next", "source": "compact"})
+    assert failure() == context
+
+
+def test_a_fix_that_a_person_rejected_or_has_yet_to_accept_is_not_told(repo, cli):
+    fixed_session(repo)
+    cli("config", "set", "review", "required")
+    cli("run")
+    assert failure() == ""
+    (id,) = [row["id"] for row in cli("review", "--json")]
+    cli("review", "--keep", id)
+    assert "SHOP_DB_URL=sqlite://" in failure()
+    cli("config", "set", "review", "optional")
+    cli("forget", id)
+    assert failure(session="later") == ""
+
+
+def test_an_ordinary_red_test_is_recalled_but_stays_off_the_pages(repo, cli):
+    output = "FAILED tests/test_cart.py::test_total - AssertionError: assert 5 == 500"
+    Session(repo).user("Go.").fail("pytest", output).edit("cart.py", "/ 100", "").bash("pytest", "1 passed")
+    cli("run")
+    payload = {"tool_input": {"command": "pytest -q"}, "error": f"Exit code 1\n{output}"}
+    assert "cart.py" in fire("PostToolUseFailure", payload).context
+    assert cli("list", "--all", "--json") == []
+
+
+def test_a_file_brings_its_learnings_once_also_in_a_worktree(repo, cli, tmp_path):
+    cli("remember", RULE)
+    subprocess.run(["git", "worktree", "add", "-q", tmp_path / "tree"], check=True)
+    assert read(repo / "billing/tax.py") == read(tmp_path / "billing/invoice.py") == ""
+    assert RULE in read(repo / "billing/invoice.py")
+    assert read(repo / "billing/invoice.py") == ""
+    assert RULE in read(tmp_path / "tree/billing/invoice.py", "other")
+
+
+def test_only_a_strong_match_brings_learnings_and_at_most_three(cli):
+    for number in range(5):
+        cli("remember", f"Invoices of region {number} round half up to whole cents.", "--kind", "fact")
+    assert prompt("Please fix the tests and update the file.") == prompt("Show me an invoice.") == ""
+    assert prompt("<task-notification>invoices round half up to whole cents") == ""
+    assert prompt("Why is the invoice rounding off by a cent?").count("\n- [") == 3
+
+
+def test_what_was_deleted_on_its_page_or_superseded_is_never_delivered(cli):
+    cli("remember", "Serve thumbnails from Cloudflare, not Fastly.")
+    cli("remember", "Serve thumbnails from Fastly, not Cloudflare.")
+    context = prompt("Where do we serve thumbnails from, Fastly or Cloudflare?")
+    assert "from Fastly, not" in context and "from Cloudflare, not" not in context
+    page = Path(cli("status", "--json")["wiki"], "wiki_general.md")
+    page.write_text(page.read_text().partition("- Serve")[0])
+    assert prompt("Where do we serve thumbnails from, Fastly or Cloudflare?", "other") == ""
+
+
+def test_a_rule_compiled_since_the_session_began_arrives_with_the_next_prompt(cli):
+    cli("remember", "Never deploy on Fridays.")
+    fire("SessionStart", {"session_id": "next", "source": "startup"})
+    assert prompt("Go on.") == prompt("Can we deploy on Fridays?") == ""
+    cli("remember", RULE)
+    assert RULE in prompt("Go on.")
+    assert prompt("Go on.") == ""
+
+
+def test_each_subagent_gets_the_rules_and_no_facts(cli):
+    cli("remember", RULE)
+    cli("remember", "The cache lives in Redis.", "--kind", "fact")
+    fire("SessionStart", {"session_id": "next", "source": "startup"})
+    for agent in ("first", "second"):
+        context = fire("SubagentStart", {"session_id": "next", "agent_id": agent}).context
+        assert RULE in context and "Redis" not in context
+
+
+def started(source="startup", session="next"):
+    return fire("SessionStart", {"session_id": session, "source": source}).context
+
+
+def test_the_latest_unfinished_handoff_of_the_branch_starts_the_next_session(repo, cli):
+    def worked_on(name, **where):
+        session = Session(repo, name, **where).user(f"Build {name}.").edit(f"{name}.py")
+        return session.assistant(f"Half of {name} is in place. The next step is its tests.")
+
+    worked_on("stale", at="2026-01-01T10:00:00Z")
+    cli("run")
+    assert started() == ""
+    worked_on("refunds", at=None)
+    elsewhere = worked_on("search", at=None, branch="other")
+    Session(repo, "done", None).user("Fix the typo.").edit("README.md").assistant("The typo is fixed.")
+    cli("run")
+    context = started()
+    assert "unverified" in context and "Goal: Build refunds." in context and "Changed: refunds.py" in context
+    assert "search" not in context and "typo" not in context
+    assert "Goal: Build search." in started("compact", elsewhere.id)
+    folder = Path(cli("status", "--json")["store"]).parent
+    assert (folder / "handoff.md").read_text().count("\n## ") == 4
+    assert "- The typo is fixed. (README.md)" in (folder / "changelog.md").read_text()
+
+
+def test_a_model_writes_the_handoff_in_the_extraction_call(repo, cli, provider):
+    summary = {
+        "goal": "Ship refunds.",
+        "state": "API done.",
+        "next_steps": "Add the UI.",
+        "blockers": "No design.",
+    }
+    provider.replies["extract"] = {"learnings": [item(RULE)], "handoff": summary}
+    Session(repo, at=None).user(RULE).edit("refunds.py")
+    cli("run")
+    assert all(text in started() for text in [*summary.values(), "refunds.py"])
+    assert len(provider.requests) == 1
