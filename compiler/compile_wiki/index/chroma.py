@@ -7,6 +7,7 @@ locks, checks the files against a manifest, opens, catches up with the store, an
 import json
 import logging
 import shutil
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -14,9 +15,10 @@ from typing import TYPE_CHECKING, Any
 from compile_wiki.files import write_text
 from compile_wiki.hook.snapshot import stamp
 from compile_wiki.index import embeddings
+from compile_wiki.index.client import connect
 from compile_wiki.project import Project
 from compile_wiki.store import Store
-from compile_wiki.store.documents import Document, Type
+from compile_wiki.store.documents import TYPES, Document, Type
 
 if TYPE_CHECKING:
     from compile_wiki.index.embeddings import Vectors
@@ -24,7 +26,9 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 BATCH = 512
+FIRST_LOOK = 100
 NO_MODEL = "Matching by keywords only. `compile-wiki doctor --download` fetches the embedding model."
+BEHIND = "Some mined files are matched by keywords only, until `compile-wiki mine PATH` has embedded them."
 # Chroma replays all that it has not yet saved on every open, and we open it for every use.
 HNSW = {"space": "cosine", "sync_threshold": 32, "ef_search": 200}
 
@@ -40,6 +44,8 @@ class Index:
         self.manifest_path = project.folder / "chroma.json"
         self.model = embeddings.model_folder(project.settings.embedding_model)
         self.limitation = NO_MODEL if project.settings.embedding_model and not self.model else ""
+        self._indexed: dict[str, int] = {}  # For each type, the last document number in the index.
+        self._embedded: dict[int, Vectors] = {}  # By document number, ready to be added.
 
     def embed(self, texts: list[str]) -> "Vectors | None":
         if not self.model or not texts:
@@ -50,41 +56,80 @@ class Index:
             self._give_up(f"the embedding model in {self.model} does not run", error)
             return None
 
+    def embed_query(self, text: str) -> "Vectors | None":
+        """None also for text that the model cannot read, since all such texts look alike to it."""
+        vectors = self.embed([text])
+        is_read = vectors is not None and self.model and embeddings.load(self.model).can_read(text)
+        return vectors if is_read else None
+
     def nearest(self, vectors: "Vectors", types: list[Type], limit: int) -> list[Hits]:
         """For each vector, the closest documents of each type, with their cosines."""
         hits: list[Hits] = [[] for _ in vectors]
 
         def query(collection: Any) -> None:
-            found = collection.query(query_embeddings=vectors, n_results=limit, include=["distances"])
-            for own, numbers, distances in zip(hits, found["ids"], found["distances"], strict=True):
-                documents = (self.store.documents.get(int(number)) for number in numbers)
-                own += [(d, 1 - distance) for d, distance in zip(documents, distances, strict=True) if d]
+            for own, found in zip(hits, self._query(collection, vectors, limit), strict=True):
+                own += found
 
         self._use(types, query)
         return [sorted(dict(own).items(), key=lambda hit: -hit[1]) for own in hits]
 
-    def catch_up(self, types: list[Type], on_progress: Callable[[int], None] | None = None) -> None:
-        self._use(types, lambda collection: None, on_progress)
+    def nearest_until(self, vector: "Vectors", types: list[Type], is_enough: Callable[[Hits], bool]) -> Hits:
+        """The closest documents of each type: ever more, until there are enough or there are no more."""
+        hits: dict[Document, float] = {}
+
+        def query(collection: Any) -> None:
+            limit = FIRST_LOOK
+            while (found := self._query(collection, vector, limit)[0]) and not is_enough(found):
+                if limit >= collection.count():
+                    break
+                limit *= 5
+            hits.update(found)
+
+        self._use(types, query)
+        return list(hits.items())
+
+    def catch_up(self, types: list[Type], on_progress: Callable[[int, int], None] | None = None) -> None:
+        """Embed what is new. The index stays unlocked while the model runs, so searches go on."""
+        documents = self.store.documents
+        for type in types:
+            self._use([type], adds=False)
+            total = documents.count(type) - documents.count(type, self._indexed.get(type, 0))
+            for done in range(0, total, BATCH):
+                if not self.model:
+                    return
+                if on_progress:
+                    on_progress(done, total)
+                self._embed_documents(documents.after(self._indexed.get(type, 0), type, BATCH))
+                self._use([type], adds=False)
 
     def erase(self) -> None:
         with self.project.lock("index"):
             self._wipe()
 
+    def _query(self, collection: Any, vectors: "Vectors", limit: int) -> list[Hits]:
+        found = collection.query(query_embeddings=vectors, n_results=limit, include=["distances"])
+        hits = []
+        for numbers, distances in zip(found["ids"], found["distances"], strict=True):
+            documents = (self.store.documents.get(int(number)) for number in numbers)
+            hits.append([(d, 1 - distance) for d, distance in zip(documents, distances, strict=True) if d])
+        return hits
+
     def _use(
-        self, types: list[Type], work: Callable[[Any], None], on_progress: Callable[[int], None] | None = None
+        self, types: list[Type], work: Callable[[Any], None] = lambda collection: None, adds: bool = True
     ) -> None:
-        types = [type for type in types if self.store.documents.count(type)]
+        documents = self.store.documents
+        types = [type for type in types if documents.has(type) or documents.dropped(type)]
         if not self.model or not types:
             return
         with self.project.lock("index"):
             for is_last_try in (False, True):
                 try:
-                    with self._open() as (client, indexed):
+                    with self._open() as client:
                         for type in types:
-                            work(self._current(client, type, indexed, on_progress))
+                            work(self._current(client, type, adds))
                     return
-                except (KeyboardInterrupt, SystemExit):
-                    raise
+                except (KeyboardInterrupt, SystemExit, sqlite3.Error):
+                    raise  # None of these is the fault of the index.
                 except BaseException as error:  # A panic in Chroma's Rust is no Exception.
                     if is_last_try or self.project.settings.chroma_url:
                         place = self.project.settings.chroma_url or self.folder
@@ -93,41 +138,28 @@ class Index:
                     self._wipe()
 
     @contextmanager
-    def _open(self) -> Iterator[tuple[Any, dict[str, int]]]:
-        """Yield the client, and for each type the last document number in the index."""
-        settings = self.project.settings
-        made_for = [self.store.db.recall("identity"), settings.embedding_model, settings.chroma_url]
+    def _open(self) -> Iterator[Any]:
+        assert self.model
+        url = self.project.settings.chroma_url
+        made_for = [self.store.db.recall("identity"), embeddings.version(self.model), url]
         try:
             manifest = json.loads(self.manifest_path.read_bytes())
             is_sound = manifest["made_for"] == made_for and manifest["files"] == self._files()
-        except (OSError, ValueError, KeyError, TypeError):
+            self._indexed = {type: int(last) for type, last in manifest["indexed"].items()}
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
             is_sound = False
         if not is_sound:
             self._wipe()
-        indexed: dict[str, int] = manifest["indexed"] if is_sound else {}
-        client = self._client()
+        client = connect(self.folder, url)
         try:
-            yield client, indexed
+            yield client
         finally:
             client.close()
-            manifest = {"made_for": made_for, "indexed": indexed, "files": self._files()}
+            manifest = {"made_for": made_for, "indexed": self._indexed, "files": self._files()}
             write_text(self.manifest_path, json.dumps(manifest))
 
-    def _client(self) -> Any:
-        import chromadb
-
-        # Chroma's settings would otherwise be read from a .env in the current directory.
-        options = chromadb.config.Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
-        if url := self.project.settings.chroma_url:
-            return chromadb.HttpClient(url, ssl=url.startswith("https"), settings=options)
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        return chromadb.PersistentClient(self.folder, options)
-
-    def _current(
-        self, client: Any, type: Type, indexed: dict[str, int], on_progress: Callable[[int], None] | None
-    ) -> Any:
+    def _current(self, client: Any, type: Type, adds: bool) -> Any:
         """The type's collection, with what the store has gained and lost since it was last used."""
-        assert self.model
         documents, name = self.store.documents, self._name(type)
         options = {"configuration": {"hnsw": HNSW}, "embedding_function": None}
         collection = client.get_or_create_collection(name, **options)
@@ -135,32 +167,45 @@ class Index:
             for start in range(0, len(dropped), BATCH):
                 collection.delete(ids=[str(number) for number in dropped[start : start + BATCH]])
             documents.forget_dropped(dropped)
-        last = indexed.get(type, 0)
+        last = self._indexed.get(type, 0)
         with self.store.db.reading():
             expected = documents.count(type, last) + sum(n <= last for n in documents.dropped(type))
         if collection.count() != expected:
             client.delete_collection(name)
-            collection, indexed[type] = client.create_collection(name, **options), 0
-        while batch := documents.after(indexed.get(type, 0), type, BATCH):
-            vectors = embeddings.load(self.model).embed([document.text for document in batch])
-            collection.upsert(ids=[str(document.number) for document in batch], embeddings=vectors)
-            indexed[type] = batch[-1].number
-            if on_progress:
-                on_progress(len(batch))
+            collection, self._indexed[type] = client.create_collection(name, **options), 0
+        while batch := documents.after(self._indexed.get(type, 0), type, BATCH):
+            if adds and type == "passage" and len(batch) == BATCH:
+                self.limitation = BEHIND  # There may be hours of them, which no search should wait for.
+                break
+            if adds:
+                self._embed_documents(batch)
+            # Numbers only grow, so those that are ready come first.
+            if not (numbers := [document.number for document in batch if document.number in self._embedded]):
+                break
+            if numbers[0] != batch[0].number:  # The index was wiped while they were being embedded.
+                break
+            collection.upsert(ids=list(map(str, numbers)), embeddings=[self._embedded[n] for n in numbers])
+            self._indexed[type] = numbers[-1]
         return collection
+
+    def _embed_documents(self, batch: list[Document]) -> None:
+        vectors = self.embed([document.text for document in batch])
+        self._embedded = {} if vectors is None else dict(zip((d.number for d in batch), vectors, strict=True))
 
     def _name(self, type: Type) -> str:
         return f"compile-wiki-{self.store.db.recall('identity')}-{type}"
 
     def _files(self) -> dict[str, list[int] | None]:
-        return {str(path): stamp(str(path)) for path in self.folder.rglob("*") if path.is_file()}
+        files = (path for path in self.folder.rglob("*") if path.is_file())
+        return {path.relative_to(self.folder).as_posix(): stamp(str(path)) for path in files}
 
     def _wipe(self) -> None:
+        self._indexed = {}
         self.manifest_path.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
-        if self.project.settings.chroma_url:
-            with self._client() as client:
-                for type in ("learning", "error", "passage"):
+        if url := self.project.settings.chroma_url:
+            with connect(self.folder, url) as client:
+                for type in TYPES:
                     with suppress(Exception):  # It may never have been made.
                         client.delete_collection(self._name(type))
 

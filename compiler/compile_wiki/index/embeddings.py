@@ -19,6 +19,8 @@ WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx")
 # The length that the default model was trained on. Keywords cover the rest of a longer text.
 MAX_TOKENS = 128
 MAX_THREADS = 4
+UNKNOWN = ("[UNK]", "<unk>")
+READABLE_SHARE = 0.4
 
 
 def model_folder(name: str) -> Path | None:
@@ -35,6 +37,12 @@ def model_folder(name: str) -> Path | None:
 
 def _weights(folder: Path) -> Path | None:
     return next((folder / name for name in WEIGHTS if (folder / name).exists()), None)
+
+
+def version(folder: Path) -> str:
+    """Vectors compare only with those of the same version."""
+    weights = _weights(folder)
+    return f"{folder.name} {weights and weights.stat().st_size}"
 
 
 def download(name: str) -> None:
@@ -77,6 +85,13 @@ class Embedder:
         # A text per thread beats batches: nothing is padded, and no vector depends on the other texts.
         with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
             return np.stack(list(pool.map(self._embed_one, texts)))
+
+    def can_read(self, text: str) -> bool:
+        """A model spells out, letter by letter, a script that it has no words in."""
+        encoded = self.tokenizer.encode(text)
+        pieces = zip(encoded.tokens, encoded.offsets, strict=True)
+        read = sum(end - start for token, (start, end) in pieces if end - start > 1 and token not in UNKNOWN)
+        return read > sum(map(str.isalpha, text)) * READABLE_SHARE
 
     def _embed_one(self, text: str) -> "Vectors":
         import numpy as np

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from compile_wiki.hook.keywords import STOP_WORDS, words
+from compile_wiki.hook.keywords import STOP_WORDS, stem, words
 from compile_wiki.learning import one_line
 
 MAX_TERMS = 64
@@ -27,7 +27,7 @@ class Name:
 
     @property
     def phrase(self) -> str:
-        """Words that the keyword index has wherever the name occurs. Symbols and lone characters have none."""
+        """Words that are indexed wherever the name occurs. Symbols and lone characters have none."""
         return " ".join(words(self.text)[1:] if _is_unspaced(self.text) else words(self.text))
 
 
@@ -42,7 +42,20 @@ class Query:
         names = [token for token in self.tokens if _LOOKS_LIKE_A_NAME.search(token)][:MAX_NAMES]
         others = set(self.terms) - {word for name in names for word in _words(name)}
         sizes = [len(_words(name)) or 1 for name in names]
-        self.names = [Name(n, size / (sum(sizes) + len(others))) for n, size in zip(names, sizes, strict=True)]
+        self.names = [
+            Name(n, size / (sum(sizes) + len(others))) for n, size in zip(names, sizes, strict=True)
+        ]
+
+    def excerpt(self, text: str, length: int) -> str:
+        """The stretch of the text that shows most of the query."""
+        text, wanted = one_line(text), {stem(term) for term in self.terms}
+
+        def shown(start: int) -> int:
+            part = text[start : start + length]
+            return len(wanted & set(map(stem, words(part)))) + sum(name.is_in(part) for name in self.names)
+
+        start = max(range(0, max(len(text) - length * 3 // 4, 1), length // 4), key=shown)
+        return "..." * (start > 0) + text[start : start + length] + "..." * (start + length < len(text))
 
 
 def _is_unspaced(token: str) -> bool:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from compile_wiki.learning import Learning, topic_name
+from compile_wiki.errors import UsageError
+from compile_wiki.learning import KINDS, Learning, topic_name
 from compile_wiki.project import Project
 from compile_wiki.recall.tables import fix_to_tell
 from compile_wiki.store import Store
@@ -20,6 +21,10 @@ class Filters:
     topic: str = ""
     file: str = ""  # A file or a folder: its whole path, or any run of its parts.
     importance: int = 0  # The least.
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("", *KINDS):
+            raise UsageError(f"There is no kind {self.kind!r}. Choose from {', '.join(KINDS)}.")
 
     @property
     def need_a_learning(self) -> bool:
@@ -41,6 +46,11 @@ class Result:
     type: Type
     learning: Learning | None = None
     score: float = 0.0
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """Results in one place count as one, so that a long file cannot crowd the rest out."""
+        return self.source, "" if self.type == "passage" else self.id
 
 
 class Shelf:

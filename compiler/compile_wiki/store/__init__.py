@@ -14,6 +14,7 @@ from compile_wiki.store.documents import Documents
 from compile_wiki.store.failures import Failures
 from compile_wiki.store.handoffs import Handoffs
 from compile_wiki.store.learnings import Learnings
+from compile_wiki.store.mined import Mined
 from compile_wiki.store.pages import Pages
 from compile_wiki.store.queue import Queue
 
@@ -25,6 +26,7 @@ class Store:
         self.documents = Documents(self.db)
         self.failures = Failures(self.db)
         self.handoffs = Handoffs(self.db)
+        self.mined = Mined(self.db)
         self.pages = Pages(self.db)
         self.queue = Queue(self.db)
 

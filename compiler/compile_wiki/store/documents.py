@@ -9,6 +9,8 @@ from compile_wiki.store.database import Database
 
 Type = Literal["learning", "error", "passage"]
 TYPES: tuple[Type, ...] = get_args(Type)
+_LIST = "(SELECT value FROM json_each(?))"
+_MATCHES = "keywords CROSS JOIN documents ON number = keywords.rowid WHERE keywords MATCH ?"
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,11 @@ class Documents:
         return Document(*row) if row else None
 
     def after(self, number: int, type: Type, limit: int) -> list[Document]:
-        sql = "SELECT * FROM documents WHERE number > ? AND +type = ? ORDER BY number LIMIT ?"
+        sql = "SELECT * FROM documents WHERE number > ? AND type = ? ORDER BY number LIMIT ?"
         return [Document(*row) for row in self.db.run(sql, number, type, limit)]
+
+    def has(self, type: Type) -> bool:
+        return bool(self.db.value("SELECT 1 FROM documents WHERE type = ? LIMIT 1", type))
 
     def count(self, type: Type, up_to: int = 2**62) -> int:
         sql = "SELECT count(*) FROM documents WHERE type = ? AND number <= ?"
@@ -59,20 +64,41 @@ class Documents:
             for number in numbers:
                 self.db.run("DELETE FROM dropped_documents WHERE number = ?", number)
 
-    def holding(self, term: str, types: list[Type]) -> list[int]:
-        sql = (
-            "SELECT number FROM keywords CROSS JOIN documents ON number = keywords.rowid"
-            " WHERE keywords MATCH ? AND type IN (SELECT value FROM json_each(?))"
+    def with_ids(self, ids: list[str], types: list[Type]) -> list[Document]:
+        sql = f"SELECT * FROM documents WHERE type IN {_LIST} AND id IN {_LIST}"
+        return [Document(*row) for row in self.db.run(sql, json.dumps(types), json.dumps(ids))]
+
+    def holding(self, term: str, types: list[Type]) -> list[tuple[int, str]]:
+        """The number and source of each document with the word, in any of its forms."""
+        sql = f"SELECT number, source FROM {_MATCHES} AND type IN {_LIST}"
+        return [(row[0], row[1]) for row in self.db.run(sql, any_of([term]), json.dumps(types))]
+
+    def containing(self, text: str, phrase: str) -> list[Document]:
+        """Those that may hold the text. Without a phrase of its words, that takes a look at them all."""
+        if phrase:
+            rows = self.db.run(f"SELECT documents.* FROM {_MATCHES}", any_of([phrase]))
+        else:
+            rows = self.db.run("SELECT * FROM documents WHERE instr(text, ?)", text)
+        return [Document(*row) for row in rows]
+
+    def tied_to(self, name: str) -> list[tuple[Document, str]]:
+        """Learnings whose files have the name in them, and how files of that name begin, with those files."""
+        rows = self.db.run(
+            "SELECT documents.*, files FROM learnings CROSS JOIN documents"
+            " ON type = 'learning' AND documents.id = learnings.id WHERE instr(lower(files), lower(?))"
+            " UNION ALL SELECT documents.*, path FROM mined CROSS JOIN documents"
+            " ON number = (SELECT min(number) FROM documents WHERE source = path)"
+            " WHERE lower(substr(replace(path, '\\', '/'), -length(?))) = lower(?)",
+            *[name] * 3,
         )
-        return self.db.column(sql, any_of([term]), json.dumps(types))
+        return [(Document(*row[:-1]), row[-1]) for row in rows]
 
     def matching(self, terms: list[str], type: Type, limit: int) -> list[tuple[Document, float]]:
         """The documents that hold any of the terms, best first, with their BM25 scores."""
         if not terms:
             return []
         rows = self.db.run(
-            "SELECT documents.*, -rank FROM keywords CROSS JOIN documents ON number = keywords.rowid"
-            " WHERE keywords MATCH ? AND type = ? ORDER BY rank LIMIT ?",
+            f"SELECT documents.*, -rank FROM {_MATCHES} AND type = ? ORDER BY rank LIMIT ?",
             any_of(terms),
             type,
             limit,

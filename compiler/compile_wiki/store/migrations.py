@@ -63,6 +63,8 @@ CREATE TABLE documents (
     number INTEGER PRIMARY KEY AUTOINCREMENT, type TEXT, id TEXT, source TEXT, text TEXT, UNIQUE (type, id)
 );
 CREATE INDEX documents_by_source ON documents (source);
+CREATE INDEX documents_by_type ON documents (type);
+CREATE TABLE mined (path TEXT PRIMARY KEY, made_from TEXT, passages INTEGER, skipped TEXT);
 CREATE TABLE dropped_documents (number INTEGER PRIMARY KEY, type TEXT);
 CREATE VIRTUAL TABLE keywords USING fts5 (words, tokenize = 'porter unicode61 remove_diacritics 2');
 """

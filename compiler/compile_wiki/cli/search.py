@@ -1,0 +1,106 @@
+"""`search` and `mine`."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from compile_wiki.cli.common import (
+    JsonOption,
+    ProjectOption,
+    count,
+    current_project,
+    progress_bar,
+    say,
+    say_json,
+    warn,
+)
+from compile_wiki.errors import UsageError
+
+if TYPE_CHECKING:
+    from compile_wiki.recall.search import Result
+
+SHOWN_CHARS = 240
+SHOWN_PATHS = 3
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="Words, a question, a name or an id.")],
+    limit: Annotated[int, typer.Option("-k", min=1, metavar="N", help="The most results to show.")] = 10,
+    keyword: Annotated[bool, typer.Option("--keyword", help="Match words only. It starts faster.")] = False,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Have your provider order the results.")] = False,
+    kind: Annotated[str, typer.Option(metavar="K", help="Only learnings of this kind.")] = "",
+    topic: Annotated[str, typer.Option(metavar="T", help="Only learnings on this topic.")] = "",
+    file: Annotated[str, typer.Option(metavar="PATH", help="Only what concerns this file or folder.")] = "",
+    importance: Annotated[
+        int | None, typer.Option(min=1, max=5, metavar="N", help="Only learnings at least this important.")
+    ] = None,
+    all_projects: Annotated[bool, typer.Option("--all-projects", help="Search other projects too.")] = False,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search learnings, past errors and mined files."""
+    from compile_wiki.intake import catch_up
+    from compile_wiki.recall import search as recall
+
+    text = " ".join(query)
+    if not text.strip():
+        raise UsageError("The query is empty. Say what to look for, or use `compile-wiki list`.")
+    filters = recall.Filters(kind.lower(), topic, file, importance or 0)
+    project = current_project(folder)
+    project.refuse_if_excluded()
+    for owner in (project, project.profile()):
+        catch_up(owner)
+    found = recall.search(
+        project, text, limit=limit, filters=filters, keyword=keyword, rerank=rerank, all_projects=all_projects
+    )
+    if found.limitation:
+        warn(found.limitation)
+    if as_json:
+        say_json([{"id": r.id, "text": r.text, "score": r.score, "source": r.source} for r in found.results])
+        return
+    for result in found.results:
+        _show(result, text)
+    if not found.results:
+        say("Nothing matches.")
+
+
+def _show(result: "Result", query: str) -> None:
+    from compile_wiki.recall.query import Query
+
+    if result.type == "passage":
+        say(_short(result.source), bold=True)
+        say(f"  {Query(query).excerpt(result.text, SHOWN_CHARS)}")
+    else:
+        is_claim = result.learning and result.learning.trust == "assistant"
+        say(f"{result.id}  {result.text}" + " (unconfirmed)" * bool(is_claim), bold=True)
+        say(f"  {_short(result.source)}", dim=True)
+
+
+def _short(path: str) -> str:
+    return path.removeprefix(os.path.join(Path.cwd(), ""))
+
+
+def mine(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file, or a folder of documents or code.")],
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make documents and code searchable. They never enter the wiki."""
+    from compile_wiki.recall import mine as recall
+
+    with progress_bar() as on_progress:
+        report = recall.mine(current_project(folder), path, on_progress)
+    if report.limitation:
+        warn(report.limitation)
+    if as_json:
+        say_json({name: value for name, value in vars(report).items() if name != "limitation"})
+        return
+    say(
+        f"Mined {count(report.mined, 'file')} into {count(report.passages, 'passage')}; "
+        f"{report.unchanged:,} unchanged, {report.removed:,} removed."
+    )
+    for reason, paths in sorted(report.skipped.items()):
+        shown = ", ".join([*map(_short, paths[:SHOWN_PATHS]), *["..."] * (len(paths) > SHOWN_PATHS)])
+        say(f"Skipped {len(paths):,} ({reason}): {shown}")
