@@ -63,7 +63,6 @@ class Learning:
     superseded_by: str = ""
     note: str = ""  # Why it waits for review, or why it was archived.
     stale: bool = False  # Its files are gone from the code.
-    deliveries: int = 0
     relapses: int = 0  # Sessions in which it was delivered and the correction or the error still came.
     prompt_version: str = ""
     model: str = ""

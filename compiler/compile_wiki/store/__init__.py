@@ -10,7 +10,9 @@ from compile_wiki.files import make_private, write_text
 from compile_wiki.learning import timestamp
 from compile_wiki.project import Project
 from compile_wiki.store.database import Database
+from compile_wiki.store.deliveries import Deliveries
 from compile_wiki.store.documents import Documents
+from compile_wiki.store.erased import Erased
 from compile_wiki.store.failures import Failures
 from compile_wiki.store.handoffs import Handoffs
 from compile_wiki.store.learnings import Learnings
@@ -27,6 +29,8 @@ class Store:
         self.failures = Failures(self.db)
         self.handoffs = Handoffs(self.db)
         self.mined = Mined(self.db)
+        self.deliveries = Deliveries(self.db)
+        self.erased = Erased(self.db)
         self.pages = Pages(self.db)
         self.queue = Queue(self.db)
 

@@ -16,7 +16,7 @@ CREATE TABLE learnings (
     files TEXT, relations TEXT, importance INTEGER, trust TEXT, status TEXT, origin TEXT,
     pinned INTEGER, reviewed INTEGER, own_words INTEGER, sessions INTEGER, first_said_at TEXT,
     closed_at TEXT, replaces TEXT, superseded_by TEXT, note TEXT, stale INTEGER,
-    deliveries INTEGER, relapses INTEGER, prompt_version TEXT, model TEXT,
+    relapses INTEGER, prompt_version TEXT, model TEXT,
     wording TEXT, revision INTEGER, stored_at REAL
 );
 CREATE INDEX learnings_by_topic ON learnings (status, topic, revision);
@@ -56,6 +56,9 @@ CREATE TABLE failures (
 );
 CREATE INDEX failures_by_id ON failures (id);
 CREATE INDEX failures_by_session ON failures (session);
+CREATE TABLE deliveries (session TEXT, id TEXT, at TEXT, PRIMARY KEY (session, id)) WITHOUT ROWID;
+CREATE INDEX deliveries_by_id ON deliveries (id);
+CREATE TABLE erased (hash TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE handoffs (session TEXT PRIMARY KEY, at TEXT, body TEXT);
 
 -- Everything that can be searched. A changed text gets a new number, which is how Chroma keeps up.
