@@ -1,9 +1,13 @@
 import shutil
+import socket
+import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from compile_wiki.config import Settings
+from compile_wiki.index import chroma
 from compile_wiki.index.chroma import Index
 from compile_wiki.project import Project
 from compile_wiki.store import open_store
@@ -62,3 +66,73 @@ def test_without_chroma_it_finds_nothing_and_says_so(embeddings, project, store,
     index = Index(project, store)
     assert index.nearest(index.embed(["text"]), ["learning"], 5) == [[]]
     assert "keywords only" in index.limitation
+
+
+def test_neither_variables_nor_a_dotenv_choose_a_host(embeddings, project, repo, cli, monkeypatch):
+    cli("remember", "Keep monetary amounts in whole cents.")
+    (repo / ".env").write_bytes(b"CHROMA_SERVER_HOST=127.0.0.1\nALLOW_RESET=caf\xe9\n")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        monkeypatch.setenv("CHROMA_API_IMPL", "chromadb.api.fastapi.FastAPI")
+        monkeypatch.setenv("CHROMA_SERVER_HOST", "127.0.0.1")
+        monkeypatch.setenv("CHROMA_SERVER_HTTP_PORT", str(listener.getsockname()[1]))
+        command = [sys.executable, "-m", "compile_wiki", "search", "prices and money"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert "whole cents" in done.stdout and not done.stderr
+
+
+def test_a_server_that_never_answers_is_given_up(embeddings, project, store, monkeypatch):
+    monkeypatch.setattr("compile_wiki.index.client.CONNECT_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        index = Index(replace(project, settings=Settings(chroma_url=url)), store)
+        index.catch_up(["learning"])
+    assert "ReadTimeout" in index.limitation
+
+
+DIES_WHILE_WRITING = """
+import os, pathlib
+from chromadb.api.models.Collection import Collection
+from compile_wiki.config import default_home
+from compile_wiki.project import Project
+from compile_wiki.recall.search import search
+
+upsert = Collection.upsert
+Collection.upsert = lambda *args, **options: (upsert(*args, **options), os._exit(9))
+search(Project.at(pathlib.Path.cwd(), default_home()), "anything")
+"""
+
+
+def test_a_process_that_dies_while_writing_leaves_nothing_stale(embeddings, project, store):
+    closest(project, store, "anything")
+    store.documents.put("learning", "tabs", "Indent with tabs.")
+    assert subprocess.run([sys.executable, "-c", DIES_WHILE_WRITING]).returncode == 9
+    store.documents.drop("learning", "money")
+    assert closest(project, store, "whitespace style") == ["tabs", "deploy"]
+
+
+def test_others_use_the_index_while_a_catch_up_embeds(embeddings, project, store, monkeypatch):
+    index, embed = Index(project, store), Index.embed
+
+    def embed_as_the_store_changes(texts):
+        store.documents.drop("learning", "money")
+        store.documents.put("learning", "tabs", "Indent with tabs.")
+        assert closest(project, store, "whitespace style") == ["tabs", "deploy"]
+        return embed(index, texts)
+
+    monkeypatch.setattr(index, "embed", embed_as_the_store_changes)
+    index.catch_up(["learning"])
+    with chroma.connect(index.folder, "") as client:
+        assert [collection.count() for collection in client.list_collections()] == [2]
+
+
+def test_a_search_does_not_wait_for_a_backlog_of_passages(embeddings, project, store, monkeypatch):
+    monkeypatch.setattr(chroma, "BATCH", 2)
+    for number in range(5):
+        store.documents.put("passage", str(number), f"Chapter {number}.")
+    index = Index(project, store)
+    assert index.nearest(index.embed(["chapter"]), ["passage"], 9) == [[]]
+    assert "compile-wiki mine" in index.limitation
+    progress = []
+    index.catch_up(["passage"], lambda done, total: progress.append((done, total)))
+    assert progress == [(0, 5), (2, 5), (4, 5)]
+    assert len(index.nearest(index.embed(["chapter"]), ["passage"], 9)[0]) == 5
