@@ -1,0 +1,117 @@
+"""One entry as a file: what `share` writes, and whatever a person may make of it."""
+
+import json
+import re
+from pathlib import PurePosixPath
+from typing import Any
+
+from compile_wiki.learning import ID_PATTERN, KINDS, Learning, make_id, one_line, timestamp, topic_name
+from compile_wiki.wiki.markdown import escape, unescape
+
+MAX_CHARS = 2000
+MAX_FILES = 8
+_FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
+_BULLET = re.compile(r"^(?:[-*+>]|\d{1,3}[.)])\s+")
+_LABEL = re.compile(r"(?i)[*_]{0,2}(fix|why)(?:[*_]{0,2}:|:[*_]{1,2})(?:\s+|$)")
+_OUTSIDE = re.compile(r"^[/~\\]|^[A-Za-z]:|(?:^|[/\\])\.\.(?:[/\\]|$)")
+
+
+class BadEntry(Exception):
+    def __init__(self, message: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+def id_of(name: str) -> str:
+    """`name` is the path within the folder. A file that a person named gets an id from that path."""
+    stem = PurePosixPath(name).stem
+    return stem if re.fullmatch(ID_PATTERN, stem) else make_id("team", name)
+
+
+def render(learning: Learning) -> str:
+    head = [f"kind: {learning.kind}", f"importance: {learning.importance}"]
+    head += ["unconfirmed: true"] * (learning.trust == "assistant")
+    if files := _inside(learning.files):
+        head.append(f"files: {json.dumps(sorted(files), ensure_ascii=False)}")
+    details = {"Fix": learning.fix, "Why": learning.why}
+    body = [
+        escape(learning.statement),
+        *(f"{name}: {escape(text)}" for name, text in details.items() if text),
+    ]
+    return "\n".join(["---", *head, "---", "", "\n\n".join(body), ""])
+
+
+def parse(name: str, text: str) -> Learning:
+    """Only the fields read here come from a file, so none can pin itself or pass for the user's words."""
+    if conflict := re.search(r"(?m)^(<{7}|>{7})( |$)", text):
+        line = text.count("\n", 0, conflict.start()) + 1
+        raise BadEntry("it has a merge conflict. Resolve it.", line)
+    head = _FRONTMATTER.match(text)
+    if not head and text.lstrip().startswith("---"):
+        raise BadEntry("its frontmatter does not end. Add a line `---` after it.")
+    fields, body = _fields(head[1]) if head else {}, _body(text[head.end() :] if head else text)
+
+    def choice(key: str, choices: tuple[str, ...], default: str) -> Any:
+        value = str(fields.get(key) or default).strip().lower()
+        if value not in choices:
+            line = text.count("\n", 0, max(text.lower().find(f"{key}:"), 0)) + 1
+            raise BadEntry(f"`{key}` must be one of {', '.join(choices)}.", line)
+        return value
+
+    files = fields.get("files") or []
+    files = files.split(",") if isinstance(files, str) else [file for file in files if isinstance(file, str)]
+    is_claim = choice("unconfirmed", ("true", "false", "yes", "no"), "no") in ("true", "yes")
+    return Learning(
+        id_of(name),
+        choice("kind", KINDS, "pitfall" if body["fix"] else "convention"),
+        body["statement"],
+        timestamp(),
+        why=body["why"],
+        fix=body["fix"],
+        topic=topic_name(name.rpartition("/")[0]),
+        files=_inside(files),
+        importance=int(choice("importance", tuple("12345"), "3")),
+        trust="assistant" if is_claim else "observed",
+        origin="team",
+    )
+
+
+def _fields(text: str) -> dict[str, Any]:
+    import yaml
+
+    try:
+        fields = yaml.load(text, yaml.BaseLoader) or {}  # Every value stays a string.
+    except (yaml.YAMLError, RecursionError) as error:
+        line = mark.line + 2 if (mark := getattr(error, "problem_mark", None)) else 1
+        raise BadEntry("its frontmatter is not valid YAML. Mend that line.", line) from None
+    if not isinstance(fields, dict):
+        raise BadEntry("its frontmatter must be lines such as `kind: decision`.", 2)
+    # With aliases, a nested value can be far larger than its file.
+    return {key.lower(): v for key, v in fields.items() if isinstance(v, str) or key.lower() == "files"}
+
+
+def _body(text: str) -> dict[str, str]:
+    lines = [line.strip() for line in re.sub(r"(?ms)^[ \t]*<!--.*?(-->|\Z)", "", text).split("\n")]
+    parts: dict[str, list[str]] = {"statement": [], "fix": [], "why": []}
+    part, title = "statement", ""
+    for line in filter(None, lines):
+        if heading := re.match(r"#{1,6}\s+(.*)", line):
+            name = heading[1].lower().rstrip(":")
+            part, title = name if name in parts else part, title or heading[1]
+            continue
+        line = _BULLET.sub("", line)
+        if (parts["statement"] or title) and (label := _LABEL.match(line)):
+            part, line = label[1].lower(), line[label.end() :]
+        parts[part].append(line)
+    parts["statement"] = parts["statement"] or [title]
+    body = {name: one_line(unescape(" ".join(lines))) for name, lines in parts.items()}
+    if not body["statement"]:
+        raise BadEntry("it has no statement. Write one, or remove the file.")
+    if max(map(len, body.values())) > MAX_CHARS:
+        raise BadEntry(f"it is over {MAX_CHARS:,} characters. Keep to one lesson in a file.")
+    return body
+
+
+def _inside(files: list[str]) -> list[str]:
+    paths = (one_line(file).removeprefix("./").rstrip("/") for file in files)
+    return [path for path in paths if path and not _OUTSIDE.search(path)][:MAX_FILES]
