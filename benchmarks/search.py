@@ -43,6 +43,7 @@ def main(count):
             "words and meaning": {},
             "keywords only": {"keyword": True},
             "one kind": {"filters": Filters(kind="decision")},
+            "one topic": {"filters": Filters(topic=learnings[0].topic)},
             "one file": {"filters": Filters(file=learnings[0].files[0])},
         }
         for name, options in ways.items():

@@ -98,12 +98,14 @@ def test_changes_are_seen_by_the_next_search(indexed):
     assert texts(indexed, "prices and money") == []
 
 
-def test_a_filter_keeps_a_match_that_ranks_far_down(indexed):
+def test_a_filter_keeps_a_match_that_ranks_far_down(indexed, monkeypatch):
     learn(indexed, *(f"Prices and money, rule {number}." for number in range(130)))
     learn(indexed, MONEY, kind="decision", topic="billing", files=["src/pay/total.py"], importance=5)
     assert MONEY not in texts(indexed, "prices and money", limit=100)
     for name, value in {"kind": "decision", "topic": "Billing", "importance": 4, "file": "src/pay"}.items():
         assert texts(indexed, "prices and money", filters=Filters(**{name: value})) == [MONEY]
+    monkeypatch.setattr("compile_wiki.recall.ranking.FEW", 0)
+    assert texts(indexed, "prices and money", filters=Filters(kind="decision")) == [MONEY]
 
 
 def test_a_mined_file_is_found_by_meaning_and_goes_when_deleted(indexed, repo):

@@ -88,6 +88,20 @@ class Index:
         self._use(types, query)
         return list(hits.items())
 
+    def compare(self, vector: "Vectors", types: list[Type], numbers: set[int]) -> Hits:
+        """Those documents with their cosines, in no order."""
+        hits: dict[Document, float] = {}
+
+        def fetch(collection: Any) -> None:
+            found = collection.get(ids=list(map(str, numbers)), include=["embeddings"])
+            for number, other in zip(found["ids"], found["embeddings"], strict=True):
+                if document := self.store.documents.get(int(number)):
+                    hits[document] = float(vector[0] @ other)
+
+        if numbers:
+            self._use(types, fetch)
+        return list(hits.items())
+
     def catch_up(self, types: list[Type], on_progress: Callable[[int, int], None] | None = None) -> None:
         """Embed what is new. The index stays unlocked while the model runs, so searches go on."""
         documents = self.store.documents

@@ -1,8 +1,9 @@
 """Weigh the evidence that a document answers a query: its words, its meaning, and exact names."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from compile_wiki.index.chroma import Hits, Index
 from compile_wiki.recall.query import Query
@@ -11,32 +12,31 @@ from compile_wiki.recall.words import WordMatch, match_words
 from compile_wiki.store.documents import Type
 
 DEPTH = 30  # How many results each kind of evidence puts forward, at the least.
-NOISE_COSINE = 0.15  # What unrelated texts reach.
-ENOUGH_COSINE = 0.3
+FEW = 500  # Up to so many candidates, comparing each is quicker than looking for them among the rest.
+CLOSEST_PASSAGES = 3  # How many of a file's passages tell what it is about.
+NOISE_COSINE = 0.2  # What unrelated texts reach.
+ENOUGH_COSINE = 0.35
 ENOUGH_COVERAGE = 0.3
-MEANING_WEIGHT = 0.5
+NEAR_THE_BEST = 0.5
 LEARNING_BONUS = 0.02  # The most that a learning's own score adds.
 OWN_ID = 2.0  # More than all other evidence together.
 NO_WORDS = WordMatch(0, 0)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Match:
     result: Result
     words: WordMatch
     cosine: float
+    meaning: float  # The cosine, or for a passage that of its file.
     exact: float  # The share of the query that is names which the document holds.
     standing: float  # From a learning's score, between 0 and 1.
 
     @property
-    def meaning(self) -> float:
-        return max(self.cosine - NOISE_COSINE, 0)
-
-    @property
-    def is_relevant(self) -> bool:
+    def is_convincing(self) -> bool:
         """Words or meaning may be enough alone, or make up the amount between them."""
-        meaning = self.meaning / (ENOUGH_COSINE - NOISE_COSINE)
-        return bool(self.exact) or self.words.coverage / ENOUGH_COVERAGE + meaning >= 1
+        closeness = max(self.cosine - NOISE_COSINE, 0) / (ENOUGH_COSINE - NOISE_COSINE)
+        return bool(self.exact) or self.words.coverage / ENOUGH_COVERAGE + closeness >= 1
 
 
 def rank(
@@ -48,55 +48,26 @@ def rank(
     matches: list[Match] = []
     limitations = []
     for shelf, words in zip(shelves, match_words(query.terms, shelves, types), strict=True):
-        close, limitation = ({}, "") if keyword else _by_meaning(query, shelf, types, depth)
-        matches += _matches(query, shelf, types, depth, words, close)
+        hits, limitation = ([], "") if keyword else _by_meaning(query, shelf, types, depth)
+        matches += _matches(shelf, depth, words, hits, _by_name(query, shelf, types))
         limitations.append(limitation)
-    return _fuse([match for match in matches if match.is_relevant])[:limit], limitations
+    return _fuse(matches)[:limit], limitations
 
 
-def _by_meaning(query: Query, shelf: Shelf, types: list[Type], depth: int) -> tuple[dict[int, float], str]:
+def _by_meaning(query: Query, shelf: Shelf, types: list[Type], depth: int) -> tuple[Hits, str]:
     def is_enough(hits: Hits) -> bool:
         shown = filter(None, (shelf.result(document) for document, _ in hits))
-        return hits[-1][1] < NOISE_COSINE or len({result.place for result in shown}) >= depth
+        return hits[-1][1] < NOISE_COSINE / 2 or len({result.place for result in shown}) >= depth
 
     index = Index(shelf.project, shelf.store)
     vector = index.embed_query(query.text)
-    hits = [] if vector is None else index.nearest_until(vector, types, is_enough)
-    return {document.number: cosine for document, cosine in hits}, index.limitation
-
-
-def _matches(
-    query: Query,
-    shelf: Shelf,
-    types: list[Type],
-    depth: int,
-    words: dict[int, WordMatch],
-    close: dict[int, float],
-) -> Iterator[Match]:
-    exact, today = _by_name(query, shelf, types), shelf.store.today()
-    by_words = sorted(words, key=lambda number: -words[number].score)
-    by_name = sorted(exact, key=lambda number: (-exact[number], -words.get(number, NO_WORDS).score))
-    by_meaning = sorted(close, key=lambda number: -close[number])
-    results = (
-        _shown(shelf, by_words, depth) | _shown(shelf, by_name, depth) | _shown(shelf, by_meaning, depth)
-    )
-    for number, result in results.items():
-        score = result.learning.score(today) if result.learning else 0
-        evidence = words.get(number, NO_WORDS), close.get(number, 0), exact.get(number, 0)
-        yield Match(result, *evidence, standing=score / (score + 3))
-
-
-def _shown(shelf: Shelf, numbers: Iterable[int], depth: int) -> dict[int, Result]:
-    """The first that pass the filters, however far down they are."""
-    results, places = {}, set()
-    for number in numbers:
-        document = shelf.store.documents.get(number)
-        if document and (result := shelf.result(document)):
-            results[number] = result
-            places.add(result.place)
-            if len(places) == depth:
-                break
-    return results
+    if vector is None:
+        hits = []
+    elif shelf.candidates is not None and len(shelf.candidates) <= FEW:
+        hits = index.compare(vector, types, shelf.candidates)
+    else:
+        hits = index.nearest_until(vector, types, is_enough)
+    return hits, index.limitation
 
 
 def _by_name(query: Query, shelf: Shelf, types: list[Type]) -> dict[int, float]:
@@ -113,25 +84,77 @@ def _by_name(query: Query, shelf: Shelf, types: list[Type]) -> dict[int, float]:
     return exact
 
 
-def _fuse(matches: list[Match]) -> list[Result]:
-    """Best first, with one result for each mined file: its best passage, with the best of each evidence."""
-    most_words = max((match.words.score for match in matches), default=0) or 1
-    most_meaning = max((match.meaning for match in matches), default=0)
-    weight = MEANING_WEIGHT if most_meaning else 0
-
-    def score(group: list[Match]) -> float:
-        return (
-            (1 - weight) * max(match.words.score for match in group) / most_words
-            + weight * max(match.meaning for match in group) / (most_meaning or 1)
-            + max(match.exact for match in group)
-            + LEARNING_BONUS * group[0].standing
+def _matches(
+    shelf: Shelf, depth: int, words: dict[int, WordMatch], hits: Hits, exact: dict[int, float]
+) -> Iterator[Match]:
+    cosines = {document.number: cosine for document, cosine in hits}
+    orders = (
+        sorted(words, key=lambda number: -words[number].score),
+        sorted(cosines, key=lambda number: -cosines[number]),
+        sorted(exact, key=lambda number: (-exact[number], -words.get(number, NO_WORDS).score)),
+    )
+    results = {number: result for order in orders for number, result in _shown(shelf, order, depth)}
+    files, today = _file_cosines(hits, shelf.file_sizes), shelf.store.today()
+    for number, result in results.items():
+        cosine, score = cosines.get(number, 0), result.learning.score(today) if result.learning else 0
+        yield Match(
+            result,
+            words.get(number, NO_WORDS),
+            cosine,
+            meaning=max(files.get(result.source, cosine) if result.type == "passage" else cosine, 0),
+            exact=exact.get(number, 0),
+            standing=score / (score + 3),
         )
 
-    groups = defaultdict(list)
+
+def _shown(shelf: Shelf, numbers: list[int], depth: int) -> Iterator[tuple[int, Result]]:
+    """The first that pass the filters, however far down they are."""
+    places = set()
+    for number in numbers:
+        if shelf.candidates is not None and number not in shelf.candidates:
+            continue
+        document = shelf.store.documents.get(number)
+        if document and (result := shelf.result(document)):
+            yield number, result
+            places.add(result.place)
+            if len(places) == depth:
+                return
+
+
+def _file_cosines(hits: Hits, sizes: dict[str, int]) -> dict[str, float]:
+    """The mean of each file's closest passages. Those not among the hits count as the furthest hit."""
+    files = defaultdict(list)
+    for document, cosine in hits:
+        if document.source in sizes:
+            files[document.source].append(cosine)
+    unseen = [min(map(min, files.values()), default=0)] * CLOSEST_PASSAGES
+    return {
+        file: fmean(sorted(cosines + unseen, reverse=True)[: min(CLOSEST_PASSAGES, sizes[file])])
+        for file, cosines in files.items()
+    }
+
+
+def _fuse(matches: list[Match]) -> list[Result]:
+    """Best first. A weak match stands only beside a convincing one that is not much better."""
+    most_words = max((match.words.score for match in matches), default=0) or 1
+    most_meaning = max((match.meaning for match in matches), default=0)
+
+    def score(match: Match, meaning: float) -> float:
+        words = match.words.score / most_words
+        shared = (words + meaning / most_meaning) / 2 if most_meaning else words
+        return round(shared + match.exact + LEARNING_BONUS * match.standing, 4)
+
+    places = defaultdict(list)
     for match in matches:
-        groups[match.result.place].append(match)
-    results = [
-        replace(max(group, key=lambda match: score([match])).result, score=round(score(group), 4))
-        for group in groups.values()
-    ]
+        places[match.result.place].append(match)
+    convincing: list[Result] = []
+    weak: list[Result] = []
+    for own in places.values():
+        best = max(own, key=lambda match: score(match, match.cosine))
+        result = replace(best.result, score=max(score(match, match.meaning) for match in own))
+        (convincing if any(match.is_convincing for match in own) else weak).append(result)
+    if not convincing:
+        return []
+    least = max(result.score for result in convincing) * NEAR_THE_BEST
+    results = convincing + [result for result in weak if result.score >= least]
     return sorted(results, key=lambda result: (-result.score, len(result.text), result.id))

@@ -90,13 +90,25 @@ class Shelf:
 
     def _is_wanted(self, files: list[str]) -> bool:
         wanted, root = Path(self.filters.file), self.project.root
-        if (root / wanted) == root:
-            return bool(files)
         paths = [root / file for file in files]
         if any(path.is_relative_to(root / wanted) for path in paths):
             return True
         inside = [path.relative_to(root) if path.is_relative_to(root) else path for path in paths]
         return any(f"/{wanted.as_posix()}/" in f"/{path.as_posix()}/" for path in inside)
+
+    @cached_property
+    def candidates(self) -> set[int] | None:
+        """A quick first cut by the filters, if there are any, as document numbers."""
+        filters, root = self.filters, self.project.root
+        if filters == Filters():
+            return None
+        name = "" if root.is_relative_to(root / filters.file) else Path(filters.file).name
+        topic = filters.topic and topic_name(filters.topic)
+        return self.store.documents.narrowed(filters.kind, topic, filters.importance, name)
+
+    @cached_property
+    def file_sizes(self) -> dict[str, int]:
+        return self.store.mined.sizes()
 
     @cached_property
     def _pages(self) -> dict[str, Path]:

@@ -5,20 +5,20 @@ FTS5's own rank does not compare between stores and knows nothing of files, so i
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from compile_wiki.recall.shelf import Shelf
-from compile_wiki.store.documents import Type
+from compile_wiki.recall.split import MAX_CHARS
+from compile_wiki.store.documents import Holder, Type
 
 LONG_QUERY = 10  # In rare words. Matching that many of a longer query is a full match.
 K1, B = 1.2, 0.75  # BM25's usual constants.
-FILE_WEIGHT = 0.5
+USUAL_CHARS = MAX_CHARS / 2
 
 
-@dataclass(frozen=True)
-class WordMatch:
+class WordMatch(NamedTuple):
     coverage: float  # The share of the query that the document holds, with rare words counting more.
-    score: float  # That, and for a passage how well its whole file matches.
+    score: float  # BM25. A passage shares it half and half with its whole file.
 
 
 def match_words(terms: list[str], shelves: list[Shelf], types: list[Type]) -> list[dict[int, WordMatch]]:
@@ -26,32 +26,41 @@ def match_words(terms: list[str], shelves: list[Shelf], types: list[Type]) -> li
     holders = [{term: shelf.store.documents.holding(term, types) for term in terms} for shelf in shelves]
     total = sum(shelf.store.documents.count(type) for shelf in shelves for type in types)
     weights = _weights({term: sum(len(own[term]) for own in holders) for term in terms}, total)
-    matches = []
-    for shelf, own in zip(shelves, holders, strict=True):
-        coverage: dict[tuple[int, str], float] = defaultdict(float)
-        for term, documents in own.items():
-            for document in documents:
-                coverage[document] += weights[term]
-        files = _match_files(own, shelf.store.mined.sizes()) if "passage" in types else {}
-        matches.append(
-            {
-                number: WordMatch(share, share + FILE_WEIGHT * (files.get(source, share) - share))
-                for (number, source), share in coverage.items()
-            }
-        )
+    return [_match(own, weights, shelf.file_sizes) for shelf, own in zip(shelves, holders, strict=True)]
+
+
+def _match(
+    holders: dict[str, list[Holder]], weights: dict[str, float], sizes: dict[str, int]
+) -> dict[int, WordMatch]:
+    coverage: dict[Holder, float] = defaultdict(float)
+    for term, own in holders.items():
+        for holder in own:
+            coverage[holder] += weights[term]
+    files, matches = _match_files(holders, sizes), {}
+    for (number, source, length), share in coverage.items():
+        if source in files:
+            score = (share * _saturated(1, length / USUAL_CHARS) + files[source]) / 2
+        else:
+            # Learnings and errors are all short, and a reason added to one should not cost it its rank.
+            score = share * _saturated(1, 0.5)
+        matches[number] = WordMatch(share, score)
     return matches
 
 
-def _match_files(holders: dict[str, list[tuple[int, str]]], sizes: dict[str, int]) -> dict[str, float]:
-    """BM25 for whole files, with passages as the unit of frequency and of length."""
-    counts = {term: Counter(file for _, file in own if file in sizes) for term, own in holders.items()}
+def _match_files(holders: dict[str, list[Holder]], sizes: dict[str, int]) -> dict[str, float]:
+    """Passages are the unit of frequency and of length."""
+    counts = {term: Counter(h.source for h in own if h.source in sizes) for term, own in holders.items()}
     weights = _weights({term: len(files) for term, files in counts.items()}, len(sizes))
     average = sum(sizes.values()) / (len(sizes) or 1)
     scores: dict[str, float] = defaultdict(float)
     for term, files in counts.items():
         for file, count in files.items():
-            scores[file] += weights[term] * count / (count + K1 * (1 - B + B * sizes[file] / average))
+            scores[file] += weights[term] * _saturated(count, sizes[file] / average)
     return scores
+
+
+def _saturated(count: int, relative_length: float) -> float:
+    return count / (count + K1 * (1 - B + B * relative_length))
 
 
 def _weights(holders: dict[str, int], total: int) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from compile_wiki.hook.keywords import any_of, words
 from compile_wiki.store.database import Database
@@ -20,6 +20,12 @@ class Document:
     id: str
     source: str
     text: str
+
+
+class Holder(NamedTuple):
+    number: int
+    source: str
+    length: int
 
 
 class Documents:
@@ -64,14 +70,29 @@ class Documents:
             for number in numbers:
                 self.db.run("DELETE FROM dropped_documents WHERE number = ?", number)
 
+    def narrowed(self, kind: str, topic: str, importance: int, file_name: str) -> set[int]:
+        """The numbers of those that might pass such filters. An empty value filters nothing."""
+        sql = (
+            "SELECT number FROM learnings CROSS JOIN documents"
+            " ON type = 'learning' AND documents.id = learnings.id"
+            " WHERE ? IN ('', kind) AND ? IN ('', topic) AND importance >= ?"
+            " AND instr(statement || fix || files, ?)"
+        )
+        # In `files`, which is JSON, only ASCII stands as it is.
+        numbers = self.db.column(sql, kind, topic, importance, file_name if file_name.isascii() else "")
+        if not (kind or topic or importance):
+            sql = "SELECT number FROM documents WHERE type = 'error' OR (source > '' AND instr(source, ?))"
+            numbers += self.db.column(sql, file_name)
+        return set(numbers)
+
     def with_ids(self, ids: list[str], types: list[Type]) -> list[Document]:
         sql = f"SELECT * FROM documents WHERE type IN {_LIST} AND id IN {_LIST}"
         return [Document(*row) for row in self.db.run(sql, json.dumps(types), json.dumps(ids))]
 
-    def holding(self, term: str, types: list[Type]) -> list[tuple[int, str]]:
-        """The number and source of each document with the word, in any of its forms."""
-        sql = f"SELECT number, source FROM {_MATCHES} AND type IN {_LIST}"
-        return [(row[0], row[1]) for row in self.db.run(sql, any_of([term]), json.dumps(types))]
+    def holding(self, term: str, types: list[Type]) -> list[Holder]:
+        """Each document with the word, in any of its forms."""
+        sql = f"SELECT number, source, length(text) FROM {_MATCHES} AND type IN {_LIST}"
+        return [Holder(*row) for row in self.db.run(sql, any_of([term]), json.dumps(types))]
 
     def containing(self, text: str, phrase: str) -> list[Document]:
         """Those that may hold the text. Without a phrase of its words, that takes a look at them all."""
