@@ -10,8 +10,11 @@ from compile_wiki.learning import GENERAL, KINDS, Learning, make_id, one_line, t
 from compile_wiki.project import Project
 from compile_wiki.reconcile import neighbours
 from compile_wiki.reconcile.curate import Curator, close, reopen
+from compile_wiki.reconcile.undo import latest, take_back
 from compile_wiki.sources.redact import Redactor
-from compile_wiki.store import open_store
+from compile_wiki.store import Store, open_store
+from compile_wiki.store.learnings import Step
+from compile_wiki.wiki.history import History
 
 MAX_CHARS = 2000
 
@@ -45,6 +48,25 @@ def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic:
             curator.learnings.save(added)
     with open_store(project) as store:
         return store.learnings.require(added.id)  # As published: it may be held for review.
+
+
+def undo(project: Project) -> tuple[list[Step], list[Learning]]:
+    """Return what was changed back, and the learnings that were kept for a person's sake."""
+    with project.lock("compile"), open_store(project) as store, publishing.editing(project, store, "undo"):
+        first, steps = store.learnings.last_change() + 1, latest(store.learnings)
+        kept = take_back(store.learnings, steps)
+        if steps and (commit := store.learnings.commit_of(steps[0].change)):
+            _remove_pages_begun_by(commit, project, store)
+        return [step for step in store.learnings.steps_since(first) if step.after.origin != "wording"], kept
+
+
+def _remove_pages_begun_by(commit: str, project: Project, store: Store) -> None:
+    """A topic keeps its page once it has one, unless it never earned it. An edited page always stays."""
+    history = History(project)
+    for name, record in store.pages.all().items():
+        if not history.is_midway() and record.baseline == history.as_added_by(commit, f"{name}.md"):
+            store.pages.remove(name)
+            (project.wiki / f"{name}.md").unlink(missing_ok=True)
 
 
 def make_global(project: Project, id: str) -> None:

@@ -1,15 +1,17 @@
 """What there is to compile, and reading it into the queue."""
 
+import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from compile_wiki.hook import team
 from compile_wiki.hook.snapshot import Snapshot
 from compile_wiki.hook.switches import kept_out
 from compile_wiki.learning import make_id
 from compile_wiki.project import Project
 from compile_wiki.sources import find
-from compile_wiki.sources.digest import Failure
+from compile_wiki.sources.digest import Failure, Line
 from compile_wiki.sources.find import Stamps
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.failures import PastError
@@ -45,6 +47,8 @@ def work_for(project: Project, store: Store, paths: list[Path], redo: bool = Fal
 
 def is_published(project: Project, store: Store) -> bool:
     """Whether the pages and the snapshot are known to match the store, with no edit to read back."""
+    if not project.is_profile and not team.is_current(str(project.folder), str(project.checkout)):
+        return False
     if not project.store_path.exists():
         return not any(project.wiki.glob("user_profile.md" if project.is_profile else "wiki_*.md"))
     snapshot = Snapshot(str(project.folder))
@@ -84,6 +88,7 @@ class Intake:
         self.project, self.store, self.work = project, store, work
         self.redact = Redactor(project.settings.redact)
         self.kept_out = kept_out(str(project.home))
+        self.has_erased = bool(store.erased.hashes())
         self.unreadable = Counter[str]()
 
     def in_order(self) -> list[str]:
@@ -91,17 +96,23 @@ class Intake:
         transcripts = self.work.transcripts
         return sorted(transcripts, key=lambda p: (Path(p).stem not in self.kept_out, -transcripts[p][0], p))
 
+    def _is_erased(self, line: Line) -> bool:
+        if not self.has_erased:
+            return False
+        return any(map(self.store.erased.holds, [line.id, line.text, *re.split(r"(?<=[.!?]) ", line.text)]))
+
     def read(self, path: str) -> None:
         """Queue the transcript's new lines as one chunk, and move its cursor in the same transaction."""
         from compile_wiki.extract import handoff
         from compile_wiki.extract.chunk import Chunk
-        from compile_wiki.sources.digest import Line
         from compile_wiki.sources.read import read_transcript
 
         queue, stamp = self.store.queue, self.work.transcripts[path]
         if stamp == NO_FILE:
             return
-        cursor, tail = ({}, []) if self.work.redo else queue.position(path)
+        # Part of a session that was purged could come back in other words, so it is never read again.
+        redo = self.work.redo and not any(map(self.store.erased.holds, Path(path).with_suffix("").parts[-3:]))
+        cursor, tail = ({}, []) if redo else queue.position(path)
         try:
             digest = read_transcript(Path(path), cursor, self.redact, self.project.root)
         except OSError as error:
@@ -111,22 +122,25 @@ class Intake:
         if latest < self.work.since and digest.lines:
             return
         self.unreadable += digest.unreadable
+        if digest.session in self.kept_out:
+            digest.cursor = {}  # It holds words of the session.
         with self.store.db.transaction():
-            if self.work.redo:
+            if redo:
                 queue.rewind(path)
             queue.advance(path, stamp, digest.cursor, tail)
-            unseen = queue.take_unseen(path, [line.id for line in digest.lines])
+            unseen = queue.take_unseen(path, [one.id for one in (*digest.lines, *digest.failures)])
             allowed = [line for line in digest.lines if line.session not in self.kept_out]
-            lines = [line for line in allowed if line.id in unseen]
+            lines = [line for line in allowed if line.id in unseen and not self._is_erased(line)]
             if digest.session not in self.kept_out:
                 handoff.update(self.store.handoffs, lines, digest)
+            for failure in digest.failures:
+                if failure.id in unseen and failure.session not in self.kept_out:
+                    self.store.failures.save(_past_error(failure))
             if not lines:
                 return
             ids = {line.id for line in lines}
             failures = [failure for failure in digest.failures if failure.id in ids]
-            for failure in failures:
-                self.store.failures.save(_past_error(failure))
-            chunk = Chunk(lines, [Line(**line) for line in tail], failures, self.work.redo)
+            chunk = Chunk(lines, [Line(**line) for line in tail], failures, redo)
             queue.add_chunk(path, chunk.to_json())
             queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])
             self.store.saw_activity(latest)

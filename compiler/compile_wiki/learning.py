@@ -89,7 +89,7 @@ class Learning:
         """`today` is the project's latest activity, so that a holiday forgets nothing."""
         score = self.importance * TRUST_WEIGHT[self.trust] * (1 + math.log(max(self.sessions, 1)))
         # A rule that has to be repeated needs more prominence; a fix that keeps failing, less.
-        score *= 0.5**self.relapses if self.kind == "pitfall" else 1 + 0.25 * self.relapses
+        score *= 0.7**self.relapses if self.kind == "pitfall" else 1 + 0.25 * self.relapses
         if self.fades:
             score *= math.exp(-FADING_PER_DAY * days_between(self.said_at, today))
         return score

@@ -22,6 +22,7 @@ from compile_wiki.llm.provider import ProviderModel, open_model
 from compile_wiki.llm.request import Model, Request
 from compile_wiki.logs import logging_to
 from compile_wiki.project import Project
+from compile_wiki.recall import outcomes
 from compile_wiki.reconcile import batch
 from compile_wiki.result import Result
 from compile_wiki.store import Store, open_store
@@ -78,9 +79,12 @@ class Compile:
                 self.summarise()
             except ProviderError as error:
                 self.result.error = error
+            outcomes.tally(self.project, self.store)
             self.settle_jobs()
             self.record_problems()
             publishing.refresh(self.project, self.store)
+            if self.project.settings.share:
+                publishing.share(self.project, self.store, [])
             if self.result.transcripts:
                 self.index.catch_up(["learning", "error"])
         self.result.steps = self.store.learnings.steps_since(first_change)

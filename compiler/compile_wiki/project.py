@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,9 @@ from compile_wiki import config
 from compile_wiki.config import Settings
 from compile_wiki.errors import CompileWikiError, UsageError
 from compile_wiki.files import make_private, read_text, write_text
-from compile_wiki.hook.identity import folder_of, key_of, project_of
+from compile_wiki.hook.identity import checkout_of, folder_of, key_of, project_of
 from compile_wiki.hook.switches import is_excluded, is_on
+from compile_wiki.hook.team import VIEWS
 
 
 def claude_config_dir() -> Path:
@@ -51,14 +52,22 @@ class Project:
     root: Path
     home: Path
     settings: Settings
+    worktree: Path | None = field(default=None, compare=False)  # The checkout that we were called in.
 
     @classmethod
     def at(cls, folder: Path, home: Path, given: Mapping[str, Any] | None = None) -> "Project":
         root = root_of(folder)
-        return cls(root, home, config.load(home, root, given))
+        return cls(root, home, config.load(home, root, given), Path(checkout_of(str(folder)) or root))
 
     def profile(self) -> "Project":
         return Project(self.home, self.home, self.settings)
+
+    def team(self) -> "TeamView":
+        return TeamView(self.root, self.home, self.settings, self.worktree)
+
+    @property
+    def checkout(self) -> Path:
+        return self.worktree or self.root
 
     @property
     def is_profile(self) -> bool:
@@ -137,8 +146,16 @@ class Project:
             yield
 
 
-def known_projects(home: Path) -> list[Project]:
-    """Every project that has a store, less the excluded ones."""
+class TeamView(Project):
+    """The team's entries in one checkout. They have a store, an index and a snapshot, but no pages."""
+
+    @cached_property
+    def folder(self) -> Path:
+        return Path(folder_of(str(self.home), str(self.root)), VIEWS, key_of(str(self.checkout)))
+
+
+def known_projects(home: Path, *, excluded: bool = False) -> list[Project]:
+    """Every project that has a store, and the excluded ones only on request."""
     roots = [Path(read_text(path)) for path in sorted(home.glob("projects/*/root"))]
     projects = [Project(root, home, config.load(home, root)) for root in roots]
-    return [project for project in projects if not project.is_excluded]
+    return [project for project in projects if excluded or not project.is_excluded]

@@ -7,9 +7,12 @@ from contextlib import contextmanager
 from compile_wiki.errors import CompileWikiError
 from compile_wiki.project import Project
 from compile_wiki.recall import snapshot
+from compile_wiki.reconcile import undo
 from compile_wiki.reconcile.curate import NEEDS_REVIEW
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import ChangeKind
+from compile_wiki.team import claude_md, view
+from compile_wiki.team.share import Report, Sharing
 from compile_wiki.templates import SAMPLES, Template
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.publish import EditedMeanwhile, publish
@@ -43,10 +46,13 @@ def editing(project: Project, store: Store, kind: ChangeKind, *, then_publish: b
         with store.learnings.change(kind):
             yield
         if then_publish:
+            checkouts = view.take_in(project, store)
             _hold_for_review(project, store)
             if not is_midway:
                 _publish(project, store, history)
             snapshot.write(project, store)
+            for checkout in checkouts:
+                view.write(project, store, checkout)
 
 
 def refresh(project: Project, store: Store) -> None:
@@ -55,9 +61,32 @@ def refresh(project: Project, store: Store) -> None:
         pass
 
 
+def share(project: Project, store: Store, ids: list[str], *, with_block: bool = False) -> Report:
+    """Call it on a store that was just refreshed, and so knows what the team has committed."""
+    instructions = claude_md.target(project.checkout) if with_block else None
+    with editing(project, store, "check"):
+        sharing = Sharing(project, store)
+        report = sharing.run(ids)
+        if instructions and claude_md.update(project, instructions, sharing.folder):
+            report.updated.append(instructions.name)
+    return report
+
+
 def _read_edits(project: Project, store: Store, history: History) -> None:
+    for commit in history.reverted_since(store.db.recall("wiki_head", "")):
+        _undo_commit(project, store, commit)
     if notices := read_back(project, store, history):
         store.db.keep("notices", [[time.time(), notice] for notice in notices])
+
+
+def _undo_commit(project: Project, store: Store, commit: str) -> None:
+    """`git revert` is an undo. What it does to a person's own edits is read from the pages."""
+    with store.learnings.change("undo"):
+        if steps := [step for step in store.learnings.committed_in(commit) if step.kind != "edit"]:
+            undo.take_back(store.learnings, steps)
+            for name in store.pages.names():
+                if not (project.wiki / f"{name}.md").exists():
+                    store.pages.remove(name)
 
 
 def _hold_for_review(project: Project, store: Store) -> None:

@@ -38,6 +38,11 @@ class Session:
             file.write(json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n")
         return self
 
+    def now(self):
+        """What follows is said at the present time, after whatever hooks have done."""
+        self.clock = datetime.fromisoformat(timestamp())
+        return self
+
     def user(self, text, **extra):
         return self.add("user", text, **extra)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from support.wiki import Wiki
+from support.wiki import Wiki, git
 
 STEPS = 40
 
@@ -32,7 +32,7 @@ class Person:
 
     def steps(self):
         edits = [self.reword, self.delete, self.add, self.move, self.pin, self.write_prose]
-        return [self.compile] * 2 + edits * bool(self.expected.statements)
+        return [self.compile] * 2 + [self.revert] + edits * bool(self.expected.statements)
 
     def new_statement(self):
         """Made-up words, so that no two statements look related."""
@@ -63,6 +63,18 @@ class Person:
         repeated = self.random.choice(self.heard)
         self.wiki.session().user(repeated)
         self.wiki.hear(self.heard[-1])
+        self.check()
+
+    def revert(self):
+        """A compile that is taken back at once, by git or by `undo`."""
+        self.compile()
+        self.compile()
+        self.drop(self.heard[-1])
+        if self.random.random() < 0.6:
+            git(self.wiki.project.wiki, "revert", "--no-edit", "HEAD")
+        else:
+            self.wiki.cli("undo")
+        self.wiki.cli("run")
         self.check()
 
     def reword(self):

@@ -52,11 +52,13 @@ def current_project(folder: Path | None, **flags: str | None) -> "Project":
 def reading(project: "Project") -> Iterator["Store"]:
     """The project's store, with the latest edits to its pages taken in."""
     from compile_wiki.intake import catch_up
+    from compile_wiki.recall.outcomes import take_deliveries
     from compile_wiki.store import open_store
 
     project.refuse_if_excluded()
     catch_up(project)
     with open_store(project, create=False) as store:
+        take_deliveries(project, store)
         yield store
 
 
@@ -69,6 +71,13 @@ def owner_of(project: "Project", id: str) -> "Project":
 def by_agent() -> bool:
     """Claude Code sets this for the commands that it runs."""
     return bool(os.environ.get("CLAUDECODE"))
+
+
+def refuse_agent(action: str) -> None:
+    from compile_wiki.reconcile.curate import only_a_person
+
+    if by_agent():
+        raise only_a_person(action)
 
 
 def say(text: str = "", **style: Any) -> None:

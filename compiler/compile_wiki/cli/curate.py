@@ -1,4 +1,4 @@
-"""`remember`, `forget`, `restore` and `pin`."""
+"""`remember`, `forget`, `undo`, `restore` and `pin`."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,12 +8,16 @@ from compile_wiki.cli.common import (
     IdArgument,
     JsonOption,
     ProjectOption,
+    YesOption,
     by_agent,
+    confirm,
     current_project,
     owner_of,
     reading,
+    refuse_agent,
     say,
     say_json,
+    warn,
 )
 
 if TYPE_CHECKING:
@@ -53,14 +57,60 @@ def remember(
     _report(owner, curating.remember(owner, text, by_agent(), kind, topic).id, "Remembered", as_json)
 
 
-def forget(id: IdArgument, folder: ProjectOption = None, as_json: JsonOption = False) -> None:
+def forget(
+    id: IdArgument,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Erase it for good, also from the wiki's history.")
+    ] = False,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+    yes: YesOption = False,
+) -> None:
     """Retire a learning, so that it is not learned again."""
     from compile_wiki.curating import curating
 
     project = owner_of(current_project(folder), id)
+    if purge:
+        _purge(project, id, as_json, yes)
+        return
     with curating(project, by_agent()) as curator:
         curator.forget(curator.learnings.require(id))
     _report(project, id, "Forgot", as_json)
+
+
+def _purge(project: "Project", id: str, as_json: bool, yes: bool) -> None:
+    from compile_wiki.erase.learning import purge
+
+    refuse_agent("purge")
+    with reading(project) as store:
+        learning = store.learnings.require(id)
+    if not confirm(f"Erase {learning.id} for good? This rewrites the wiki's git history.", yes):
+        return
+    others = purge(project, learning.id)
+    if as_json:
+        say_json({"erased": learning.id, "still_in": list(map(str, others))})
+        return
+    say(f"Erased {learning.id}. Claude Code's own transcripts are not ours to change.")
+    for path in others:
+        warn(f"The text still stands in {path}. Remove it there yourself.")
+
+
+def undo(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
+    """Take back the last compile, import or upkeep pass."""
+    from compile_wiki import curating
+    from compile_wiki.result import Result
+
+    refuse_agent("undo")
+    project = current_project(folder)
+    steps, kept = curating.undo(project)
+    if as_json:
+        say_json({"changes": Result(steps=steps).to_json()["changes"], "kept": [one.id for one in kept]})
+        return
+    say("Undone:" if steps else "Nothing was undone.", bold=True)
+    for step in steps:
+        say(f"  {step.verb:<10} {step.after.id}  {step.after.statement}")
+    for learning in kept:
+        say(f"Kept {learning.id}, which was changed by hand since: {learning.statement}")
 
 
 def restore(id: IdArgument, folder: ProjectOption = None, as_json: JsonOption = False) -> None:

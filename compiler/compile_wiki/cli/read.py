@@ -9,6 +9,7 @@ from compile_wiki.cli.common import (
     JsonOption,
     ProjectOption,
     by_agent,
+    count,
     current_project,
     owner_of,
     reading,
@@ -42,6 +43,8 @@ def to_json(learning: "Learning", project: "Project", store: "Store") -> dict[st
     return {name: getattr(learning, name) for name in PUBLIC_FIELDS} | {
         "global": project.is_profile,
         "score": round(learning.score(store.today()), 4),
+        "deliveries": store.deliveries.count(learning.id),
+        "relapses": learning.relapses,
         "evidence": evidence,
     }
 
@@ -49,9 +52,12 @@ def to_json(learning: "Learning", project: "Project", store: "Store") -> dict[st
 def start_context(project: "Project") -> str:
     from compile_wiki.hook.snapshot import wrap
     from compile_wiki.hook.start import HEADING, handoff_for, snapshots, start_entries
+    from compile_wiki.hook.team import current_view
 
+    team = current_view(str(project.home), str(project.root), str(project.checkout), at_start=False)
     own, profile = snapshots(str(project.home), str(project.root))
-    entries = start_entries(own, profile, vars(project.settings), handoff_for(own, str(project.root), {}))
+    handoff = handoff_for(own, str(project.root), {})
+    entries = start_entries(own, profile, team, vars(project.settings), handoff)
     return wrap(HEADING, entries) if entries else ""
 
 
@@ -107,6 +113,9 @@ def describe(learning: "Learning", store: "Store") -> None:
             say(f"  {label} {other.id}: {other.text()}")
     for other in store.learnings.replaced_by(learning.id):
         say(f"  Replaces {other.id}: {other.text()}")
+    if deliveries := store.deliveries.count(learning.id):
+        cure = " Try rewording it." * (learning.relapses > 1)
+        say(f"  Told to {count(deliveries, 'session')}, in vain to {learning.relapses}.{cure}")
     for seen in store.learnings.evidence(learning.id):
         where = "".join(f", {part}" for part in (seen.branch, seen.session[:8]) if part)
         say(f'  "{seen.quote}" ({seen.role}, {seen.at[:10]}{where})', dim=True)

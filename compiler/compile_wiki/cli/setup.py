@@ -13,6 +13,7 @@ from compile_wiki.cli.common import (
     YesOption,
     confirm,
     given_settings,
+    refuse_agent,
     say,
     warn,
 )
@@ -178,17 +179,38 @@ def _offer_backfill(project: "Project", yes: bool, may_ask: bool) -> None:
 
 
 def uninstall(
-    all_projects: AllProjectsOption = False, folder: ProjectOption = None, yes: YesOption = False
+    all_projects: AllProjectsOption = False,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Also erase the wiki and all that was learned.")
+    ] = False,
+    folder: ProjectOption = None,
+    yes: YesOption = False,
 ) -> None:
-    """Undo `init` for this project. What was learned is kept."""
+    """Undo `init` for this project. What was learned is kept, unless you purge it."""
     from compile_wiki.install import setup
 
     project = saved_project(folder)
     if all_projects and not confirm("Turn off every project and remove the hooks?", yes):
         return
+    if purge:
+        refuse_agent("purge")
+        scope = "every project, and your profile" if all_projects else project.root
+        if not confirm(f"Erase the wiki, its history and the store of {scope}, for good?", yes):
+            return
     for change in setup.turn_off(project, all_projects=all_projects) or [f"{project.root} was not on."]:
         say(change)
-    say(f"The wiki in {project.wiki} is kept, as are the store, settings and keys in {project.home}.")
+    if not purge:
+        say(f"The wiki in {project.wiki} is kept, as are the store, settings and keys in {project.home}.")
+        return
+    from compile_wiki.erase.project import purge as erase
+    from compile_wiki.project import known_projects
+
+    for each in (
+        [*known_projects(project.home, excluded=True), project.profile()] if all_projects else [project]
+    ):
+        erase(each)
+        say(f"Erased what was learned for {'your profile' if each.is_profile else each.root}.")
+    say(f"The sessions that had been read will not be read again. Settings and keys stay in {project.home}.")
 
 
 def pause(folder: ProjectOption = None) -> None:

@@ -1,7 +1,12 @@
 """`status`."""
 
+from typing import TYPE_CHECKING
+
 from compile_wiki.cli.common import JsonOption, ProjectOption, count, current_project, say, say_json
 from compile_wiki.cli.compile import describe_usage
+
+if TYPE_CHECKING:
+    from compile_wiki.project import Project
 
 
 def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
@@ -10,6 +15,7 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     from compile_wiki.index.embeddings import model_folder
     from compile_wiki.install import hooks
     from compile_wiki.llm.ledger import spent_today
+    from compile_wiki.recall.outcomes import take_deliveries
     from compile_wiki.store import open_store
 
     project = current_project(folder)
@@ -19,17 +25,11 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         queued = {job.path for job in store.queue.jobs()} | store.queue.unfinished() | spooled
         active, waiting = store.learnings.count("active"), store.learnings.count_waiting()
         problems = list(store.problems().values())
+        take_deliveries(project, store)
+        totals = store.deliveries.totals()
     if project.is_on and (problem := hooks.problem(project.home)):
         problems.append(problem)
-    state = (
-        "excluded"
-        if project.is_excluded
-        else "paused"
-        if settings.paused
-        else "on"
-        if project.is_on
-        else "off"
-    )
+    state = _state(project)
     has_model = bool(model_folder(settings.embedding_model))
     if as_json:
         say_json(
@@ -45,6 +45,7 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
                 "waiting": waiting,
                 "calls_today": spent.calls,
                 "spent_today_usd": round(spent.cost, 6),
+                **totals,
                 "problems": problems,
             }
         )
@@ -58,9 +59,18 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         "Matching": "keywords and embeddings" if has_model else "keywords only; see `doctor --download`",
         "Learnings": f"{active:,} active, {waiting:,} waiting for review",
         "Queued": count(len(queued), "transcript"),
+        "Delivered": f"{count(totals['deliveries'], 'time')}; after that, you repeated "
+        f"{count(totals['corrections_repeated'], 'correction')} and "
+        f"{count(totals['errors_recurred'], 'error')} recurred",
         "Today": f"{describe_usage(spent)}; the budget is ${settings.daily_budget_usd:.2f}",
     }
     for label, text in rows.items():
         say(f"{label:<10} {text}")
     for problem in problems:
         say(f"{'Problem':<10} {problem}", fg="red")
+
+
+def _state(project: "Project") -> str:
+    if project.is_excluded:
+        return "excluded"
+    return "paused" if project.settings.paused else "on" if project.is_on else "off"

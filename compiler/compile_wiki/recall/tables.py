@@ -88,7 +88,7 @@ def _insert(
     evidence, files = store.learnings.evidence(learning.id)[:3], learning.all_files()
     # A person's next prompt is more like their own earlier words than like our statement.
     own = terms(" ".join([learning.text(), learning.why, *files, *(seen.quote for seen in evidence)]))
-    row = [learning.id, entry["line"], learning.topic, entry["block"], entry["rule"], learning.score("")]
+    row = [learning.id, entry["line"], entry["topic"], entry["block"], entry["rule"], learning.score("")]
     row += [since, evidence[0].session if evidence else "", len(own)]
     db.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row)
     db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in own])
@@ -97,6 +97,8 @@ def _insert(
 
 def fix_to_tell(project: Project, store: Store, error: PastError) -> tuple[str, str] | None:
     """The fix and the id of its learning, if any. What a person decided about that learning holds here."""
+    if error.id in store.db.recall("failing_fixes", []):
+        return None
     learnings = store.learnings.seen_on(error.fix_line)
     for learning in learnings:
         if learning.status == "active" and learning.fix and not learning.stale:

@@ -8,7 +8,7 @@ from compile_wiki.reconcile.rules import Relation
 from compile_wiki.store.learnings import Learnings
 
 IN_USE = ("active", "proposed")
-REREAD = "its transcript was read again"
+REREAD = "it was taken back"  # Archived as if it had never been: it is nobody's neighbour.
 
 
 @dataclass
@@ -151,7 +151,7 @@ def rereadable(learnings: Learnings, lines: set[str]) -> list[Learning]:
         for learning in seen.values()
         if learning.status in (*IN_USE, "superseded")
         and not (learning.reviewed or learning.pinned or learning.own_words)
-        and not any(step.kind in ("edit", "command") for step in learnings.history(learning.id))
+        and not any(step.is_by_hand for step in learnings.history(learning.id))
         and not ((later := successor(learnings, learning)) and later.reviewed)
         and all(evidence.line in lines for evidence in learnings.evidence(learning.id))
     ]

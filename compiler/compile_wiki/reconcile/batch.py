@@ -24,7 +24,8 @@ class Judged:
         reconciler = Reconciler(store.learnings, review_required)
         reconciler.clear_for_rereading(self.reread, self.candidates, timestamp())
         for candidate in self.candidates:
-            reconciler.apply(candidate, self.verdicts[candidate.learning.id])
+            if not store.erased.holds(candidate.learning.statement):
+                reconciler.apply(candidate, self.verdicts[candidate.learning.id])
 
 
 def compare(

@@ -143,12 +143,13 @@ class Curator:
         return learning
 
     def pin(self, learning: Learning, on: bool = True) -> None:
-        self.refuse_agent("pin or unpin")
+        if self.by_agent:
+            raise only_a_person("pin or unpin")
         if on:
             self.restore(learning)
         learning.pinned = on
         self.learnings.save(learning)
 
-    def refuse_agent(self, action: str) -> None:
-        if self.by_agent:
-            raise CompileWikiError(f"Only a person can {action}. Run this in a terminal outside Claude Code.")
+
+def only_a_person(action: str) -> CompileWikiError:
+    return CompileWikiError(f"Only a person can {action}. Run this in a terminal outside Claude Code.")

@@ -34,6 +34,11 @@ def judge(new: Learning, neighbour: Neighbour) -> Relation:
     return "unsure" if is_alike or _names_what_is_dropped(one, other) else "distinct"
 
 
+def gist(text: str) -> str:
+    """Equal for two texts with the same words that matter, in one order, negated in the same places."""
+    return " ".join(_marked(wording(text))) or text
+
+
 def _core(text: str) -> list[str]:
     """The words that matter, in order, since "A before B" is not "B before A". Signs matter too."""
     return [word for word in words(text) if word not in _FILLER] + re.findall(r"[<>=+!#]+(?=.)|-(?=\d)", text)

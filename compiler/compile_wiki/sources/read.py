@@ -241,9 +241,11 @@ class _Reading:
             branch=state.branch,
             files=tuple(files)[:5],
         )
-        if self.open.failed(failure) and not self._in_subagent:
+        is_news = self.open.failed(failure)
+        if not self._in_subagent:
             self.failures[failure.id] = failure
-            self._add("tool", describe(failure), id=failure.id)
+            if is_news:
+                self._add("tool", describe(failure), id=failure.id)
 
     def _passed(self, command: str, output: str) -> None:
         for failure in self.open.passed(self._from_top(command), output):

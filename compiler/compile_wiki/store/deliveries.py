@@ -4,21 +4,22 @@ from dataclasses import dataclass
 
 from compile_wiki.store.database import Database
 
-# After a delivery, the user said the rule again, or the error that a fix was given for came again.
 RELAPSES = """
-SELECT d.id, d.session, min(e.at) FROM deliveries d
-    JOIN evidence e ON e.session = d.session AND e.learning = d.id AND e.at > d.at AND e.role != 'assistant'
-    GROUP BY 1, 2
-UNION
-SELECT d.id, d.session, min(f.at) FROM failures f
-    JOIN deliveries d ON d.session = f.session AND d.id = f.id AND f.at > d.at
-    GROUP BY 1, 2
-UNION
-SELECT d.id, d.session, min(f.at) FROM failures fixed
-    JOIN evidence e ON e.line = fixed.fix_line
-    JOIN failures f ON f.id = fixed.id
-    JOIN deliveries d ON d.session = f.session AND d.id = e.learning AND f.at > d.at
-    GROUP BY 1, 2
+-- The user said the rule again.
+SELECT d.id, d.session, e.at FROM evidence e
+    CROSS JOIN deliveries d ON d.session = e.session AND d.id = e.learning AND d.at < e.at
+    WHERE e.role = 'user'
+UNION ALL
+-- The error that brought its fix came a second time.
+SELECT d.id, d.session, f.at FROM failures f
+    CROSS JOIN deliveries d ON d.session = f.session AND d.id = f.id AND d.at < f.at
+    WHERE EXISTS (SELECT 1 FROM failures first WHERE session = f.session AND id = f.id AND at < f.at)
+UNION ALL
+-- The error that a pitfall warned of came all the same.
+SELECT d.id, d.session, f.at FROM failures fixed
+    CROSS JOIN evidence e ON e.line = fixed.fix_line
+    CROSS JOIN failures f ON f.id = fixed.id
+    CROSS JOIN deliveries d ON d.session = f.session AND d.id = e.learning AND d.at < f.at
 """
 
 
@@ -61,7 +62,6 @@ class Deliveries:
         return [Relapse(*row) for row in rows]
 
     def totals(self) -> dict[str, int]:
-        """As of the last compile."""
-        return dict(
-            self.db.recall("outcomes", {"deliveries": 0, "corrections_repeated": 0, "errors_recurred": 0})
-        )
+        """The relapses are as of the last compile."""
+        relapses = self.db.recall("outcomes", {"corrections_repeated": 0, "errors_recurred": 0})
+        return {"deliveries": self.db.value("SELECT count(*) FROM deliveries"), **relapses}

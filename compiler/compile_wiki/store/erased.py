@@ -1,7 +1,18 @@
 """What was purged, known by hashes alone, so that it is not learned again."""
 
+import json
+from collections.abc import Callable
+from typing import Any
+
 from compile_wiki.learning import fingerprint, wording
 from compile_wiki.store.database import Database
+from compile_wiki.store.documents import Documents
+
+ERASED = "[erased]"
+_BY_ID = (("learnings", "id"), ("evidence", "learning"), ("history", "learning"), ("deliveries", "id"))
+# Other learnings keep their words: cutting some out could turn a rule into its opposite.
+_TEXTS = ("evidence.quote", "topics.description", "topics.overview")
+_JSON = ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candidates")
 
 
 class Erased:
@@ -20,3 +31,45 @@ class Erased:
 
     def hashes(self) -> list[str]:
         return self.db.column("SELECT hash FROM erased ORDER BY hash")
+
+    def remove(self, ids: set[str], lines: set[str], scrub: Callable[[str], str]) -> None:
+        """Delete the learnings and what was kept of their source lines, and `scrub` the rest."""
+        documents = Documents(self.db)
+        for id in ids:
+            documents.drop("learning", id)
+            for table, column in _BY_ID:
+                self.db.run(f"DELETE FROM {table} WHERE {column} = ?", id)
+        for line in lines:
+            self.db.run("UPDATE evidence SET quote = ? WHERE line = ?", ERASED, line)
+            self.db.run(
+                "UPDATE transcripts SET tail = '[]',"
+                " cursor = json_replace(cursor, '$.state.failures', json('[]'))"
+                " WHERE number = (SELECT transcript FROM seen WHERE line = ?)",
+                line,
+            )
+        for row in self.db.run("SELECT * FROM documents WHERE type = 'passage'").fetchall():
+            documents.put(row["type"], row["id"], scrub(row["text"]), row["source"])
+        self.db.connection.create_function("scrub", 1, lambda text: text and scrub(text))
+        self.db.connection.create_function("scrub_json", 1, lambda text: text and _scrub_json(text, scrub))
+        for function, places in (("scrub", _TEXTS), ("scrub_json", _JSON)):
+            for table, column in (place.split(".") for place in places):
+                clean = f"{function}({column})"
+                self.db.run(f"UPDATE {table} SET {column} = {clean} WHERE {column} != {clean}")
+
+    def compact(self) -> None:
+        """Deleted text lingers in the keyword index, in free pages and in the log."""
+        self.db.run("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+        self.db.run("VACUUM")
+        self.db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _scrub_json(text: str, scrub: Callable[[str], str]) -> str:
+    def scrubbed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: scrubbed(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(scrubbed, value))
+        return scrub(value) if isinstance(value, str) else value
+
+    value = json.loads(text)
+    return text if (clean := scrubbed(value)) == value else json.dumps(clean, ensure_ascii=False)

@@ -30,6 +30,11 @@ class Step:
     at: str
     before: Learning | None
     after: Learning
+    undone: bool = False
+
+    @property
+    def is_by_hand(self) -> bool:
+        return self.kind in ("edit", "command") and not self.undone
 
     @property
     def verb(self) -> str:
@@ -177,6 +182,9 @@ class Learnings:
         self.db.run(sql, id, *astuple(evidence), self._change_number())
         return True
 
+    def remove_evidence(self, id: str, change: int) -> None:
+        self.db.run("DELETE FROM evidence WHERE learning = ? AND change = ?", id, change)
+
     def evidence(self, id: str) -> list[Evidence]:
         sql = (
             "SELECT line, quote, role, at, session, branch FROM evidence WHERE learning = ? ORDER BY at, line"
@@ -188,20 +196,38 @@ class Learnings:
 
     def _steps(self, where: str, *values: Any) -> list[Step]:
         rows = self.db.run(
-            "SELECT number, kind, at, before, after FROM changes JOIN history ON change = number"
+            "SELECT number, kind, at, before, after, undone FROM changes JOIN history ON change = number"
             f" WHERE {where} ORDER BY number, history.rowid",
             *values,
         )
         return [
-            Step(number, kind, at, before and Learning(**json.loads(before)), Learning(**json.loads(after)))
-            for number, kind, at, before, after in rows
+            Step(number, kind, at, before and _learning(before), _learning(after), bool(undone))
+            for number, kind, at, before, after, undone in rows
         ]
 
     def history(self, id: str) -> list[Step]:
         return self._steps("learning = ?", id)
 
-    def steps(self, change: int) -> list[Step]:
-        return self._steps("number = ?", change)
+    def publications(self) -> list[int]:
+        """The changes that were published together share a number. These are the numbers, latest first."""
+        return self.db.column("SELECT DISTINCT publication FROM changes WHERE publication ORDER BY 1 DESC")
+
+    def published_in(self, publication: int) -> list[Step]:
+        return self._steps("publication = ? AND NOT undone", publication)
+
+    def committed_in(self, git_commit: str) -> list[Step]:
+        return self._steps("git_commit = ? AND NOT undone", git_commit)
+
+    def commit_of(self, change: int) -> str:
+        return str(self.db.value("SELECT git_commit FROM changes WHERE number = ?", change))
+
+    def mark_undone(self, changes: set[int]) -> None:
+        for change in changes:
+            self.db.run("UPDATE changes SET undone = true WHERE number = ?", change)
+
+    def rename_commits(self, new_ids: dict[str, str]) -> None:
+        for old, new in new_ids.items():
+            self.db.run("UPDATE changes SET git_commit = ? WHERE git_commit = ?", new, old)
 
     def last_change(self) -> int:
         return int(self.db.value("SELECT max(number) FROM changes") or 0)
@@ -214,4 +240,9 @@ class Learnings:
 
     def mark_published(self, git_commit: str) -> None:
         """`git_commit` is "" for changes that altered no page."""
-        self.db.run("UPDATE changes SET git_commit = ? WHERE git_commit IS NULL", git_commit)
+        sql = "UPDATE changes SET git_commit = ?, publication = ? WHERE git_commit IS NULL"
+        self.db.run(sql, git_commit, self.last_change())
+
+
+def _learning(saved: str) -> Learning:
+    return Learning(**json.loads(saved))

@@ -30,7 +30,8 @@ CREATE INDEX evidence_by_line ON evidence (line);
 
 -- What happened to each learning, for commit messages, `show` and `undo`.
 CREATE TABLE changes (
-    number INTEGER PRIMARY KEY, kind TEXT, at TEXT, git_commit TEXT, undone INTEGER DEFAULT 0
+    number INTEGER PRIMARY KEY, kind TEXT, at TEXT, git_commit TEXT,
+    publication INTEGER, undone INTEGER DEFAULT 0
 );
 CREATE TABLE history (change INTEGER, learning TEXT, before TEXT, after TEXT, PRIMARY KEY (change, learning));
 CREATE INDEX history_by_learning ON history (learning);
@@ -59,6 +60,7 @@ CREATE INDEX failures_by_session ON failures (session);
 CREATE TABLE deliveries (session TEXT, id TEXT, at TEXT, PRIMARY KEY (session, id)) WITHOUT ROWID;
 CREATE INDEX deliveries_by_id ON deliveries (id);
 CREATE TABLE erased (hash TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE shared (id TEXT PRIMARY KEY, body TEXT) WITHOUT ROWID;
 CREATE TABLE handoffs (session TEXT PRIMARY KEY, at TEXT, body TEXT);
 
 -- Everything that can be searched. A changed text gets a new number, which is how Chroma keeps up.

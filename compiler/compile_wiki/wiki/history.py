@@ -66,6 +66,13 @@ class History:
     def show(self, commits: int) -> str:
         return self.git("log", f"-{commits}", "--patch", "--unified=1", "--format=%h %as %s")
 
+    def as_added_by(self, commit: str, file: str) -> str | None:
+        """The file's first text, if it is this commit that added it."""
+        added = self.git(
+            "show", "--format=", "--name-only", "--no-renames", "--diff-filter=A", commit, check=False
+        )
+        return self.git("cat-file", "blob", f"{commit}:{file}") if file in added.splitlines() else None
+
     def is_midway(self) -> bool:
         """Whether a merge, revert or rebase is under way, so that the pages are not what anyone means."""
         git_dirs = [self.git_dir] + ([Path(git_dir_of(self.enclosing))] if self.enclosing else [])

@@ -1,0 +1,1 @@
+"""Remove a text, or a whole project, from every byte that we own."""

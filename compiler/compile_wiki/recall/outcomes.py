@@ -1,0 +1,63 @@
+"""Did it work? Count deliveries, and the corrections and errors that came after one."""
+
+import re
+import time
+from collections import defaultdict
+from datetime import UTC, datetime
+
+from compile_wiki.hook import deliveries
+from compile_wiki.learning import ID_PATTERN, timestamp
+from compile_wiki.project import Project
+from compile_wiki.store import Store
+from compile_wiki.store.learnings import Step
+
+KEEP_SECONDS = 30 * 86400  # As long as Claude Code keeps a session that could be resumed.
+GIVE_UP_AFTER = 3
+
+
+def take_deliveries(project: Project, store: Store) -> None:
+    """Copy what hooks have recorded since the last time."""
+    now, since = time.time(), store.db.recall("deliveries_taken_at", 0)
+    files = {path: path.stat().st_mtime for path in (project.folder / deliveries.FOLDER).glob("*")}
+    if changed := [path for path, modified in files.items() if modified >= since - 1]:
+        with store.db.transaction():
+            for path in changed:
+                session, _, agent = path.name.partition("@")
+                for at, id in deliveries.Deliveries(str(project.folder), session, agent).all():
+                    if re.fullmatch(ID_PATTERN, id):
+                        store.deliveries.add(id, session, timestamp(datetime.fromtimestamp(at, UTC)))
+            store.db.keep("deliveries_taken_at", now)
+    for path, modified in files.items():
+        if modified < now - KEEP_SECONDS:
+            path.unlink(missing_ok=True)
+
+
+def tally(project: Project, store: Store) -> None:
+    """Give each learning its number of relapses, which its score rests on."""
+    take_deliveries(project, store)
+    relapses: dict[str, dict[str, str]] = defaultdict(dict)
+    corrections, errors, failing = set[object](), set[object](), []
+    for relapse in store.deliveries.relapses():
+        relapses[relapse.id][relapse.session] = relapse.at
+        learning = store.learnings.get(relapse.id)
+        (corrections if learning and learning.kind != "pitfall" else errors).add(
+            (relapse.session, relapse.at)
+        )
+    for id in list(relapses):
+        if fix := store.failures.latest_fix(id):
+            failing += [id] * (sum(at > fix.at for at in relapses[id].values()) >= GIVE_UP_AFTER)
+            for lesson in store.learnings.seen_on(fix.fix_line):
+                relapses[lesson.id] |= relapses[id]
+    with store.db.transaction():
+        for id, times in relapses.items():
+            if learning := store.learnings.get(id):
+                # New words start with a clean record.
+                reworded = max((s.at for s in store.learnings.history(id) if _is_rewording(s)), default="")
+                learning.relapses = sum(at > reworded for at in times.values())
+                store.learnings.save(learning)
+        store.db.keep("outcomes", {"corrections_repeated": len(corrections), "errors_recurred": len(errors)})
+        store.db.keep("failing_fixes", failing)
+
+
+def _is_rewording(step: Step) -> bool:
+    return step.is_by_hand and step.verb == "reworded"

@@ -1,0 +1,57 @@
+"""Take back what a compile, an import or an upkeep pass did, but nothing that people have done since."""
+
+from compile_wiki.learning import Learning, timestamp
+from compile_wiki.reconcile.apply import REREAD
+from compile_wiki.reconcile.curate import close, successor
+from compile_wiki.store.learnings import Learnings, Step
+
+UNDOABLE = ("compile", "import", "upkeep")
+
+
+def latest(learnings: Learnings) -> list[Step]:
+    """The steps of the last pass that changed more than a count or a date, and has not been undone."""
+    for publication in learnings.publications():
+        steps = [step for step in learnings.published_in(publication) if step.kind in UNDOABLE]
+        if any(step.verb not in ("confirmed", "updated") for step in steps):
+            return steps
+    return []
+
+
+def take_back(learnings: Learnings, steps: list[Step]) -> list[Learning]:
+    """Return the learnings that were left as they are, because someone has worked on them since."""
+    kept = []
+    # What is to be active again comes last, when it is known whether its successor has gone.
+    for step in sorted(steps[::-1], key=_reactivates):
+        learning = learnings.get(step.after.id)
+        if not learning:
+            continue
+        later = [other for other in learnings.history(learning.id) if other.change > step.change]
+        was_touched = any(other.is_by_hand for other in later)
+        if was_touched or (_reactivates(step) and _is_still_replaced(learnings, learning, steps)):
+            kept += [learning] * (learning.status == "active")
+        elif step.before:
+            _restore_fields(learnings, learning, step)
+        elif learning.origin in ("wording", "upkeep", "import"):
+            close(learnings, learning, "archived", timestamp(), note=REREAD)
+        elif learning.status in ("active", "proposed"):
+            close(learnings, learning, "retired", timestamp(), note="it was undone")
+    learnings.mark_undone({step.change for step in steps})
+    return kept
+
+
+def _reactivates(step: Step) -> bool:
+    return step.before is not None and step.before.status == "active" != step.after.status
+
+
+def _is_still_replaced(learnings: Learnings, learning: Learning, steps: list[Step]) -> bool:
+    """A duplicate that upkeep merged into an older entry comes back beside it. A reversed rule does not."""
+    return steps[0].kind != "upkeep" and successor(learnings, learning) is not None
+
+
+def _restore_fields(learnings: Learnings, learning: Learning, step: Step) -> None:
+    """A field that a later compile has changed again keeps its later value."""
+    for name, value in vars(step.before).items():
+        if getattr(learning, name) == getattr(step.after, name):
+            setattr(learning, name, value)
+    learnings.save(learning)
+    learnings.remove_evidence(learning.id, step.change)

@@ -1,0 +1,53 @@
+from support.hooks import fire, payload_of, wait_for_worker
+from support.wiki import LINT, SECRETS
+
+ERROR = "KeyError: 'DB_URL'"
+
+
+def started(wiki):
+    session = wiki.session(None)
+    fire("SessionStart", payload_of(session, source="startup"))
+    wait_for_worker()
+    return session.now()
+
+
+def totals(wiki):
+    status = wiki.cli("status", "--json")
+    return status["deliveries"], status["corrections_repeated"], status["errors_recurred"]
+
+
+def test_a_rule_that_is_repeated_after_its_delivery_rises_and_is_flagged(wiki, init):
+    init()
+    wiki.hear(LINT)
+    wiki.hear(SECRETS)
+    wiki.hear(LINT)  # Before any delivery, so it says nothing of whether the memory works.
+    assert totals(wiki) == (0, 0, 0)
+    for _ in range(2):
+        started(wiki).user(LINT)
+        wiki.cli("run")
+    assert totals(wiki) == (4, 2, 0)
+    repeated, heeded = (wiki.active()[text] for text in (LINT, SECRETS))
+    assert [(one["deliveries"], one["relapses"]) for one in (repeated, heeded)] == [(2, 2), (2, 0)]
+    assert wiki.cli("context").index(LINT) < wiki.cli("context").index(SECRETS)
+    assert "reword" in wiki.cli("show", repeated["id"])
+    wiki.replace("make lint", "make check")
+    wiki.hear("Never deploy on Fridays.")
+    assert wiki.get(repeated["id"], "relapses") == 0
+
+
+def test_a_fix_that_keeps_failing_sinks_and_then_falls_silent(wiki, init):
+    init()
+    wiki.session(None).user("Go.").fail("make seed", ERROR).bash("DB_URL=x make seed")
+    wiki.cli("run")
+    told, scores = [], []
+    for tries in (1, 2, 2, 2, 1):
+        scores.append(next(iter(wiki.active().values()))["score"])
+        session = wiki.session(None).user("Go.").fail("make seed", ERROR)
+        failed = payload_of(session, tool_input={"command": "make seed"}, error=f"Exit code 1\n{ERROR}")
+        told.append(bool(fire("PostToolUseFailure", failed).context))
+        if tries == 2:
+            session.now().fail("DB_URL=x make seed", ERROR)
+        wiki.cli("run")
+    assert told == [True, True, True, True, False]
+    assert scores[0] == scores[1] > scores[2] > scores[3] > scores[4]
+    assert totals(wiki)[2] == 3
