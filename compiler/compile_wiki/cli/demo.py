@@ -1,22 +1,28 @@
 """`demo`."""
 
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from compile_wiki.cli.common import say, say_diff
 
 
-def demo() -> None:
+def demo(
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write its HTML report.")] = None,
+) -> None:
     """See it work on a made-up project, with no key and no changes."""
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory(prefix="compile-wiki-demo-") as scratch:
-        _show(Path(scratch).resolve())
+        _show(Path(scratch).resolve(), report)
 
 
-def _show(scratch: Path) -> None:
+def _show(scratch: Path, report: Path | None) -> None:
     from compile_wiki import intake, pipeline
     from compile_wiki.assets import asset
     from compile_wiki.cli.read import start_context
+    from compile_wiki.cli.report import write_report
     from compile_wiki.config import Settings
     from compile_wiki.files import read_text
     from compile_wiki.project import Project
@@ -41,7 +47,12 @@ def _show(scratch: Path) -> None:
 
     _title("3. The next session starts with this:")
     say(start_context(project))
-    _title("No model was called and nothing was kept. To start on a project of yours: compile-wiki init")
+    if report:
+        path, _ = write_report(project, report)
+        _title("4. Open the report in a browser:")
+        say(str(path))
+    kept = "only the report" if report else "nothing"
+    _title(f"No model was called and {kept} was kept. To start on a project of yours: compile-wiki init")
 
 
 def _title(text: str) -> None:

@@ -1,0 +1,1 @@
+"""The wiki and its record as one HTML file."""
