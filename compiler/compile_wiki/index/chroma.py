@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from compile_wiki.index.embeddings import Vectors
 
 log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())  # With no log file open, `limitation` is all that the user needs.
 
 BATCH = 512
 FIRST_LOOK = 100

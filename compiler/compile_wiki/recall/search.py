@@ -58,4 +58,4 @@ def _owners(project: Project, all_projects: bool) -> list[Project]:
     owners: dict[object, Project] = {}
     for owner in (project, project.profile(), *others):
         owners.setdefault(owner.root, owner)
-    return list(owners.values())
+    return [*owners.values(), project.team()]

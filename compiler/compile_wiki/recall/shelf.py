@@ -71,7 +71,7 @@ class Shelf:
             return None
         if self.filters.file and not self._is_wanted(learning.all_files()):
             return None
-        page = self._pages.get(learning.topic, self.project.wiki)
+        page = self._team_files.get(learning.id) or self._pages.get(learning.topic, self.project.wiki)
         return Result(learning.id, learning.text(), str(page), "learning", learning)
 
     def _error(self, document: Document) -> Result | None:
@@ -109,6 +109,10 @@ class Shelf:
     @cached_property
     def file_sizes(self) -> dict[str, int]:
         return self.store.mined.sizes()
+
+    @cached_property
+    def _team_files(self) -> dict[str, str]:
+        return dict(self.store.db.recall("team_files", {}))
 
     @cached_property
     def _pages(self) -> dict[str, Path]:

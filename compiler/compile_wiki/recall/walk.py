@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec, Pattern
+from pathspec import GitIgnoreSpec
 
 from compile_wiki.errors import CompileWikiError
 from compile_wiki.files import read_text
@@ -78,8 +78,9 @@ def _rules_in(folder: Path, name: str = ".gitignore") -> Rules:
         text = read_text(folder / name)
     except CompileWikiError:  # A comment in an old encoding must not switch the rules off.
         text = (folder / name).read_text("latin-1")
-    patterns: list[Pattern] = []
+    lines = []
     for line in text.split("\n"):
         with suppress(ValueError, re.error):  # Like git, pass over a pattern that is not valid.
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return [(folder, GitIgnoreSpec(patterns))]
+            GitIgnoreSpec.from_lines([line])
+            lines.append(line)
+    return [(folder, GitIgnoreSpec.from_lines(lines))]

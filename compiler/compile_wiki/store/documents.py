@@ -103,7 +103,7 @@ class Documents:
         return [Document(*row) for row in rows]
 
     def tied_to(self, name: str) -> list[tuple[Document, str]]:
-        """Learnings whose files have the name in them, and how files of that name begin, with those files."""
+        """Learnings about a file of that name, and the first passage of such a file, with their paths."""
         rows = self.db.run(
             "SELECT documents.*, files FROM learnings CROSS JOIN documents"
             " ON type = 'learning' AND documents.id = learnings.id WHERE instr(lower(files), lower(?))"
