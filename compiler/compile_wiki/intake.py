@@ -128,7 +128,8 @@ class Intake:
             if redo:
                 queue.rewind(path)
             queue.advance(path, stamp, digest.cursor, tail)
-            unseen = queue.take_unseen(path, [one.id for one in (*digest.lines, *digest.failures)])
+            ids = [line.id for line in digest.lines] + [failure.id for failure in digest.failures]
+            unseen = queue.take_unseen(path, ids)
             allowed = [line for line in digest.lines if line.session not in self.kept_out]
             lines = [line for line in allowed if line.id in unseen and not self._is_erased(line)]
             if digest.session not in self.kept_out:
@@ -138,8 +139,7 @@ class Intake:
                     self.store.failures.save(_past_error(failure))
             if not lines:
                 return
-            ids = {line.id for line in lines}
-            failures = [failure for failure in digest.failures if failure.id in ids]
+            failures = [failure for failure in digest.failures if failure.id in unseen]
             chunk = Chunk(lines, [Line(**line) for line in tail], failures, redo)
             queue.add_chunk(path, chunk.to_json())
             queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])

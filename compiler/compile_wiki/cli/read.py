@@ -74,18 +74,23 @@ def context(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         say("Nothing yet. Run `compile-wiki`, or add a rule with `compile-wiki remember`.", err=True)
 
 
+def listed(project: "Project", everything: bool) -> list[dict[str, Any]]:
+    rows = []
+    for owner in (project, project.profile()):
+        with reading(owner) as store:
+            learnings = store.learnings.all() if everything else store.learnings.all("active")
+            # A wording that was replaced is part of its entry's history, and no learning of its own.
+            rows += [to_json(one, owner, store) for one in learnings if one.origin != "wording"]
+    return rows
+
+
 def list_learnings(
     everything: Annotated[bool, typer.Option("--all", help="Include those that are not active.")] = False,
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the learnings, by topic."""
-    project, rows = current_project(folder), []
-    for owner in (project, project.profile()):
-        with reading(owner) as store:
-            learnings = store.learnings.all() if everything else store.learnings.all("active")
-            # A wording that was replaced is part of its entry's history, and no learning of its own.
-            rows += [to_json(one, owner, store) for one in learnings if one.origin != "wording"]
+    rows = listed(current_project(folder), everything)
     if as_json:
         say_json(rows)
         return
@@ -123,9 +128,11 @@ def describe(learning: "Learning", store: "Store") -> None:
 
 def show(id: IdArgument, folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Show one learning with its evidence and history."""
+    from compile_wiki.team.changes import only_the_teams
+
     project = owner_of(current_project(folder), id)
     with reading(project) as store:
-        learning = store.learnings.require(id)
+        learning = only_the_teams(project, store, id) or store.learnings.require(id)
         history = [
             {"at": step.at, "change": step.verb, "by": step.kind}
             for step in store.learnings.history(learning.id)

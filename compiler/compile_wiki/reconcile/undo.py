@@ -21,7 +21,7 @@ def take_back(learnings: Learnings, steps: list[Step]) -> list[Learning]:
     """Return the learnings that were left as they are, because someone has worked on them since."""
     kept = []
     # What is to be active again comes last, when it is known whether its successor has gone.
-    for step in sorted(steps[::-1], key=_reactivates):
+    for step in sorted(steps, key=lambda step: (_reactivates(step), -step.change)):
         learning = learnings.get(step.after.id)
         if not learning:
             continue

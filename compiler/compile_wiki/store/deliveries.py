@@ -50,10 +50,6 @@ class Deliveries:
     def count(self, id: str) -> int:
         return int(self.db.value("SELECT count(*) FROM deliveries WHERE id = ?", id))
 
-    def counts(self) -> dict[str, int]:
-        """For each id, the number of sessions that were told it."""
-        return dict(map(tuple, self.db.run("SELECT id, count(*) FROM deliveries GROUP BY id")))
-
     def relapses(self) -> list[Relapse]:
         """At most one for an id in a session."""
         rows = self.db.run(
