@@ -21,6 +21,10 @@ MAX_TOPICS = 24
 MIN_DIGEST_TOKENS = 200
 
 
+def offered_topics(in_use: list[str]) -> list[str]:
+    return sorted(list(dict.fromkeys([*BROAD_TOPICS, *in_use]))[:MAX_TOPICS])
+
+
 @dataclass
 class Extracted:
     candidates: list[Candidate] = field(default_factory=list)
@@ -32,7 +36,7 @@ class Extractor:
     def __init__(self, model: Model | None, prompt: Template, topics: list[str]) -> None:
         """`topics` are those in use, the largest first."""
         self.model, self.prompt = model, prompt
-        self.topics = sorted(list(dict.fromkeys([*BROAD_TOPICS, *topics]))[:MAX_TOPICS])
+        self.topics = offered_topics(topics)
         self.system = prompt.render(topics=self.topics) if model else ""
 
     def request(self, chunk: Chunk) -> "Request[Extraction]":

@@ -71,8 +71,8 @@ def ground(item: "Item", chunk: Chunk) -> Candidate:
         importance=min(max(item.importance, 1), 5),
         trust=trust,
     )
-    if doubt := _doubt(learning, chunk):
-        learning.status, learning.note = "proposed", doubt
+    if reason := doubt(learning, chunk):
+        learning.status, learning.note = "proposed", reason
     quote = one_line(item.quote).removeprefix(f"{line.role.upper()}: ")
     return Candidate(learning, Evidence(line.id, quote, role, line.at, line.session, line.branch))
 
@@ -109,7 +109,7 @@ def _is_what_if(quote: str, line: Line) -> bool:
     )
 
 
-def _doubt(learning: Learning, chunk: Chunk) -> str:
+def doubt(learning: Learning, chunk: Chunk) -> str:
     """Why a person should see it before an agent does, if there is a reason."""
     lines = chunk.earlier + chunk.lines
     digest, claim = " ".join(map(str, lines)), f"{learning.text()} {learning.why}"

@@ -20,12 +20,14 @@ class Judged:
     verdicts: dict[str, list[tuple[str, Relation]]]
     reread: set[str]
 
-    def apply(self, store: Store, *, review_required: bool = False) -> None:
+    def apply(self, store: Store, *, review_required: bool = False) -> dict[str, str]:
+        """For each candidate that was merged, return the id of the learning that took it in."""
         reconciler = Reconciler(store.learnings, review_required)
         reconciler.clear_for_rereading(self.reread, self.candidates, timestamp())
         for candidate in self.candidates:
             if not store.erased.holds(candidate.learning.statement):
                 reconciler.apply(candidate, self.verdicts[candidate.learning.id])
+        return reconciler.merged_into
 
 
 def compare(

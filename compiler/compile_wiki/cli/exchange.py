@@ -1,0 +1,165 @@
+"""`import` and `export`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from compile_wiki.cli.common import (
+    JsonOption,
+    ModelOption,
+    ProjectOption,
+    ProviderOption,
+    YesOption,
+    by_agent,
+    confirm,
+    count,
+    current_project,
+    reading,
+    say,
+    say_json,
+)
+from compile_wiki.cli.compile import LARGE_CALLS, LARGE_DOLLARS, describe_usage
+from compile_wiki.errors import UsageError
+
+if TYPE_CHECKING:
+    from compile_wiki.exchange.notes import Source
+    from compile_wiki.llm.ledger import Usage
+    from compile_wiki.llm.provider import ProviderModel
+    from compile_wiki.llm.request import Request
+    from compile_wiki.project import Project
+
+GlobalOption = Annotated[bool, typer.Option("--global", help="Your profile, and not the project.")]
+SHOWN_IDS = 6
+
+
+def import_memories(
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help="A memory folder, a CLAUDE.md, memory JSONL or an export.")
+    ],
+    archive: Annotated[
+        bool, typer.Option("--archive", help="Then move the memory files to archive/, and out of MEMORY.md.")
+    ] = False,
+    everywhere: GlobalOption = False,
+    provider: ProviderOption = None,
+    model: ModelOption = None,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+    yes: YesOption = False,
+) -> None:
+    """Compile the memories that you already have, or restore an export."""
+    from compile_wiki.exchange.records import is_export
+    from compile_wiki.exchange.restore import restore
+    from compile_wiki.llm.ledger import Usage
+
+    project = current_project(folder, provider=provider, model=model)
+    project = project.profile() if everywhere else project
+    project.refuse_if_excluded()
+    path = path.expanduser().absolute()
+    if not path.exists():
+        raise UsageError(
+            f"There is no {path}. Claude Code keeps this project's memory in {project.memory_folder}."
+        )
+    if path.is_file() and is_export(path):
+        sources, usage = [restore(project, path, by_agent())], Usage()
+    else:
+        sources, usage = _compile(project, path, archive, yes)
+    _report(project, sources, usage, as_json)
+
+
+def _compile(project: "Project", path: Path, archive: bool, yes: bool) -> tuple[list["Source"], "Usage"]:
+    from compile_wiki import pipeline
+    from compile_wiki.exchange import archive as archiving
+    from compile_wiki.exchange import find
+    from compile_wiki.exchange.importing import Import
+    from compile_wiki.llm.ledger import Usage
+    from compile_wiki.store import open_store
+
+    sources, models = find.sources(project, path), pipeline.open_models(project)
+    used = set(filter(None, models))
+    with open_store(project) as store:
+        job = Import(project, store, sources, models, by_agent())
+        requests = [
+            request for source in job.unread for _, request in job.proposer.requests(source) if request
+        ]
+        if models[0] and not yes:
+            _ask_if_large(models[0], requests)
+        try:
+            job.run()
+        finally:
+            for model in used:
+                model.stop()
+        if archive:
+            archiving.archive(project, store, path if path.is_dir() else path.parent, sources)
+    return sources, sum((model.usage for model in used), Usage())
+
+
+def _ask_if_large(model: "ProviderModel", requests: list["Request[Any]"]) -> None:
+    costs = [model.likely_cost(request) for request in requests if not model.is_cached(request)]
+    dollars = sum(filter(None, costs))
+    if len(costs) > LARGE_CALLS or dollars > LARGE_DOLLARS:
+        price = "no known price" if None in costs else f"about ${dollars:.4f}"
+        if not confirm(
+            f"This takes {count(len(costs), 'call')} to {model.name}, at {price}. Go ahead?", False
+        ):
+            raise typer.Exit
+
+
+def _report(project: "Project", sources: list["Source"], usage: "Usage", as_json: bool) -> None:
+    from compile_wiki.store import open_store
+
+    imported = list(dict.fromkeys(id for source in sources for id in source.imported))
+    with open_store(project, create=False) as store:
+        waiting = [id for id in imported if store.learnings.require(id).status == "proposed"]
+    if as_json:
+        totals = {
+            "imported": imported,
+            "waiting": waiting,
+            "calls": usage.calls,
+            "cost_usd": round(usage.cost, 6),
+        }
+        say_json({"wiki": str(project.wiki), "files": list(map(_as_json, sources)), **totals})
+        return
+    say(f"Read {count(len(sources), 'file')}: {count(len(imported), 'learning')} imported.", bold=True)
+    for source in sources:
+        say(f"  {source.name}: {_outcome(source)}")
+    if moved := [Path(source.archived) for source in sources if source.archived]:
+        say(f"Moved {count(len(moved), 'original')} to {min(moved, key=lambda p: len(p.parts)).parent}.")
+    if usage.calls or usage.cached:
+        say(f"Spent {describe_usage(usage)}.")
+    if waiting:
+        say(f"{len(waiting):,} of them wait for `compile-wiki review`.")
+    if imported:
+        say(f"The wiki is in {project.wiki}. `compile-wiki undo` takes the import back.")
+
+
+def _as_json(source: "Source") -> dict[str, Any]:
+    return {
+        "file": source.name,
+        "outcome": source.outcome,
+        "imported": source.imported,
+        "known": source.known,
+        "reason": source.skipped if source.outcome == "skipped" else source.remark,
+        "archived": source.archived or None,
+    }
+
+
+def _outcome(source: "Source") -> str:
+    parts = [
+        f"{label} {', '.join(ids[:SHOWN_IDS])}"
+        + f" and {len(ids) - SHOWN_IDS:,} more" * (len(ids) > SHOWN_IDS)
+        for label, ids in (("imported as", source.imported), ("already known as", source.known))
+        if ids
+    ]
+    return "; ".join(filter(None, [*(parts or [f"skipped, as {source.skipped}"]), source.remark]))
+
+
+def export(everywhere: GlobalOption = False, folder: ProjectOption = None) -> None:
+    """Print all that is known as JSONL, for `import`. It holds quotes from your sessions."""
+    from compile_wiki.exchange.export import lines
+
+    project = current_project(folder)
+    project = project.profile() if everywhere else project
+    with reading(project) as store:
+        for line in lines(project, store):
+            print(line)

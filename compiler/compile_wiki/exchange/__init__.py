@@ -1,0 +1,1 @@
+"""Bring in the memories that people already have, and carry a store from one place to another."""

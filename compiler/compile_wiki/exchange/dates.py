@@ -1,0 +1,47 @@
+"""Read a date however it is spelled, and never guess."""
+
+import re
+import warnings
+from datetime import UTC, datetime
+
+from compile_wiki.learning import timestamp
+
+MAX_CHARS = 80
+_EPOCH = re.compile(r"(\d{9,10})(?:\.(\d+)|(\d{3}|\d{6}|\d{9}))?")
+_ZONES = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "JST": 9}
+
+
+def read_date(value: object) -> str:
+    """A time with no zone is in UTC. A ValueError says what is wrong, and how to write it."""
+    text = str(value).strip()
+    try:
+        readings = {timestamp(moment) for moment in _readings(text)}
+    except (ValueError, OverflowError, Warning):
+        readings = set()
+    if len(readings) != 1:
+        problem = "can be read as more than one date" if readings else "is not a date"
+        raise ValueError(f"{text[:MAX_CHARS]!r} {problem}. Write it as 2026-03-01 or 2026-03-01T14:30:00Z")
+    return readings.pop()
+
+
+def _readings(text: str) -> list[datetime]:
+    if len(text) > MAX_CHARS:
+        return []
+    if epoch := _EPOCH.fullmatch(text):
+        return [datetime.fromtimestamp(float(f"{epoch[1]}.{epoch[2] or epoch[3] or 0}"), UTC)]
+    try:
+        return [datetime.fromisoformat(text)]
+    except ValueError:
+        from dateutil.parser import parse
+
+    # dateutil reads GMT+2 as POSIX does, two hours behind. People and JavaScript mean ahead.
+    text = re.sub(r"\b(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)$", "", text)
+    zones = {name: hours * 3600 for name, hours in _ZONES.items()}
+    orders = (False,) if re.match(r"\d{4}", text) else (False, True)
+    with warnings.catch_warnings(action="error"):  # An unknown zone only warns.
+        # Two defaults disagree wherever the text leaves out the year, the month or the day.
+        return [
+            parse(text, default=default, dayfirst=day_first, tzinfos=zones)
+            for day_first in orders
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
+        ]

@@ -1,0 +1,48 @@
+"""Everything in a store that cannot be worked out again, as lines of JSON."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from compile_wiki.exchange import records
+from compile_wiki.exchange.records import Delivery, Entry, Erasure, Header, Page, Record, TopicSummary
+from compile_wiki.learning import Learning
+from compile_wiki.project import Project
+from compile_wiki.store import Store
+from compile_wiki.store.pages import Summary
+
+DECIDED = "decided_elsewhere"  # The times of decisions that came with an export, as history does not.
+
+
+def lines(project: Project, store: Store) -> Iterator[str]:
+    names = {kind: name for name, kind in records.TYPES.items()}
+    with store.db.reading():
+        yield json.dumps(asdict(Header(records.FORMAT, records.VERSION, project.is_profile, store.today())))
+        for record in _records(store):
+            yield json.dumps({"record": names[type(record)], **asdict(record)})
+
+
+def _records(store: Store) -> Iterator[Record]:
+    learnings, elsewhere = store.learnings.all(), store.db.recall(DECIDED, {})
+    for learning in learnings:
+        evidence = store.learnings.evidence(learning.id)
+        yield Entry(**vars(learning), decided_at=decided_at(store, learning, elsewhere), evidence=evidence)
+    yield from store.failures.all()
+    yield from store.handoffs.latest()
+    for topic in sorted({learning.topic for learning in learnings}):
+        if (summary := store.pages.summary(topic)) != Summary():
+            yield TopicSummary(**vars(summary), topic=topic)
+    for name, page in sorted(store.pages.all().items()):
+        yield Page(name, page.baseline, page.head)
+    yield from (Delivery(*delivery) for delivery in sorted(store.deliveries.all()))
+    yield from map(Erasure, store.erased.hashes())
+
+
+def decided_at(store: Store, learning: Learning, elsewhere: dict[str, str]) -> str:
+    """Taking an entry back from a page, after the store was lost, decides nothing."""
+    times = [
+        step.at
+        for step in store.learnings.history(learning.id)
+        if step.kind in ("edit", "command") and (step.before or step.after.origin != "session")
+    ]
+    return max([*times, elsewhere.get(learning.id, "")])

@@ -1,0 +1,76 @@
+"""Find the files under a path and read each by its format, redacted."""
+
+import os
+from pathlib import Path
+
+from compile_wiki.errors import CompileWikiError, UsageError, explain
+from compile_wiki.exchange import markdown_file, memory_log
+from compile_wiki.exchange.notes import Source
+from compile_wiki.exchange.records import is_export
+from compile_wiki.files import read_jsonl, read_text
+from compile_wiki.learning import fingerprint
+from compile_wiki.project import Project
+from compile_wiki.sources.redact import Redactor
+from compile_wiki.wiki.page import parse
+from compile_wiki.wiki.readback import page_files
+
+ARCHIVE = "archive"
+MAX_FILES = 2000
+MAX_MARKDOWN_BYTES = 2**20
+MARKDOWN, JSONL = (".md", ".markdown", ".txt"), (".jsonl", ".ndjson", ".json")
+
+
+def sources(project: Project, path: Path) -> list[Source]:
+    """In a folder, a file that cannot be read is skipped with its reason, and costs the others nothing."""
+    if not path.is_dir():
+        return [_read(project, Source(path, path.name))]
+    if path.resolve() == project.root and not project.is_profile:
+        raise UsageError(f"{path} is the project itself. Name its CLAUDE.md, or a folder of memories.")
+    found = [Source(file, file.relative_to(path).as_posix()) for file in _files(path)]
+    for source in found:
+        try:
+            _read(project, source)
+        except (CompileWikiError, OSError) as error:
+            source.skipped = str(explain(error))
+    return found
+
+
+def _files(folder: Path) -> list[Path]:
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".") and name != ARCHIVE]
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+        if len(files) > MAX_FILES:
+            raise UsageError(f"{folder} holds over {MAX_FILES:,} files. Name a folder of memories.")
+    # An index tends to repeat its files in fewer words, so theirs come first.
+    return sorted(files, key=lambda file: (markdown_file.is_index(file), file))
+
+
+def _read(project: Project, source: Source) -> Source:
+    path, redact = source.path, Redactor(project.settings.redact)
+    source.is_log = path.suffix.lower() in JSONL
+    if not path.is_file() or not (source.is_log or path.suffix.lower() in MARKDOWN):
+        raise CompileWikiError(f"{path.name} is not a Markdown (.md) or JSONL (.jsonl) file.")
+    if not source.is_log and path.stat().st_size > MAX_MARKDOWN_BYTES:
+        raise CompileWikiError(f"{path.name} is over the limit of {MAX_MARKDOWN_BYTES >> 20} MB. Split it.")
+    text = read_text(path)
+    source.digest = fingerprint(text)
+    if is_export(path):
+        source.skipped = "it is an export: import it on its own"
+    elif source.is_log:
+        source.notes = memory_log.read(read_jsonl(path), redact)
+    elif _is_page(project, path, text):
+        source.skipped = "it is a page of compile-wiki's: use `export` to move a wiki"
+    else:
+        source.notes = markdown_file.read(path, redact(text))
+    is_index = markdown_file.is_index(path)
+    source.is_typed = markdown_file.is_instructions(path)
+    source.may_move = not (is_index or source.is_typed)
+    if not source.notes and not source.skipped:
+        source.skipped = "it only lists other files" if is_index else "it is empty"
+    return source
+
+
+def _is_page(project: Project, path: Path, text: str) -> bool:
+    is_own = path.parent.resolve() == project.wiki.resolve() and path.stem in page_files(project)
+    return is_own or any(entry.id for entry in parse(text).entries)

@@ -1,0 +1,119 @@
+"""Read a memory file, a MEMORY.md or a CLAUDE.md."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import unquote
+
+from compile_wiki.exchange import condense
+from compile_wiki.exchange.dates import read_date
+from compile_wiki.exchange.notes import Note
+from compile_wiki.exchange.passages import Passage, passages
+from compile_wiki.extract.topics import topic_of
+from compile_wiki.learning import Kind, Trust, one_line, timestamp
+from compile_wiki.wiki import memory_index
+from compile_wiki.wiki.page import split_frontmatter
+
+SUMMARY_WEIGHT = 5
+INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md")
+# The agent wrote these files, but `feedback` and `user` are where it records what the user told it.
+TYPES: dict[str, tuple[Kind, Trust, int]] = {
+    "feedback": ("convention", "user", 4),
+    "user": ("preference", "user", 4),
+    "project": ("fact", "assistant", 3),
+    "reference": ("reference", "assistant", 3),
+}
+
+_TYPE_PREFIX = re.compile(rf"^({'|'.join(TYPES)})[_-]", re.IGNORECASE)
+_BLOCK = re.compile(rf"(?ms)^[ \t]*{memory_index.START}.*?^[ \t]*{memory_index.END}")
+_POINTER = re.compile(
+    r"(?i)\s*+(?:[-*+]\s+|\d+[.)]\s+)?[*_`]*+"
+    r"(?:\[[^\]]*\]\(<?([^)>#]+\.md)|\[\[([^\]|]+)|([\w./-]+\.md)\b)"
+)
+
+
+def is_instructions(path: Path) -> bool:
+    return path.name.lower() in INSTRUCTIONS or "/.claude/rules/" in path.as_posix()
+
+
+def is_index(path: Path) -> bool:
+    return path.name.lower() == memory_index.FILE.lower()
+
+
+def pointed_at(line: str, folder: Path) -> Path | None:
+    """The file that a line of MEMORY.md stands for."""
+    if found := _POINTER.match(line):
+        return folder / unquote(found[1] or found[3] or f"{found[2]}.md")
+    return None
+
+
+def read(path: Path, text: str) -> list[Note]:
+    frontmatter, body = split_frontmatter(_BLOCK.sub("", text))
+    fields = _fields(frontmatter)
+    if is_index(path):
+        body = "\n".join(line for line in body.split("\n") if not _is_pointer(line, path.parent))
+    body = re.sub(r"(?m)^@\S+[ \t]*$", "", body)  # Claude Code's import of another file.
+    is_mixed = is_index(path) or is_instructions(path)
+    prefix = _TYPE_PREFIX.match(path.name)
+    named = fields.get("type") or (prefix[1] if prefix else "")
+    kind, trust, importance = TYPES.get(named.lower(), TYPES["project"])
+    if is_instructions(path):
+        kind, trust, importance = "convention", "user", 3
+    title = "" if is_mixed else _title(fields.get("name") or path.stem)
+    description = fields.get("description", "")
+    groups = condense.grouped(
+        passages(body, split_lists=is_mixed or trust == "user") or passages(description)
+    )
+    if not is_mixed:
+        condense.explain_first(groups)
+    at, notes = _date(path, fields), []
+    topic = "" if is_mixed else _topic(f"{title} {description}", body)
+    explained = [group for group in groups if any(passage.label == "why" for passage in group)]
+    for group in groups:
+        # A memory is one rule and its asides, unless it gives several rules a reason each.
+        is_aside = not is_mixed and group is not groups[0] and not (len(explained) > 1 and group in explained)
+        text, drafts = _text(group, title), condense.drafts(group, title, kind, importance, is_aside)
+        notes.append(Note(text, at, trust, topic or _topic(group[0].heading, text), drafts))
+    return notes
+
+
+def _is_pointer(line: str, folder: Path) -> bool:
+    with suppress(OSError):
+        target = pointed_at(line, folder)
+        return target is not None and target.is_file() and target.resolve().is_relative_to(folder.resolve())
+    return False
+
+
+def _fields(frontmatter: str) -> dict[str, str]:
+    """At any depth. Agents write frontmatter that is not YAML, such as a colon in a bare description."""
+    fields = {}
+    pattern = r"(?im)^([ \t]*+)(name|description|type|modified)[ \t]*:(.*(?:\n\1[ \t]+.*)*)"
+    for _, key, value in re.findall(pattern, re.sub(r"(?im)^metadata: *\{(.*)\}", _unfolded, frontmatter)):
+        fields[key.lower()] = re.sub(r"^[|>][+-]? ", "", one_line(value)).strip("\"'")
+    return fields
+
+
+def _unfolded(inline: re.Match[str]) -> str:
+    return re.sub(r", *", "\n", inline[1].strip())
+
+
+def _title(name: str) -> str:
+    name = _TYPE_PREFIX.sub("", name)
+    name = name if " " in name else re.sub("[_-]+", " ", name)
+    return name[:1].upper() + name[1:]
+
+
+def _topic(summary: str, text: str) -> str:
+    return topic_of(f"{summary} " * SUMMARY_WEIGHT + text)
+
+
+def _text(group: list[Passage], title: str) -> str:
+    subject = " — ".join(filter(None, (title, group[0].heading)))
+    return one_line(f"[{subject}] " * bool(subject) + " ".join(passage.source for passage in group))
+
+
+def _date(path: Path, fields: dict[str, str]) -> str:
+    with suppress(ValueError):
+        return read_date(fields.get("modified"))
+    return timestamp(datetime.fromtimestamp(int(path.stat().st_mtime), UTC))

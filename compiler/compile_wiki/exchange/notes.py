@@ -1,0 +1,67 @@
+"""What an imported file says, whatever its format."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from compile_wiki.learning import Kind, Trust, fingerprint, wording
+
+
+@dataclass
+class Draft:
+    """An entry as the rules would write it."""
+
+    statement: str
+    kind: Kind
+    importance: int
+    why: str = ""
+
+
+@dataclass
+class Note:
+    """One rule or fact with all that belongs to it. Its text is the evidence of its entries."""
+
+    text: str
+    at: str
+    trust: Trust
+    topic: str
+    drafts: list[Draft]
+    replaces: list["Note"] = field(default_factory=list)
+
+    def line_at(self, trust: Trust) -> str:
+        return fingerprint("import", trust, wording(self.text))
+
+    @property
+    def line(self) -> str:
+        """With the trust in it, so that a person's import can confirm what the agent imported."""
+        return self.line_at(self.trust)
+
+    @property
+    def lines(self) -> list[str]:
+        return [self.line_at("user"), self.line_at("assistant")]
+
+
+@dataclass
+class Source:
+    """A file, and what became of it."""
+
+    path: Path
+    name: str
+    notes: list[Note] = field(default_factory=list)
+    digest: str = ""  # Of the text that was read.
+    is_log: bool = False  # Its notes have dates of their own. A file's date only says when it was saved.
+    is_typed: bool = False  # A person wrote it, as with a CLAUDE.md.
+    may_move: bool = False
+    skipped: str = ""
+    imported: list[str] = field(default_factory=list)
+    known: list[str] = field(default_factory=list)
+    archived: str = ""
+    remark: str = ""
+
+    @property
+    def label(self) -> str:
+        """What evidence has in the place of a session."""
+        return f"{self.path.name}@{self.digest[:6]}"
+
+    @property
+    def outcome(self) -> str:
+        return "imported" if self.imported else "known" if self.known else "skipped"

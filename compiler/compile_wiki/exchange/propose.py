@@ -1,0 +1,131 @@
+"""Turn a file's notes into candidates: by a model if there is one, and else by the rules."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from pydantic import BaseModel, field_validator
+
+from compile_wiki.errors import BadReply
+from compile_wiki.exchange.notes import Note, Source
+from compile_wiki.extract.chunk import Chunk
+from compile_wiki.extract.ground import Ungrounded, doubt, ground, relative_path
+from compile_wiki.extract.schema import Item, valid_items
+from compile_wiki.extract.sentences import files_in
+from compile_wiki.extract.topics import topic_of
+from compile_wiki.learning import GENERAL, Candidate, Evidence, Learning, Role, make_id, timestamp, wording
+from compile_wiki.llm.request import Model, Request, estimate_tokens
+from compile_wiki.llm.schema import schema_json
+from compile_wiki.sources.digest import Line
+from compile_wiki.templates import Template
+from compile_wiki.wiki.publish import OWN_PAGE_AT
+
+MAX_TOPICS = 7  # The general page makes eight.
+TEXT_TOKENS = 2000  # A reply grows with the text, and must not be cut off.
+
+
+class Entries(BaseModel):
+    entries: list[Item]
+
+    @field_validator("entries", mode="before")
+    @classmethod
+    def _entries(cls, items: Any) -> Any:
+        return valid_items(Item, items)
+
+
+class Proposer:
+    def __init__(self, model: Model | None, prompt: Template, topics: list[str]) -> None:
+        self.model, self.prompt = model, prompt
+        self.system = prompt.render(topics=topics) if model else ""
+
+    def requests(self, source: Source) -> Iterator[tuple[list[Note], Request[Entries] | None]]:
+        """A log needs no model, since each line is an entry already."""
+        if not self.model or source.is_log:
+            yield source.notes, None
+            return
+        room = self.model.request_tokens - estimate_tokens(self.system + schema_json(Entries))
+        batches: list[list[Note]] = []
+        for note in source.notes:
+            if not batches or estimate_tokens(_text([*batches[-1], note])) > min(room, TEXT_TOKENS):
+                batches.append([])
+            batches[-1].append(note)
+        for notes in batches:
+            fits = estimate_tokens(_text(notes)) <= room
+            yield notes, Request("import", self.system, _text(notes), Entries) if fits else None
+
+    def propose(self, source: Source) -> list[Candidate]:
+        candidates = []
+        for notes, request in self.requests(source):
+            asked = self._ask(source, notes, request) if request else []
+            if request and not asked:
+                source.remark = "the model gave nothing grounded, so the rules were used"
+            candidates += asked or [one for note in notes for one in _by_rules(source, note)]
+        return candidates
+
+    def _ask(self, source: Source, notes: list[Note], request: Request[Entries]) -> list[Candidate]:
+        assert self.model
+        try:
+            items = self.model.ask(request).entries
+        except BadReply:
+            return []
+        by_line, chunk = {note.line: note for note in notes}, _chunk(source, notes)
+        candidates = []
+        for item in items:
+            # Grounding gives a preference to the user's own words only. Here the file's type decides.
+            kind = "convention" if item.kind == "preference" else item.kind
+            try:
+                found = ground(item.model_copy(update={"kind": kind}), chunk)
+            except Ungrounded:
+                continue
+            learning, note = found.learning, by_line[found.evidence.line]
+            learning.kind = item.kind if note.trust == "user" else kind
+            learning.model, learning.prompt_version = self.model.name, self.prompt.version
+            candidates.append(_candidate(source, note, learning))
+        return candidates
+
+
+def _text(notes: list[Note]) -> str:
+    return "\n\n".join(note.text for note in notes)
+
+
+def _chunk(source: Source, notes: list[Note]) -> Chunk:
+    """Whatever a file that the agent wrote is about, the user did not type the URLs in it."""
+    role: Role = "user" if source.is_typed else "assistant"
+    return Chunk([Line(note.line, role, note.text, note.at, source.label) for note in notes])
+
+
+def _by_rules(source: Source, note: Note) -> Iterator[Candidate]:
+    for draft in note.drafts:
+        learning = Learning("", draft.kind, draft.statement, note.at, draft.why, topic=note.topic)
+        learning.importance, learning.model = draft.importance, "offline"
+        learning.files = [path for path in files_in(draft.statement) if "/" in relative_path(path)][:8]
+        shown = replace(note, text=f"{note.text} {draft.statement}")  # We number the steps ourselves.
+        if reason := doubt(learning, _chunk(source, [shown])):
+            learning.status, learning.note = "proposed", reason
+        yield _candidate(source, note, learning)
+
+
+def _candidate(source: Source, note: Note, learning: Learning) -> Candidate:
+    learning.id, learning.origin = make_id(note.line, wording(learning.statement)), "import"
+    learning.trust, learning.note = note.trust, learning.note.replace("the transcript", "the file")
+    role: Role = "user" if note.trust == "user" else "assistant"
+    return Candidate(learning, Evidence(note.line, note.text, role, note.at, source.label))
+
+
+def arrange(learnings: list[Learning], existing: list[str]) -> None:
+    """Keep to a few broad topics, and keep a file's entries in its order."""
+    sizes = Counter(learning.topic for learning in learnings)
+    for learning in learnings:
+        if sizes[learning.topic] < OWN_PAGE_AT and learning.topic not in existing:
+            learning.topic = topic_of(f"{learning.topic} {learning.text()}")
+    sizes = Counter(learning.topic for learning in learnings if learning.topic != GENERAL)
+    kept = sorted(sizes, key=lambda topic: (-sizes[topic], topic))[:MAX_TOPICS]
+    to_come = Counter(learning.said_at for learning in learnings)
+    for learning in learnings:
+        if learning.topic not in kept:
+            learning.topic = topic if (topic := topic_of(learning.text())) in kept else GENERAL
+        to_come[learning.said_at] -= 1
+        earlier = timedelta(milliseconds=to_come[learning.said_at])  # Pages are in order of time.
+        learning.first_said_at = timestamp(datetime.fromisoformat(learning.said_at) - earlier)

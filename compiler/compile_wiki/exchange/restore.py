@@ -1,0 +1,180 @@
+"""Take an export into a store, which may have moved on since."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from compile_wiki import publishing
+from compile_wiki.errors import UsageError
+from compile_wiki.exchange import records
+from compile_wiki.exchange.export import DECIDED, decided_at
+from compile_wiki.exchange.notes import Source
+from compile_wiki.exchange.records import Delivery, Entry, Erasure, Page, Record, TopicSummary
+from compile_wiki.index.chroma import Index
+from compile_wiki.learning import Learning
+from compile_wiki.project import Project
+from compile_wiki.reconcile import neighbours, rules
+from compile_wiki.reconcile.apply import IN_USE, REREAD
+from compile_wiki.sources.redact import Redactor
+from compile_wiki.store import Store, open_store
+from compile_wiki.store.failures import PastError
+from compile_wiki.store.handoffs import Handoff
+from compile_wiki.store.pages import PageRecord, Summary
+from compile_wiki.wiki import page as pages
+from compile_wiki.wiki.render import PROFILE_PAGE
+
+
+def restore(project: Project, path: Path, by_agent: bool) -> Source:
+    header, found = records.read(path, Redactor(project.settings.redact))
+    if header.profile != project.is_profile:
+        what, cure = ("a profile", "Add") if header.profile else ("a project", "Leave out")
+        raise UsageError(f"{path} is the export of {what}. {cure} --global.")
+    source = Source(path, path.name)
+    with open_store(project) as store, project.lock("compile"):
+        with publishing.editing(project, store, "import"):
+            restorer = Restorer(project, store, source, by_agent)
+            restorer.take(found)
+            store.saw_activity(header.latest_activity)
+        Index(project, store).catch_up(["learning", "error"])
+    source.remark = "; ".join(f"{reason}: {number}" for reason, number in restorer.left_out.items())
+    source.skipped = "it has no learnings to add"
+    return source
+
+
+@dataclass
+class Restorer:
+    project: Project
+    store: Store
+    source: Source
+    by_agent: bool
+    left_out: Counter[str] = field(default_factory=Counter)
+    purged: set[str] = field(default_factory=set)
+    was_empty: bool = False
+
+    def take(self, found: list[Record]) -> None:
+        self.was_empty = not self.store.learnings.revision()
+        self._take_learnings([record for record in found if isinstance(record, Entry)])
+        for record in found:
+            match record:
+                case PastError() if not self._is_erased(record.line, record.fix_line, record.session):
+                    self.store.failures.save(record)
+                case Handoff() if not self._is_erased(record.session):
+                    here = self.store.handoffs.get(record.session)
+                    if here == Handoff(record.session) or here.at < record.at:
+                        self.store.handoffs.save(record)
+                case TopicSummary() if self.purged.isdisjoint(record.covers):
+                    if self.store.pages.summary(record.topic) == Summary():
+                        self.store.pages.save_summary(record.topic, record)
+                case Page():
+                    self._take_page(record)
+                case Delivery() if record.id not in self.purged:
+                    self.store.deliveries.add(record.id, record.session, record.at)
+        # Last, since the export may hold learnings that share a source line with one that was purged.
+        for record in found:
+            if isinstance(record, Erasure):
+                self.store.erased.add_hash(record.hash)
+
+    def _is_erased(self, *texts: str) -> bool:
+        return any(text and self.store.erased.holds(text) for text in texts)
+
+    def _take_learnings(self, entries: list[Entry]) -> None:
+        learnings, decided = self.store.learnings, self.store.db.recall(DECIDED, {})
+        self.purged = {entry.id for entry in entries if self._is_erased(entry.statement, entry.id)}
+        self.purged |= {e.id for e in entries if e.origin == "wording" and e.superseded_by in self.purged}
+        self.left_out += Counter({"purged here, and left out": len(self.purged)})
+        entries = [_as_claim(entry) if self.by_agent else entry for entry in entries]
+        here = {learning.id: learning for learning in learnings.all() if learning.note != REREAD}
+        standing = {
+            entry.id: here[entry.id]
+            for entry in entries
+            if entry.id in here and not self._is_later(entry, here[entry.id], decided)
+        }
+        twins = self._weigh(entries, here, standing)
+        for entry in entries:
+            if entry.id in self.purged:
+                continue
+            kept = standing.get(entry.id) or twins.get(entry.id)
+            if kept or learnings.get(entry.id) == entry.learning():
+                self.source.known.append((kept or entry).id)
+                if kept and _shown(kept) != _shown(entry):
+                    self.left_out["kept as they are here"] += 1
+            else:
+                learnings.save(entry.learning())
+                self.source.imported.append(entry.id)
+                decided |= {entry.id: entry.decided_at} if entry.decided_at else {}
+            for seen in entry.evidence:
+                if not self._is_erased(seen.line, seen.quote, seen.session):
+                    learnings.add_evidence((kept or entry).id, seen)
+        self.store.db.keep(DECIDED, decided)
+
+    def _is_later(self, entry: Entry, here: Learning, decided: dict[str, str]) -> bool:
+        if self.by_agent:
+            return False
+        ours = decided_at(self.store, here, decided)
+        if ours > entry.decided_at:
+            return False
+        history = self.store.learnings.history(here.id)
+        if not ours and [step.kind for step in history] == ["edit"]:  # The pages knew only a part of it.
+            return _shown(here) == _shown(entry)
+        return max(entry.decided_at, entry.said_at, entry.closed_at) > max(ours, here.said_at, here.closed_at)
+
+    def _weigh(
+        self, entries: list[Entry], here: dict[str, Learning], standing: dict[str, Learning]
+    ) -> dict[str, Learning]:
+        """Hold for review what may go against this store. Return what it already has under other ids."""
+        new = {e.id: e for e in entries if e.id not in here and e.status in IN_USE}
+        for entry in entries:
+            if entry.superseded_by in new and (kept := standing.get(entry.id)) and kept.status == "active":
+                _hold(new[entry.superseded_by], kept)
+        own, twins = here.keys() - {entry.id for entry in entries}, {}
+        for entry in new.values() if own else ():
+            for neighbour in neighbours.find([entry], self.store, None)[0]:
+                old, relation = neighbour.learning, rules.judge(entry, neighbour)
+                if old.id in own and relation == "same":
+                    twins[entry.id] = old
+                elif old.id in own and (relation, old.status) in _DOUBTS:
+                    _hold(entry, old)
+        return twins
+
+    def _take_page(self, record: Page) -> None:
+        """Publishing writes the page from this text, and keeps what people put between the entries."""
+        page = pages.parse(record.page)
+        page.blocks = [b for b in page.blocks if not (isinstance(b, pages.Entry) and b.id in self.purged)]
+        if (record.name == PROFILE_PAGE) != self.project.is_profile:
+            return
+        if here := self.store.pages.all().get(record.name):
+            if _prose(page) - _prose(pages.parse(here.baseline)) - set(record.head.split("\n")):
+                self.left_out["pages that are here already, and keep their own prose"] += 1
+        elif self.was_empty or any(entry.id in self.source.imported for entry in page.entries):
+            self.store.pages.save(PageRecord(record.name, page.text(), head=record.head))
+
+
+_DOUBTS = {("supersedes", "active"), ("unsure", "active"), ("unsure", "retired"), ("unsure", "superseded")}
+
+
+def _hold(entry: Entry, other: Learning) -> None:
+    entry.status, entry.note, entry.pinned = "proposed", f"it may repeat or reverse {other.id}", False
+    entry.replaces = other.id if other.status == "active" else ""
+
+
+def _shown(learning: Learning) -> tuple[object, ...]:
+    return learning.text(), learning.why, learning.topic, learning.status, learning.pinned
+
+
+def _prose(page: pages.Page) -> set[str]:
+    lines = [line for block in page.blocks if type(block) is pages.Text for line in block.lines]
+    return {*page.intro, *lines, *(note for entry in page.entries for note in entry.notes)} - {""}
+
+
+def _as_claim(entry: Entry) -> Entry:
+    """The agent could have written the file, so nothing in it counts as a person's."""
+    evidence = [replace(seen, role="assistant") for seen in entry.evidence]
+    return replace(
+        entry,
+        trust="assistant",
+        pinned=False,
+        reviewed=False,
+        own_words=False,
+        decided_at="",
+        evidence=evidence,
+    )
