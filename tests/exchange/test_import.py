@@ -214,3 +214,11 @@ def test_a_later_line_of_a_log_replaces_the_earlier_one_of_its_key(wiki, cli, tm
 def test_a_bad_line_of_a_log_is_named_and_nothing_is_imported(wiki, cli, tmp_path, row, message):
     assert f"m.jsonl:2: {message}" in cli("import", log(tmp_path / "m.jsonl", memory("1"), row), status=1)
     assert not wiki.active()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_memory_saved_on_windows_or_pasted_from_a_terminal_reads_the_same(wiki, cli, tmp_path, encoding):
+    text = MONEY.replace("integer cents", "\x1b[32minteger\x1b[0m cents").replace("\n", "\r\n")
+    (tmp_path / "money.MD").write_bytes(text.encode(encoding))
+    cli("import", tmp_path / "money.MD")
+    assert wiki.active()[CENTS]["trust"] == "user"

@@ -47,9 +47,13 @@ def grouped(passages: list[Passage]) -> list[list[Passage]]:
     return groups
 
 
+def is_explained(group: list[Passage]) -> bool:
+    return any(passage.label == "why" for passage in group)
+
+
 def explain_first(groups: list[list[Passage]]) -> None:
     """A memory's only Why is the reason for the rule that it opens with, whatever asides come between."""
-    explained = [group for group in groups if any(passage.label == "why" for passage in group)]
+    explained = list(filter(is_explained, groups))
     if len(explained) == 1 and not groups[0][0].in_list:
         reasons = [passage for passage in explained[0][1:] if passage.label == "why" and not passage.in_list]
         explained[0][:] = [passage for passage in explained[0] if passage not in reasons]

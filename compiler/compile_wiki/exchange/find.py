@@ -5,7 +5,7 @@ from pathlib import Path
 
 from compile_wiki.errors import CompileWikiError, UsageError, explain
 from compile_wiki.exchange import markdown_file, memory_log
-from compile_wiki.exchange.notes import Source
+from compile_wiki.exchange.notes import Source, tidied
 from compile_wiki.exchange.records import is_export
 from compile_wiki.files import read_jsonl, read_text
 from compile_wiki.learning import fingerprint
@@ -16,7 +16,7 @@ from compile_wiki.wiki.readback import page_files
 
 ARCHIVE = "archive"
 MAX_FILES = 2000
-MAX_MARKDOWN_BYTES = 2**20
+MAX_MARKDOWN_BYTES = 500_000
 MARKDOWN, JSONL = (".md", ".markdown", ".txt"), (".jsonl", ".ndjson", ".json")
 
 
@@ -52,7 +52,7 @@ def _read(project: Project, source: Source) -> Source:
     if not path.is_file() or not (source.is_log or path.suffix.lower() in MARKDOWN):
         raise CompileWikiError(f"{path.name} is not a Markdown (.md) or JSONL (.jsonl) file.")
     if not source.is_log and path.stat().st_size > MAX_MARKDOWN_BYTES:
-        raise CompileWikiError(f"{path.name} is over the limit of {MAX_MARKDOWN_BYTES >> 20} MB. Split it.")
+        raise CompileWikiError(f"{path.name} is over the limit of {MAX_MARKDOWN_BYTES // 1000} kB. Split it.")
     text = read_text(path)
     source.digest = fingerprint(text)
     if is_export(path):
@@ -62,7 +62,7 @@ def _read(project: Project, source: Source) -> Source:
     elif _is_page(project, path, text):
         source.skipped = "it is a page of compile-wiki's: use `export` to move a wiki"
     else:
-        source.notes = markdown_file.read(path, redact(text))
+        source.notes = markdown_file.read(path, redact(tidied(text)))
     is_index = markdown_file.is_index(path)
     source.is_typed = markdown_file.is_instructions(path)
     source.may_move = not (is_index or source.is_typed)

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from compile_wiki import publishing
-from compile_wiki.exchange.notes import Note, Source
+from compile_wiki.exchange.notes import Note, Source, hold
 from compile_wiki.exchange.propose import Proposer, arrange
 from compile_wiki.extract.extractor import offered_topics
 from compile_wiki.index.chroma import Index
@@ -128,16 +128,23 @@ class Import:
                     continue
                 if old.status in ("retired", "superseded"):
                     new.said_at = new.first_said_at = min(new.said_at, old.closed_at)
-                elif relation == "supersedes" and old.is_persons and old.status == "active":
-                    new.status, new.note, new.replaces = "proposed", f"it conflicts with {id}", id
+                elif old.status == "active" and (
+                    relation == "unsure" or (relation == "supersedes" and old.is_persons)
+                ):
+                    hold(new, old)
 
     def _follow_keys(self, judged: batch.Judged, source: Source, own: list[Candidate]) -> None:
         """A key's new value takes the place of the one that an earlier import brought."""
         learnings, notes = self.store.learnings, {note.line: note for note in source.notes}
+        siblings = {candidate.learning.id for candidate in own}
         for candidate in own:
             new, replaced = candidate.learning, notes[candidate.evidence.line].replaces
             earlier = {old.id: old for note in replaced for old in self._seen_on(note.lines)}
-            verdicts = [verdict for verdict in judged.verdicts[new.id] if verdict[0] not in earlier]
+            verdicts = [
+                (id, how)
+                for id, how in judged.verdicts[new.id]
+                if id not in earlier and not (id in siblings and how == "unsure")
+            ]
             twins = learnings.worded(new.statement)
             rivals = [old for old in earlier.values() if old.status in IN_USE and old not in twins]
             judged.verdicts[new.id] = verdicts + [(old.id, "supersedes") for old in rivals]

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote
 
+from compile_wiki.errors import CompileWikiError
 from compile_wiki.exchange import condense
 from compile_wiki.exchange.dates import read_date
 from compile_wiki.exchange.notes import Note
@@ -15,6 +16,7 @@ from compile_wiki.learning import Kind, Trust, one_line, timestamp
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.page import split_frontmatter
 
+MAX_NOTE_CHARS = 50_000  # Each of its entries keeps all of it as evidence.
 SUMMARY_WEIGHT = 5
 INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md")
 # The agent wrote these files, but `feedback` and `user` are where it records what the user told it.
@@ -67,13 +69,19 @@ def read(path: Path, text: str) -> list[Note]:
     )
     if not is_mixed:
         condense.explain_first(groups)
-    at, notes = _date(path, fields), []
+    at, notes = min(_date(path, fields), timestamp()), []
     topic = "" if is_mixed else _topic(f"{title} {description}", body)
-    explained = [group for group in groups if any(passage.label == "why" for passage in group)]
+    has_several = sum(map(condense.is_explained, groups)) > 1
     for group in groups:
         # A memory is one rule and its asides, unless it gives several rules a reason each.
-        is_aside = not is_mixed and group is not groups[0] and not (len(explained) > 1 and group in explained)
-        text, drafts = _text(group, title), condense.drafts(group, title, kind, importance, is_aside)
+        is_aside = (
+            not is_mixed and group is not groups[0] and not (has_several and condense.is_explained(group))
+        )
+        if len(text := _text(group, title)) > MAX_NOTE_CHARS:
+            raise CompileWikiError(
+                f"{path.name} has a paragraph, list or table of over {MAX_NOTE_CHARS:,} characters. Split it."
+            )
+        drafts = condense.drafts(group, title, kind, importance, is_aside)
         notes.append(Note(text, at, trust, topic or _topic(group[0].heading, text), drafts))
     return notes
 
@@ -101,7 +109,7 @@ def _unfolded(inline: re.Match[str]) -> str:
 def _title(name: str) -> str:
     name = _TYPE_PREFIX.sub("", name)
     name = name if " " in name else re.sub("[_-]+", " ", name)
-    return name[:1].upper() + name[1:]
+    return name[:1].upper() + name[1:] if name.partition(" ")[0].islower() else name
 
 
 def _topic(summary: str, text: str) -> str:

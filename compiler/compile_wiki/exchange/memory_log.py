@@ -7,7 +7,7 @@ from typing import Any
 
 from compile_wiki.errors import CompileWikiError
 from compile_wiki.exchange.dates import read_date
-from compile_wiki.exchange.notes import Draft, Note
+from compile_wiki.exchange.notes import Draft, Note, tidied
 from compile_wiki.extract.ground import MAX_CHARS
 from compile_wiki.extract.topics import topic_of
 from compile_wiki.hook.keywords import words
@@ -76,11 +76,9 @@ def _note(row: dict[str, Any], redact: Callable[[str], str]) -> Note:
 
 
 def _text(value: Any) -> str:
-    return one_line("" if value is None else value if isinstance(value, str) else _json(value))
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    if value is None:
+        return ""
+    return one_line(tidied(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)))
 
 
 def _importance(value: Any) -> int:

@@ -1,9 +1,22 @@
 """What an imported file says, whatever its format."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compile_wiki.learning import Kind, Trust, fingerprint, wording
+from compile_wiki.learning import Kind, Learning, Trust, fingerprint, wording
+
+
+def hold(new: Learning, other: Learning) -> None:
+    """Make what is imported wait for review, so that what was here before stands."""
+    new.status, new.note, new.pinned = "proposed", f"it may repeat or reverse {other.id}", False
+    new.replaces = other.id if other.status == "active" else ""
+
+
+def tidied(text: str) -> str:
+    """Without pasted colour codes and padding, and with accents as most systems store them."""
+    return unicodedata.normalize("NFC", re.sub(r"\x1b\[[\d;]*m|\x00", "", text))
 
 
 @dataclass

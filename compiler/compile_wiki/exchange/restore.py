@@ -8,7 +8,7 @@ from compile_wiki import publishing
 from compile_wiki.errors import UsageError
 from compile_wiki.exchange import records
 from compile_wiki.exchange.export import DECIDED, decided_at
-from compile_wiki.exchange.notes import Source
+from compile_wiki.exchange.notes import Source, hold
 from compile_wiki.exchange.records import Delivery, Entry, Erasure, Page, Record, TopicSummary
 from compile_wiki.index.chroma import Index
 from compile_wiki.learning import Learning
@@ -125,7 +125,7 @@ class Restorer:
         new = {e.id: e for e in entries if e.id not in here and e.status in IN_USE}
         for entry in entries:
             if entry.superseded_by in new and (kept := standing.get(entry.id)) and kept.status == "active":
-                _hold(new[entry.superseded_by], kept)
+                hold(new[entry.superseded_by], kept)
         own, twins = here.keys() - {entry.id for entry in entries}, {}
         for entry in new.values() if own else ():
             for neighbour in neighbours.find([entry], self.store, None)[0]:
@@ -133,7 +133,7 @@ class Restorer:
                 if old.id in own and relation == "same":
                     twins[entry.id] = old
                 elif old.id in own and (relation, old.status) in _DOUBTS:
-                    _hold(entry, old)
+                    hold(entry, old)
         return twins
 
     def _take_page(self, record: Page) -> None:
@@ -150,11 +150,6 @@ class Restorer:
 
 
 _DOUBTS = {("supersedes", "active"), ("unsure", "active"), ("unsure", "retired"), ("unsure", "superseded")}
-
-
-def _hold(entry: Entry, other: Learning) -> None:
-    entry.status, entry.note, entry.pinned = "proposed", f"it may repeat or reverse {other.id}", False
-    entry.replaces = other.id if other.status == "active" else ""
 
 
 def _shown(learning: Learning) -> tuple[object, ...]:
