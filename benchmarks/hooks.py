@@ -1,6 +1,6 @@
 """How long each hook takes as `init` registers it, beside `python -c pass`, and its peak memory.
 
-    python benchmarks/hooks.py [--learnings N] [--runs N]
+    python benchmarks/hooks.py [--learnings N] [--team N] [--runs N]
 
 Exits 1 if a hook misses its target.
 """
@@ -14,12 +14,22 @@ import time
 
 from common import fill_store, scratch_project, time_command
 
-from compile_wiki.hook import deliveries, spool
+from compile_wiki.hook import deliveries, spool, team
 from compile_wiki.install import hooks, setup
 from compile_wiki.install.claude_settings import ClaudeSettings
 
 MOST_RATIO = {"Stop": 1.5, "SessionStart": 2.5}
 MOST_MEGABYTES = 20
+
+
+def fill_team_folder(project, size):
+    for number in range(size):
+        path = project.root / team.FOLDER / f"topic{number % 12}" / f"note-{number}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"Service {number} needs its queue drained before a deploy.\n")
+    started = time.perf_counter()
+    team.current_view(str(project.home), str(project.root), str(project.root), at_start=True)
+    print(f"The first hook after the team's folder changed waited {time.perf_counter() - started:.2f} s.")
 
 
 def timings(project, learning, runs):
@@ -64,6 +74,7 @@ def timings(project, learning, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--learnings", type=int, default=10_000)
+    parser.add_argument("--team", type=int, default=300, help="entries in .claude/knowledge")
     parser.add_argument("--runs", type=int, default=50)
     options = parser.parse_args()
     any_missed = False
@@ -71,6 +82,7 @@ def main():
         setup.turn_on(project, {}, all_projects=False)
         os.environ["CLAUDE_PROJECT_DIR"] = str(project.root)
         learnings = fill_store(project, options.learnings)
+        fill_team_folder(project, options.team)
         for event, case, timing in timings(project, learnings[0], options.runs):
             most = MOST_RATIO.get(event)
             missed = bool(most) and (timing.ratio > most or timing.megabytes >= MOST_MEGABYTES)

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from typing import Any
 
 from compile_wiki import publishing
-from compile_wiki.errors import BadReply, MustWait, ProviderError, TooLarge
+from compile_wiki.errors import BadReply, CompileWikiError, MustWait, ProviderError, TooLarge
 from compile_wiki.extract import handoff
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.extractor import Extracted, Extractor
@@ -28,6 +28,7 @@ from compile_wiki.result import Result
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import MAX_TRIES, StoredChunk
 from compile_wiki.templates import Template
+from compile_wiki.upkeep import staleness
 from compile_wiki.wiki.publish import layout
 
 # A backfill is reconciled in rounds, so that a budget that runs out midway has still bought learnings.
@@ -80,11 +81,11 @@ class Compile:
             except ProviderError as error:
                 self.result.error = error
             outcomes.tally(self.project, self.store)
+            staleness.check(self.project, self.store)
             self.settle_jobs()
             self.record_problems()
             publishing.refresh(self.project, self.store)
-            if self.project.settings.share:
-                publishing.share(self.project, self.store, [])
+            self.share()
             if self.result.transcripts:
                 self.index.catch_up(["learning", "error"])
         self.result.steps = self.store.learnings.steps_since(first_change)
@@ -205,6 +206,16 @@ class Compile:
             paged = [own[0] for own in layout(self.project, self.store).values() if len(own) == 1]
             overview.refresh(self.store, topics, paged, self.judge, Template.of(self.project, "overview"))
         self.store.db.keep("to_summarise", [])
+
+    def share(self) -> None:
+        """A folder that cannot be written is worth a message, but the compile has still succeeded."""
+        self.store.set_problem("share", None)
+        if self.project.settings.share:
+            try:
+                publishing.share(self.project, self.store, [])
+            except (CompileWikiError, OSError) as error:
+                self.store.set_problem("share", f"Nothing was shared. {error}")
+                publishing.refresh(self.project, self.store)
 
     def settle_jobs(self) -> None:
         error = self.result.error

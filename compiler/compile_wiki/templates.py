@@ -23,14 +23,20 @@ _ENTRY = {"id": "k3f9x2ab", "kind": "decision", "statement": "Tests use pytest."
 SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
     "extract": ("prompts", {"topics": ["testing"]}),
     "judge": ("prompts", {}),
+    "import": ("prompts", {"topics": ["testing"]}),
     "overview": ("prompts", {}),
     "rerank": ("prompts", {}),
+    "upkeep": ("prompts", {"most_entries": 60, "review_required": False}),
     "page": ("wiki_templates", {**_PAGE, "type": "project", "overview": "Text.", "related": ["wiki_git"]}),
     "entry": (
         "wiki_templates",
         {**_ENTRY, "why": "Why.", "fix": "Fix.", "topic": "testing", "trust": "assistant", "pinned": True},
     ),
     "index": ("wiki_templates", {"pages": [_PAGE], "more": 1}),
+    "claude_md": (
+        "wiki_templates",
+        {"pitfalls": ["A."], "patterns": ["B."], "links": [{"title": "git", "path": "git/"}], "folder": "./"},
+    ),
 }
 
 

@@ -42,6 +42,18 @@ def main(home_folder: str) -> None:
             return
 
 
+def catch_up_checkout(home_folder: str, checkout: str) -> None:
+    """Run by a hook that finds the team's folder changed. It needs no model, and the hook waits for it."""
+    from compile_wiki import intake
+
+    with logging_to(Path(home_folder)):
+        project = Project.at(Path(checkout), Path(home_folder))
+        try:
+            intake.catch_up(project)
+        except Exception as error:
+            _tell_user(project, _explained(project, error))
+
+
 class Worker:
     def __init__(self, home: Path) -> None:
         self.home = home

@@ -39,6 +39,17 @@ def _report(project: "Project", id: str, done: str, as_json: bool) -> None:
                 say(f"See `compile-wiki review`: {learning.note}.")
 
 
+def _to_decide_on(project: "Project", id: str) -> "Project":
+    """The learning's owner. A team entry becomes the user's own first, if it is a person who asks."""
+    from compile_wiki.team.changes import adopt
+
+    owner = owner_of(project, id)
+    if not by_agent():
+        with reading(owner) as store:
+            adopt(owner, store, id)
+    return owner
+
+
 def remember(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="One statement that stands alone.")],
     everywhere: Annotated[
@@ -69,7 +80,7 @@ def forget(
     """Retire a learning, so that it is not learned again."""
     from compile_wiki.curating import curating
 
-    project = owner_of(current_project(folder), id)
+    project = _to_decide_on(current_project(folder), id)
     if purge:
         _purge(project, id, as_json, yes)
         return
@@ -132,7 +143,7 @@ def pin(
     """Pin a learning: it comes first, never fades, and only you replace it."""
     from compile_wiki.curating import curating
 
-    project = owner_of(current_project(folder), id)
+    project = _to_decide_on(current_project(folder), id)
     with curating(project, by_agent()) as curator:
         curator.pin(curator.learnings.require(id), not off)
     _report(project, id, "Unpinned" if off else "Pinned", as_json)

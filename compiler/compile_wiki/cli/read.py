@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 PUBLIC_FIELDS = (
     *("id", "kind", "statement", "why", "fix", "topic", "files", "relations", "importance", "trust"),
-    *("status", "pinned", "note", "replaces", "superseded_by", "prompt_version", "model"),
+    *("status", "stale", "pinned", "note", "replaces", "superseded_by", "prompt_version", "model"),
 )
 
 
@@ -109,6 +109,8 @@ def describe(learning: "Learning", store: "Store") -> None:
     say(f"{learning.id}  {learning.statement}", bold=True)
     facts = f"{learning.status} {learning.kind} in {learning.topic}, importance {learning.importance}"
     say(f"  {facts}, trust {learning.trust}" + ", pinned" * learning.pinned)
+    if learning.stale and learning.status == "active":
+        say("  Not told to sessions: what it names is gone from the code. See `compile-wiki lint`.")
     details = {"Fix": learning.fix, "Why": learning.why, "Files": ", ".join(learning.files)}
     for label, text in {**details, "Note": learning.note}.items():
         if text:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Show where things are, what is queued and what needs attention."""
     from compile_wiki.hook import spool
+    from compile_wiki.hook.snapshot import Snapshot
     from compile_wiki.index.embeddings import model_folder
     from compile_wiki.install import hooks
     from compile_wiki.llm.ledger import spent_today
@@ -27,6 +28,7 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         problems = list(store.problems().values())
         take_deliveries(project, store)
         totals = store.deliveries.totals()
+    problems += Snapshot(str(project.team().folder)).data.get("problems", [])
     if project.is_on and (problem := hooks.problem(project.home)):
         problems.append(problem)
     state = _state(project)

@@ -103,7 +103,7 @@ def _retire(store: Store, learning: Learning) -> Traces:
 
 
 def _remove_copies(project: Project, store: Store) -> None:
-    for folder in ("replies", "cases"):
+    for folder in ("replies", "cases", "team"):
         shutil.rmtree(project.folder / folder, ignore_errors=True)
     for pattern in ("*.backup", "*.html", ".*.draft"):
         for path in project.folder.glob(pattern):

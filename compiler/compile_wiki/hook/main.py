@@ -47,7 +47,7 @@ def _run(home: str, event: str, raw: bytes) -> None:
     else:
         from compile_wiki.hook.recall import recall
 
-        _answer(event, recall(home, project, event, _parse(raw)))
+        _answer(event, recall(home, project, folder, event, _parse(raw)))
 
 
 def _parse(raw: bytes) -> "dict[str, Any]":

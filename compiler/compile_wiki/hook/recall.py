@@ -8,6 +8,7 @@ from compile_wiki.hook.deliveries import RESET, Deliveries
 from compile_wiki.hook.identity import checkout_of, folder_of, project_of
 from compile_wiki.hook.snapshot import Snapshot, fitting, wrap
 from compile_wiki.hook.switches import is_trial
+from compile_wiki.hook.team import current_view
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +33,8 @@ STRONG = 1.8
 BY_CHANCE = 0.12
 
 
-def recall(home: str, project: str, event: str, payload: "dict[str, Any]") -> str:
+def recall(home: str, project: str, launched_in: str, event: str, payload: "dict[str, Any]") -> str:
+    team = current_view(home, project, launched_in, at_start=False)
     folder = folder_of(home, project)
     deliveries = Deliveries(folder, payload.get("session_id", ""), payload.get("agent_id", ""))
     found: list[Entry] = []
@@ -41,6 +43,10 @@ def recall(home: str, project: str, event: str, payload: "dict[str, Any]") -> st
             found += [entry for entry in Snapshot(own).entries() if entry["rule"]]
         elif os.path.exists(os.path.join(own, FILE)):
             found += _look_up(own, project, event, payload, deliveries)
+    if team and event == "SubagentStart":
+        found += [entry for entry in team.data["entries"] if entry["rule"]]
+    elif team and os.path.exists(os.path.join(team.folder, FILE)):
+        found += _look_up(team.folder, project, event, payload, deliveries, is_team=True)
     told = deliveries.in_context() if found else set()
     entries = list({entry["id"]: entry for entry in found if entry["id"] not in told}.values())
     if not (entries := fitting(entries, ROOM)[: MOST[event]]):
@@ -51,12 +57,20 @@ def recall(home: str, project: str, event: str, payload: "dict[str, Any]") -> st
 
 
 def _look_up(
-    folder: str, project: str, event: str, payload: "dict[str, Any]", deliveries: Deliveries
+    folder: str,
+    project: str,
+    event: str,
+    payload: "dict[str, Any]",
+    deliveries: Deliveries,
+    *,
+    is_team: bool = False,
 ) -> "list[Entry]":
     db = sqlite3.connect(os.path.join(folder, FILE), timeout=0.05)
     db.row_factory = sqlite3.Row
     try:
-        if event == "PostToolUseFailure":
+        if event == "PostToolUseFailure" and is_team:  # A file has no signature, so its words must match.
+            found = [entry for entry in for_prompt(db, payload.get("error", "")) if " Fix: " in entry["line"]]
+        elif event == "PostToolUseFailure":
             found = _for_error(db, payload)
         elif event == "PostToolUse":
             found = _for_file(db, project, payload.get("tool_input", {}))
@@ -66,8 +80,8 @@ def _look_up(
             found = _new_rules(db, payload, deliveries) + for_prompt(db, payload.get("prompt", ""))
     finally:
         db.close()
-    if not found:
-        return []
+    if not found or is_team:
+        return found
     snapshot = Snapshot(folder)
     return [entry for entry in found if not entry["topic"] or snapshot.still_stands(entry)]
 

@@ -9,6 +9,7 @@ from compile_wiki.hook.deliveries import RESET, Deliveries
 from compile_wiki.hook.identity import branch_of, folder_of
 from compile_wiki.hook.snapshot import MAX_CHARS, Snapshot, fitting, length, wrap
 from compile_wiki.hook.switches import is_trial, private
+from compile_wiki.hook.team import current_view
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,9 +28,10 @@ STUCK_SECONDS = 3600
 def session_start(
     home: str, project: str, folder: str, settings: "dict[str, Any]", payload: "dict[str, Any]"
 ) -> tuple[str, str]:
+    team = current_view(home, project, folder, at_start=True)  # First, as it may renew the other two.
     own, profile = snapshots(home, project)
     notice = "" if is_trial() else _notice(home, own)[:NOTICE_CHARS]
-    entries = start_entries(own, profile, settings, handoff_for(own, folder, payload))
+    entries = start_entries(own, profile, team, settings, handoff_for(own, folder, payload))
     context = wrap(HEADING, entries) if entries else ""
 
     deliveries = Deliveries(own.folder, payload.get("session_id", ""))
@@ -67,7 +69,11 @@ def handoff_for(snapshot: Snapshot, folder: str, payload: "dict[str, Any]") -> "
 
 
 def start_entries(
-    own: Snapshot, profile: Snapshot, settings: "dict[str, Any]", handoff: "list[dict[str, Any]]"
+    own: Snapshot,
+    profile: Snapshot,
+    team: Snapshot | None,
+    settings: "dict[str, Any]",
+    handoff: "list[dict[str, Any]]",
 ) -> "list[dict[str, Any]]":
     limit = min(settings.get("context_chars", DEFAULT_CHARS), MAX_CHARS - NOTICE_CHARS)
     room = limit - length(wrap(HEADING, []))
@@ -75,7 +81,13 @@ def start_entries(
     room -= sum(length(one["line"]) + 1 for one in handoff)
     # However long the profile grows, half of the room is the project's.
     mine = fitting(profile.entries(), room // 2)
-    return fitting(mine + own.entries(), room) + handoff
+    ours, theirs = own.entries(), team.data["entries"] if team else []
+    if theirs:
+        # The user's rules lead. Of the room that they leave, half is the team's, and all that goes unused.
+        rules = [entry for entry in ours if entry["rule"]]
+        first = fitting(theirs, (room - sum(length(entry["line"]) + 1 for entry in mine + rules)) // 2)
+        ours = list({entry["id"]: entry for entry in rules + first + ours + theirs}.values())
+    return fitting(mine + ours, room) + handoff
 
 
 def mark_looked(project_folder: str) -> None:

@@ -8,7 +8,7 @@ from compile_wiki.hook.snapshot import Snapshot
 from compile_wiki.hook.switches import is_trial, private
 
 FOLDER = ".claude/knowledge"
-VIEWS = "team"
+VIEWS, TRIED = "team", "tried"
 MAX_FILES = 2000
 WAIT_SECONDS = 4
 CATCH_UP = (
@@ -47,21 +47,23 @@ def view_of(project_folder: str, checkout: str) -> Snapshot:
     return Snapshot(os.path.join(project_folder, VIEWS, key_of(checkout)))
 
 
-def is_current(view: Snapshot, files: dict[str, list[int]]) -> bool:
-    return view.data.get("files", {}) == files and not view.is_outdated()
+def is_current(project_folder: str, checkout: str) -> bool:
+    view = view_of(project_folder, checkout)
+    return view.data.get("files", {}) == entry_files(checkout) and not view.is_outdated()
 
 
-def current_view(home: str, project: str, folder: str) -> Snapshot | None:
-    """None if there is no view that matches the folder as it is now."""
+def current_view(home: str, project: str, folder: str, *, at_start: bool) -> Snapshot | None:
+    """None if no view matches the folder as it is now. Within a session, only its files are looked at."""
     checkout, own = checkout_of(folder) or project, folder_of(home, project)
     try:
         view, files = view_of(own, checkout), entry_files(checkout)
-        if not is_current(view, files) and not is_trial():
+        is_behind = view.data.get("files", {}) != files or (at_start and view.is_outdated())
+        if is_behind and not is_trial():
             _catch_up(home, checkout, view.folder, repr(files))
             view = view_of(own, checkout)
     except OSError:
         return None
-    return view if view.data and view.data["files"] == files else None
+    return view if view.data and view.data.get("files") == files else None
 
 
 def _catch_up(home: str, checkout: str, view_folder: str, state: str) -> None:
@@ -72,7 +74,7 @@ def _catch_up(home: str, checkout: str, view_folder: str, state: str) -> None:
     import subprocess
     from contextlib import suppress
 
-    mark = os.path.join(view_folder, "tried")
+    mark = os.path.join(view_folder, TRIED)
     with suppress(OSError), open(mark, encoding="utf-8") as file:
         if file.read() == state:
             return

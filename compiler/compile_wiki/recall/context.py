@@ -46,7 +46,8 @@ def choose(learnings: list[Learning], today: str, instructions: list[Path]) -> l
 
 def line(learning: Learning) -> str:
     unconfirmed = learning.trust == "assistant" and not learning.pinned
-    return f"- [{learning.id}] {as_text(learning.text())}" + " (unconfirmed)" * unconfirmed
+    marks = " (team)" * (learning.origin == "team") + " (unconfirmed)" * unconfirmed
+    return f"- [{learning.id}] {as_text(learning.text())}" + marks
 
 
 def as_text(text: str) -> str:

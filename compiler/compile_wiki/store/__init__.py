@@ -16,9 +16,11 @@ from compile_wiki.store.erased import Erased
 from compile_wiki.store.failures import Failures
 from compile_wiki.store.handoffs import Handoffs
 from compile_wiki.store.learnings import Learnings
+from compile_wiki.store.mentions import Mentions
 from compile_wiki.store.mined import Mined
 from compile_wiki.store.pages import Pages
 from compile_wiki.store.queue import Queue
+from compile_wiki.store.shared import Shared
 
 
 class Store:
@@ -28,9 +30,11 @@ class Store:
         self.documents = Documents(self.db)
         self.failures = Failures(self.db)
         self.handoffs = Handoffs(self.db)
+        self.mentions = Mentions(self.db)
         self.mined = Mined(self.db)
         self.deliveries = Deliveries(self.db)
         self.erased = Erased(self.db)
+        self.shared = Shared(self.db)
         self.pages = Pages(self.db)
         self.queue = Queue(self.db)
 

@@ -61,6 +61,8 @@ CREATE TABLE deliveries (session TEXT, id TEXT, at TEXT, PRIMARY KEY (session, i
 CREATE INDEX deliveries_by_id ON deliveries (id);
 CREATE TABLE erased (hash TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE shared (id TEXT PRIMARY KEY, body TEXT) WITHOUT ROWID;
+CREATE TABLE mentions (name INTEGER, learning TEXT, PRIMARY KEY (name, learning)) WITHOUT ROWID;
+CREATE INDEX mentions_by_learning ON mentions (learning);
 CREATE TABLE handoffs (session TEXT PRIMARY KEY, at TEXT, body TEXT);
 
 -- Everything that can be searched. A changed text gets a new number, which is how Chroma keeps up.

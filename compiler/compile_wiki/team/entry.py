@@ -5,7 +5,16 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
-from compile_wiki.learning import ID_PATTERN, KINDS, Learning, make_id, one_line, timestamp, topic_name
+from compile_wiki.learning import (
+    ID_PATTERN,
+    KINDS,
+    Learning,
+    fingerprint,
+    make_id,
+    one_line,
+    timestamp,
+    topic_name,
+)
 from compile_wiki.wiki.markdown import escape, unescape
 
 MAX_CHARS = 2000
@@ -28,6 +37,11 @@ def id_of(name: str) -> str:
     return stem if re.fullmatch(ID_PATTERN, stem) else make_id("team", name)
 
 
+def version(entry: Learning) -> str:
+    """Only the words count, so that neither a formatter nor a rising importance makes a new version."""
+    return fingerprint(entry.statement, entry.why, entry.fix)
+
+
 def render(learning: Learning) -> str:
     head = [f"kind: {learning.kind}", f"importance: {learning.importance}"]
     head += ["unconfirmed: true"] * (learning.trust == "assistant")
@@ -43,7 +57,7 @@ def render(learning: Learning) -> str:
 
 def parse(name: str, text: str) -> Learning:
     """Only the fields read here come from a file, so none can pin itself or pass for the user's words."""
-    if conflict := re.search(r"(?m)^(<{7}|>{7})( |$)", text):
+    if conflict := re.search(r"(?ms)^<{7} .*^={7}$", text):
         line = text.count("\n", 0, conflict.start()) + 1
         raise BadEntry("it has a merge conflict. Resolve it.", line)
     head = _FRONTMATTER.match(text)

@@ -1,0 +1,93 @@
+"""Take in what the team committed to entries that are in this person's store too."""
+
+import time
+from dataclasses import replace
+
+from compile_wiki.learning import Learning, timestamp
+from compile_wiki.project import Project, TeamView
+from compile_wiki.reconcile.curate import NEEDS_REVIEW, close, reopen, reword
+from compile_wiki.sources.redact import Redactor
+from compile_wiki.store import Store, open_store
+from compile_wiki.store.shared import SharedFile
+from compile_wiki.team import commits
+from compile_wiki.team.entry import version
+from compile_wiki.team.folder import Folder, redacted
+
+REMOVED = "the team removed it"
+
+
+def take(view: TeamView, store: Store, folder: Folder) -> None:
+    known = store.shared.all()
+    for entry in folder.entries.values():
+        if entry.id not in known and (own := store.learnings.get(entry.id)):
+            known[entry.id] = SharedFile(entry.id, version(own))
+            store.shared.save(known[entry.id])
+    history = commits.history(view.checkout) if known else {}
+    newer = {id: file for id, file in history.items() if id in known and file.age >= known[id].age}
+    changed = {id: file for id, file in newer.items() if file.blob != known[id].blob or not known[id].age}
+    entries = dict(zip(changed, commits.entries(view.checkout, list(changed.values())), strict=True))
+    redact, notices = Redactor(view.settings.redact), []
+    for id, file in newer.items():
+        record, own = known[id], store.learnings.get(id)
+        if own and id in changed and not file.blob:
+            notices += _take_removal(store, record, own)
+        elif own and (committed := entries.get(id)):
+            notices += _take_words(store, record, own, redacted(committed, redact))
+        if id in changed or record.age != file.age:
+            store.shared.save(replace(record, blob=file.blob, age=file.age))
+    if notices:
+        store.db.keep("notices", [[time.time(), notice] for notice in notices])
+
+
+def _take_removal(store: Store, record: SharedFile, own: Learning) -> list[str]:
+    is_ours = "" in record.written
+    record.committed, record.written = "", []
+    if is_ours or own.status not in ("active", "proposed", "archived"):
+        return []
+    own.pinned = False
+    close(store.learnings, own, "retired", timestamp(), note=REMOVED)
+    return [f"The team removed {own.id}, so it is retired. `compile-wiki restore {own.id}` keeps it for you."]
+
+
+def _take_words(store: Store, record: SharedFile, own: Learning, entry: Learning) -> list[str]:
+    words = version(entry)
+    if own.note == REMOVED:
+        reopen(own)
+    elif words in (record.committed, *record.written, version(own)):
+        record.committed, record.written = words, [other for other in record.written if other != words]
+        return []
+    elif own.status in ("retired", "superseded") or store.erased.holds(entry.statement):
+        return []  # It stays silent here. The record stays behind, so that `share` leaves the file alone.
+    record.committed, record.written = words, []
+    reword(store.learnings, own, entry.statement, entry.said_at)
+    # These are no longer the user's words, so they lose what the user's words had earned.
+    own.pinned = own.reviewed = own.own_words = False
+    for name in ("why", "fix", "kind", "files", "importance", "trust", "said_at"):
+        setattr(own, name, getattr(entry, name))
+    store.learnings.save(own)
+    return [f"The team changed {own.id}. See `compile-wiki diff`."]
+
+
+def propose(store: Store, entries: list[Learning]) -> None:
+    """With review required, the team's entries wait in the user's own store like everything else."""
+    for entry in entries:
+        if not store.learnings.get(entry.id):
+            _copy(store, replace(entry, status="proposed", note=f"it is the team's, and {NEEDS_REVIEW}"))
+
+
+def only_the_teams(project: Project, store: Store, id: str) -> Learning | None:
+    """The team's entry with this id, unless the user's store has one."""
+    with open_store(project.team(), create=False) as view:
+        entry = view.learnings.get(id.strip().lower())
+    return entry if entry and entry.status == "active" and not store.learnings.get(entry.id) else None
+
+
+def adopt(project: Project, store: Store, id: str) -> None:
+    """If the id is a team entry's, copy it, so that the user's decision about it has somewhere to live."""
+    if entry := only_the_teams(project, store, id):
+        _copy(store, replace(entry, status="archived"))
+
+
+def _copy(store: Store, entry: Learning) -> None:
+    store.learnings.save(entry)
+    store.shared.save(SharedFile(entry.id, version(entry)))

@@ -1,0 +1,64 @@
+"""The block in CLAUDE.md or AGENTS.md, for teammates who do not have the tool."""
+
+from collections import Counter
+from pathlib import Path
+from urllib.parse import quote
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import draft_of
+from compile_wiki.hook.team import FOLDER
+from compile_wiki.learning import Learning, topic_name
+from compile_wiki.project import Project
+from compile_wiki.recall.context import as_text
+from compile_wiki.team.folder import Folder
+from compile_wiki.team.view import INSTRUCTIONS, distinct
+from compile_wiki.templates import Template
+from compile_wiki.wiki.markdown import escape
+from compile_wiki.wiki.memory_index import around_block, write_block
+
+MOST_PITFALLS, MOST_PATTERNS, MOST_LINKS = 12, 8, 7
+MOST_LINES = 37  # Under 40 with the two markers.
+ENTRY_CHARS = 400  # A longer one is left to its file, since half an instruction misleads.
+
+
+def update(project: Project, path: Path, folder: Folder) -> bool:
+    """Tell whether the block changed."""
+    before = around_block(path)
+    entries = [entry for entry in distinct([*folder.entries.values()]) if len(entry.text()) <= ENTRY_CHARS]
+
+    def best(kind: str, most: int) -> list[str]:
+        chosen = [entry for entry in entries if entry.kind == kind][:most]
+        return [_line(entry) for entry in sorted(chosen, key=lambda entry: (entry.topic, entry.id))]
+
+    sizes = Counter(name.partition("/")[0] for name in sorted(folder.entries) if "/" in name)
+    topics = sorted(name for name, _ in sizes.most_common(MOST_LINKS))
+    block = Template.of(project, "claude_md").render(
+        pitfalls=best("pitfall", MOST_PITFALLS),
+        patterns=best("pattern", MOST_PATTERNS),
+        links=[
+            {"title": topic_name(name), "path": quote(f"{FOLDER}/{name}/", errors="replace")}
+            for name in topics
+        ],
+        folder=f"{FOLDER}/",
+    )
+    draft_of(path.resolve()).unlink(missing_ok=True)  # The repository may have put a symlink there.
+    write_block(path, "\n".join(block.split("\n")[:MOST_LINES]) if folder.entries else "", mode=0o666)
+    return around_block(path) != before
+
+
+def target(checkout: Path) -> Path:
+    paths = [checkout / name for name in INSTRUCTIONS]
+    present = [path for path in paths if path.exists() or path.is_symlink()]
+    for path in present:
+        if not path.resolve().is_relative_to(checkout) or path.resolve().suffix.lower() != ".md":
+            raise CompileWikiError(
+                f"{path} is a symlink, and not to a Markdown file of this repository. Replace it."
+            )
+    marked = [path for path in present if around_block(path)[1] is not None]
+    return (marked or present or paths)[0]
+
+
+def _line(entry: Learning) -> str:
+    """Every `@` is escaped, in code spans too: the client's idea of a code span may not be ours."""
+    text = escape(entry.statement) + (f" Fix: {escape(entry.fix)}" if entry.fix else "")
+    return "Unconfirmed — " * (entry.trust == "assistant") + as_text(text).replace("@", "\\@")

@@ -1,0 +1,74 @@
+"""What git says of the team's folder. Only its history can tell a removal from an older branch."""
+
+import io
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from compile_wiki.files import encoding_of
+from compile_wiki.hook.team import FOLDER, is_entry
+from compile_wiki.learning import Learning
+from compile_wiki.team.entry import BadEntry, id_of, parse
+from compile_wiki.team.folder import MAX_BYTES
+from compile_wiki.wiki.history import run_git
+
+
+@dataclass
+class Committed:
+    name: str
+    last_blob: str = ""  # What the file held, if it is removed.
+    blob: str = ""  # What it holds in HEAD, or "" if it is removed.
+    # When it was last changed, and by how many commits. Both survive a rebase, and grow along a branch.
+    age: list[int] = field(default_factory=lambda: [0, 0])
+
+
+def history(checkout: Path, start: str = "HEAD") -> dict[str, Committed]:
+    """By id, every entry that the commits up to `start` have ever held."""
+    options = "--full-history", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature"
+    log = iter(_listing(checkout, "log", *options, "--no-follow", "--format=%at", start))
+    found: dict[str, Committed] = {}
+    at = 0
+    for item in log:
+        if item.strip().isdigit():
+            at = int(item)
+        elif item.lstrip().startswith(":") and (name := _entry_name(next(log))):
+            file = found.setdefault(id_of(name), Committed(name))
+            file.age = [max(file.age[0], at), file.age[1] + 1]
+            file.last_blob = file.last_blob or (item.split()[2] if item.endswith("D") else "")
+    for item in _listing(checkout, "ls-tree", "-r", "HEAD"):
+        details, _, path = item.partition("\t")
+        if name := _entry_name(path):
+            file = found.setdefault(id_of(name), Committed(name))
+            file.name, file.blob = name, details.split()[2]
+    return found
+
+
+def entries(checkout: Path, files: list[Committed]) -> list[Learning | None]:
+    """What each file holds, or last held. None if that is no entry."""
+    blobs = "".join(f"{file.blob or file.last_blob}\n" for file in files).encode()
+    output = io.BytesIO(_git(checkout, "cat-file", "--batch", input=blobs) if files else b"")
+    found: list[Learning | None] = []
+    for file in files:
+        found.append(None)
+        if len(header := output.readline().split()) == 3:
+            data = output.read(int(header[2]) + 1)[:-1]
+            with suppress(BadEntry, UnicodeDecodeError):
+                if len(data) <= MAX_BYTES:
+                    found[-1] = parse(file.name, "\n".join(data.decode(encoding_of(data)).splitlines()))
+    return found
+
+
+def _entry_name(path: str) -> str:
+    name = path.removeprefix(f"{FOLDER}/")
+    return name if is_entry(name.rpartition("/")[2]) else ""
+
+
+def _listing(checkout: Path, command: str, *args: str) -> list[str]:
+    return _git(checkout, command, "-z", *args, "--", FOLDER).decode(errors="replace").split("\0")
+
+
+def _git(checkout: Path, *args: str, input: bytes = b"") -> bytes:
+    """Nothing outside git, or before the first commit."""
+    if not (checkout / ".git").exists():
+        return b""
+    return run_git(checkout, "-c", "safe.directory=*", *args, input=input, check=False)

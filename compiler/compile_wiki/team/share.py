@@ -1,0 +1,154 @@
+"""Write the user's entries to the team's folder, for an ordinary pull request. Nothing is committed."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import draft_of, saved_like, write_text
+from compile_wiki.hook.team import FOLDER
+from compile_wiki.learning import Learning, topic_name
+from compile_wiki.project import Project
+from compile_wiki.reconcile.rules import gist
+from compile_wiki.store import Store
+from compile_wiki.store.shared import SharedFile
+from compile_wiki.team import commits
+from compile_wiki.team.changes import REMOVED
+from compile_wiki.team.entry import BadEntry, id_of, parse, render, version
+from compile_wiki.team.folder import read
+from compile_wiki.team.scrub import Scrubber
+
+
+@dataclass(frozen=True)
+class Held:
+    id: str
+    statement: str
+    reason: str
+
+
+@dataclass
+class Report:
+    """Paths are relative to the checkout."""
+
+    added: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    held: list[Held] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+class Sharing:
+    def __init__(self, project: Project, store: Store) -> None:
+        self.checkout, self.store, self.scrub = project.checkout, store, Scrubber(project)
+        self._path("")
+        self.folder = read(self.checkout, self.scrub.redact)
+        self.names = {id_of(name): name for name in self.folder.stamps}
+        self.records = store.shared.all()
+        self.history = commits.history(self.checkout)
+        self.on_any_branch = commits.history(self.checkout, "--all")
+        gone = [file for id, file in self.history.items() if id not in self.names]
+        ours = {id for id in self.history if (own := store.learnings.get(id)) and own.note != REMOVED}
+        self.unwanted = {
+            gist(entry.text())
+            for entry in commits.entries(self.checkout, gone)
+            if entry and entry.id not in ours
+        }
+        self.report = Report(problems=self.folder.problems)
+
+    def run(self, ids: list[str]) -> Report:
+        """Only those that `ids` name, whatever would hold them back; with no ids, all."""
+        named = [self.store.learnings.require(id) for id in dict.fromkeys(ids)]
+        for learning in named:
+            if learning.status != "active":
+                raise CompileWikiError(
+                    f"{learning.id} is {learning.status}, and only active learnings are shared. "
+                    f"`compile-wiki restore {learning.id}` makes it active."
+                )
+        learnings = named or self.store.learnings.all()
+        for learning in learnings:
+            if learning.id in self.names:
+                self._keep_in_step(learning, self.names[learning.id], bool(named))
+        said = {gist(entry.text()) for entry in self.folder.entries.values()}
+        for learning in learnings:
+            if learning.id not in self.names and learning.status == "active":
+                entry, names_home = self._scrubbed(learning)
+                if not named and (learning.origin == "team" or gist(entry.text()) in said):
+                    continue
+                if not named and (reason := self._reason_to_hold(entry, names_home)):
+                    self._hold(learning, reason)
+                elif self._write(f"{topic_name(entry.topic)}/{entry.id}.md", entry, self.report.added):
+                    said.add(gist(entry.text()))
+        return self.report
+
+    def _reason_to_hold(self, entry: Learning, names_home: bool) -> str:
+        reasons = {
+            "it was removed from the folder": entry.id in self.history or gist(entry.text()) in self.unwanted,
+            "it is committed on another branch": entry.id in self.on_any_branch,
+            "it is a preference": entry.kind == "preference",
+            "it names a home folder": names_home,
+            "its files are gone from the code": entry.stale,
+        }
+        return next((reason for reason, holds in reasons.items() if holds), "")
+
+    def _keep_in_step(self, learning: Learning, name: str, is_named: bool) -> None:
+        file, record = self.folder.entries.get(name), self.records.get(learning.id)
+        if not file:
+            return
+        is_ours = record is not None and version(file) in (record.committed, *record.written)
+        entry, names_home = self._scrubbed(learning)
+        if learning.status in ("retired", "superseded"):
+            if is_ours and learning.origin != "team" and learning.note != REMOVED:
+                self._remove(name, learning.id)
+        elif learning.status == "active" and version(file) not in (version(learning), version(entry)):
+            if is_named or (is_ours and not names_home):
+                # The team may have chosen its topic, kind and files.
+                words = {part: getattr(entry, part) for part in ("statement", "why", "fix", "trust")}
+                self._write(name, replace(file, **words), self.report.updated)
+            else:
+                reason = "it names a home folder" if is_ours else "its file here has another version"
+                self._hold(learning, reason)
+
+    def _scrubbed(self, learning: Learning) -> tuple[Learning, bool]:
+        return self.scrub(learning, {seen.session for seen in self.store.learnings.evidence(learning.id)})
+
+    def _hold(self, learning: Learning, reason: str) -> None:
+        self.report.held.append(Held(learning.id, learning.statement, reason))
+
+    def _write(self, name: str, entry: Learning, listed: list[str]) -> bool:
+        path, text = self._path(name), render(entry)
+        try:
+            written = parse(name, text)
+        except BadEntry:
+            self._hold(entry, "it does not fit in a file, until you reword it")
+            return False
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft_of(path).unlink(missing_ok=True)  # The repository may have put a symlink there.
+        write_text(path, saved_like(path, text), 0o666)
+        self.folder.entries[name] = written
+        self._record(entry.id, version(written))
+        listed.append(f"{FOLDER}/{name}")
+        return True
+
+    def _remove(self, name: str, id: str) -> None:
+        path = self._path(name)
+        path.unlink()
+        with suppress(OSError):
+            path.parent.rmdir()
+        del self.folder.entries[name]
+        self._record(id, "")
+        self.report.removed.append(f"{FOLDER}/{name}")
+
+    def _record(self, id: str, written: str) -> None:
+        past = self.history.get(id)
+        record = self.records.get(id) or (
+            SharedFile(id, "", [], past.blob, past.age) if past else SharedFile(id)
+        )
+        record.written = [*(other for other in record.written if other not in ("", written)), written]
+        self.store.shared.save(record)
+
+    def _path(self, name: str) -> Path:
+        path = self.checkout
+        for part in Path(FOLDER, name).parts:
+            if (path := path / part).is_symlink():
+                raise CompileWikiError(f"{path} is a symlink, and `share` writes through none. Replace it.")
+        return path

@@ -1,0 +1,151 @@
+"""What a checkout's folder adds to the user's own learnings, in the forms that hooks and search read.
+
+A view is a small store and snapshot of its own, made from the folder. So a branch switch changes
+the view, and never the user's pages.
+"""
+
+import json
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from compile_wiki.files import write_text
+from compile_wiki.hook.identity import git_dir_of
+from compile_wiki.hook.snapshot import FILE, FORMAT, Snapshot, stamp
+from compile_wiki.hook.switches import CONFIG
+from compile_wiki.hook.team import FOLDER, TRIED, VIEWS, entry_files
+from compile_wiki.learning import RULE_KINDS, Learning
+from compile_wiki.project import Project, TeamView
+from compile_wiki.recall import context, tables
+from compile_wiki.reconcile.rules import gist
+from compile_wiki.sources.redact import Redactor
+from compile_wiki.store import Store, open_store
+from compile_wiki.team import changes
+from compile_wiki.team.entry import version
+from compile_wiki.team.folder import Folder, read
+
+INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md")
+
+
+@dataclass
+class Checkout:
+    view: TeamView
+    head: dict[str, list[int] | None]  # Stamps that change with every commit.
+    folder: Folder
+
+
+def take_in(project: Project, store: Store) -> list[Checkout]:
+    """Read the folder of each checkout in use, and let the team's commits change the user's entries."""
+    checkouts = []
+    for view in _views(project, store):
+        git_dir = Path(git_dir_of(str(view.checkout)))
+        head = _stamps([git_dir / "HEAD", git_dir / "logs/HEAD"])
+        folder = read(view.checkout, Redactor(project.settings.redact))
+        with store.learnings.change("edit"):
+            changes.take(view, store, folder)
+            if project.settings.review == "required":
+                changes.propose(store, _news(project, store, folder))
+        checkouts.append(Checkout(view, head, folder))
+    return checkouts
+
+
+def _views(project: Project, store: Store) -> list[TeamView]:
+    if project.is_profile:
+        return []
+    current = project.team()
+    is_used = current.folder.exists() or entry_files(str(current.checkout)) or store.shared.all()
+    views = [current] if is_used and current.checkout.is_dir() else []
+    for folder in project.folder.glob(f"{VIEWS}/*"):
+        if folder != current.folder and (checkout := Snapshot(str(folder)).data.get("checkout")):
+            if Path(checkout).is_dir():
+                views.append(replace(current, worktree=Path(checkout)))
+            else:
+                shutil.rmtree(folder, ignore_errors=True)
+    return views
+
+
+def write(project: Project, store: Store, checkout: Checkout) -> None:
+    view, folder = checkout.view, checkout.folder
+    instructions = [view.checkout / name for name in INSTRUCTIONS]
+    watched = _stamps([project.home / CONFIG, project.folder / FILE, *instructions])
+    news = [] if project.settings.review == "required" else _news(project, store, folder)
+    with open_store(view) as own:
+        with own.db.transaction():
+            _hold_only(own, news)
+            paths = {entry.id: str(view.checkout / FOLDER / name) for name, entry in folder.entries.items()}
+            own.db.keep("team_files", paths)
+        tables.update(view, own, _for_hooks, "")
+    # The team's rules rank as rules do, though they are not the user's words.
+    ranked = [replace(entry, trust="user") if _is_rule(entry) else entry for entry in news]
+    elsewhere = [path for path in context.instruction_files(project) if path.parent != project.root]
+    chosen = context.choose(ranked, "", [*instructions, view.checkout / "CLAUDE.local.md", *elsewhere])
+    data = {
+        "format": FORMAT,
+        "checkout": str(view.checkout),
+        "files": folder.stamps,
+        "watched": watched | (checkout.head if _awaits_a_commit(store, folder) else {}),
+        "entries": [_for_hooks(entry) for entry in chosen],
+        "problems": folder.problems,
+    }
+    write_text(view.folder / FILE, json.dumps(data))
+    (view.folder / TRIED).unlink(missing_ok=True)
+
+
+def _news(project: Project, store: Store, folder: Folder) -> list[Learning]:
+    """Each lesson once, less those that the user already has or has turned down."""
+    if not folder.entries:
+        return []
+    with open_store(project.profile(), create=False) as profile:
+        own = [one for one in store.learnings.all() + profile.learnings.all() if one.status != "archived"]
+    ids = {one.id for one in own if one.status != "proposed" or one.origin != "team"}
+    said = {
+        gist(one.text())
+        for one in own
+        if one.status != "proposed" and one.origin != "wording" and one.note != changes.REMOVED
+    }
+    return [
+        entry
+        for entry in distinct(list(folder.entries.values()))
+        if entry.id not in ids and gist(entry.text()) not in said and not store.erased.holds(entry.statement)
+    ]
+
+
+def distinct(entries: list[Learning]) -> list[Learning]:
+    """The best of each lesson's versions, best first."""
+    best: dict[str, Learning] = {}
+    for entry in sorted(entries, key=lambda entry: (-entry.score(""), entry.id)):
+        best.setdefault(gist(entry.text()), entry)
+    return list(best.values())
+
+
+def _hold_only(store: Store, entries: list[Learning]) -> None:
+    before = {entry.id: entry for entry in store.learnings.all("active")}
+    for entry in entries:
+        old = before.pop(entry.id, entry)
+        store.learnings.save(replace(entry, said_at=old.said_at, first_said_at=old.first_said_at))
+    for old in before.values():
+        store.learnings.save(replace(old, status="archived"))
+
+
+def _awaits_a_commit(store: Store, folder: Folder) -> bool:
+    """Whether a commit could change one of the user's entries with no change to the files."""
+    versions = {entry.id: version(entry) for entry in folder.entries.values()}
+    return any(
+        (file.written or versions.get(id, "") != file.committed)
+        and (own := store.learnings.get(id))
+        and own.status == "active"
+        for id, file in store.shared.all().items()
+    )
+
+
+def _is_rule(entry: Learning) -> bool:
+    return entry.kind in RULE_KINDS and entry.trust != "assistant"
+
+
+def _for_hooks(entry: Learning) -> dict[str, Any]:
+    return {"id": entry.id, "line": context.line(entry), "topic": "", "block": "", "rule": _is_rule(entry)}
+
+
+def _stamps(paths: list[Path]) -> dict[str, list[int] | None]:
+    return {str(path): stamp(str(path)) for path in paths}
