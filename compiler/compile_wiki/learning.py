@@ -96,8 +96,7 @@ class Learning:
 
     def all_files(self) -> list[str]:
         """Its `files`, and the paths that its words name."""
-        named = [path.removeprefix("./").rstrip("/") for path in _PATH.findall(self.text())]
-        return list(dict.fromkeys(self.files + named))
+        return list(dict.fromkeys(self.files + paths_in(self.text())))
 
     def text(self) -> str:
         """What an agent needs of it: a symptom is no use without its cure."""
@@ -110,6 +109,11 @@ class Candidate:
 
     learning: Learning
     evidence: Evidence
+
+
+def paths_in(text: str) -> list[str]:
+    """What looks like a path, which `Node.js` does too."""
+    return [path.removeprefix("./").rstrip("/") for path in _PATH.findall(text)]
 
 
 def timestamp(moment: datetime | None = None) -> str:

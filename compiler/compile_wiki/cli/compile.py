@@ -134,10 +134,11 @@ def compile_and_report(project: "Project", work: "Work", as_json: bool = False) 
     from compile_wiki.hook.start import mark_looked
     from compile_wiki.result import Result
     from compile_wiki.store import open_store
+    from compile_wiki.upkeep import staleness
 
     intake.catch_up(project.profile())
     with open_store(project, create=False) as store:
-        is_idle = intake.is_idle(project, store, work)
+        is_idle = intake.is_idle(project, store, work) and not staleness.is_due(project, store)
     result = Result()
     if not is_idle:
         from compile_wiki import pipeline

@@ -150,7 +150,7 @@ def rereadable(learnings: Learnings, lines: set[str]) -> list[Learning]:
         learning
         for learning in seen.values()
         if learning.status in (*IN_USE, "superseded")
-        and not (learning.reviewed or learning.pinned or learning.own_words)
+        and not (learning.reviewed or learning.pinned or learning.own_words or learning.origin == "upkeep")
         and not any(step.is_by_hand for step in learnings.history(learning.id))
         and not ((later := successor(learnings, learning)) and later.reviewed)
         and all(evidence.line in lines for evidence in learnings.evidence(learning.id))

@@ -106,6 +106,7 @@ class Curator:
             self._weigh(learning)
         else:
             learning.trust, learning.reviewed, learning.own_words = "user", True, True
+            learning.stale = False
         self.learnings.save(learning)
 
     def forget(self, learning: Learning) -> None:

@@ -90,7 +90,7 @@ def split_frontmatter(text: str) -> tuple[str, str]:
 def parse(text: str) -> Page:
     frontmatter, body = split_frontmatter(text)
     page, lines = Page(frontmatter, [], []), body.rstrip("\n").split("\n")
-    verbatim = _verbatim(lines)
+    verbatim = verbatim_lines(lines)
     at, section = 0, ""
     while at < len(lines):
         line, end = lines[at], at + 1
@@ -111,7 +111,7 @@ def parse(text: str) -> Page:
     return page
 
 
-def _verbatim(lines: list[str]) -> list[bool]:
+def verbatim_lines(lines: list[str]) -> list[bool]:
     """Which lines are in a code block or a comment. One that is left open must not swallow the page."""
     found, unclosed = list[bool](), set[str]()
     while (start := len(found)) < len(lines):

@@ -1,0 +1,84 @@
+"""The upkeep that needs no model."""
+
+import re
+from collections import defaultdict
+
+from compile_wiki.extract.topics import topic_of
+from compile_wiki.learning import GENERAL, Learning, wording
+from compile_wiki.store import Store
+from compile_wiki.upkeep import pairs
+from compile_wiki.upkeep.findings import MOST_ENTRIES, has_faded
+from compile_wiki.upkeep.operations import Operations, standing
+from compile_wiki.upkeep.words import missing_literals
+from compile_wiki.wiki.publish import OWN_PAGE_AT
+
+
+def tidy(store: Store) -> None:
+    """One fix can make way for another, so this goes on until a second pass would find nothing."""
+    operations, revision = Operations(store), -1
+    while revision != (revision := store.learnings.revision()):
+        for step in (_merge_duplicates, _archive, _merge_topics, _split_topics):
+            step(operations, store.learnings.all("active"))
+
+
+def _merge_duplicates(operations: Operations, learnings: list[Learning]) -> None:
+    def rank(one: Learning) -> tuple[object, ...]:
+        return operations.is_off_limits(one), standing(one), bool(one.why)
+
+    for *pair, relation in pairs.proved([learning for learning in learnings if not learning.stale]):
+        if relation != "same" or any(one.status != "active" for one in pair):
+            continue
+        kept, other = sorted(pair, key=rank, reverse=True)
+        says_all = wording(other.why) in ("", wording(kept.why))
+        says_all &= not missing_literals(other.text().lower(), kept.text().lower())
+        if says_all and not operations.is_off_limits(other) and standing(kept) >= standing(other):
+            operations.merge(kept, [other])
+
+
+def _archive(operations: Operations, learnings: list[Learning]) -> None:
+    today = operations.store.today()
+    for learning in learnings:
+        if (learning.stale or has_faded(learning, today)) and not operations.is_off_limits(learning):
+            operations.archive(
+                learning, "what it names is gone from the code" if learning.stale else "it faded"
+            )
+
+
+def _by_topic(learnings: list[Learning]) -> dict[str, list[Learning]]:
+    topics = defaultdict(list)
+    for learning in learnings:
+        topics[learning.topic].append(learning)
+    return topics
+
+
+def _root(topic: str) -> str:
+    """The same for test, tests and testing."""
+    return re.sub(r"(?<=\w{3})(ing|s)\b|-", "", topic)
+
+
+def _spellings(topics: dict[str, list[Learning]]) -> dict[str, str]:
+    """For each root, the topic with the most entries."""
+    return {_root(topic): topic for topic in sorted(topics, key=lambda topic: (len(topics[topic]), topic))}
+
+
+def _merge_topics(operations: Operations, learnings: list[Learning]) -> None:
+    spellings = _spellings(_by_topic(learnings))
+    for learning in learnings:
+        topic = spellings[_root(learning.topic)]
+        if topic != learning.topic and not operations.is_off_limits(learning):
+            operations.move(learning, topic)
+
+
+def _split_topics(operations: Operations, learnings: list[Learning]) -> None:
+    topics = _by_topic(learnings)
+    spellings = _spellings(topics)
+    for topic, own in topics.items():
+        leaving = defaultdict(list)
+        for learning in own if len(own) > MOST_ENTRIES else ():
+            better = topic_of(learning.text())
+            if _root(better) not in (GENERAL, _root(topic)) and not operations.is_off_limits(learning):
+                leaving[spellings.get(_root(better), better)].append(learning)
+        for better, group in leaving.items():
+            # Too few would get no page, and too many another oversized one.
+            for learning in group if OWN_PAGE_AT <= len(group) <= MOST_ENTRIES else ():
+                operations.move(learning, better)

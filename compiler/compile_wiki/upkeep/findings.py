@@ -1,0 +1,133 @@
+"""What `lint` reports. Looking changes nothing and calls no model."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import read_text
+from compile_wiki.learning import Learning, days_between, paths_in
+from compile_wiki.project import Project
+from compile_wiki.store import Store
+from compile_wiki.upkeep import pairs, staleness
+from compile_wiki.upkeep.losses import Loss
+from compile_wiki.upkeep.repository import Repository
+from compile_wiki.upkeep.words import relies_on
+from compile_wiki.wiki import memory_index
+from compile_wiki.wiki.markdown import pieces
+from compile_wiki.wiki.page import parse, verbatim_lines
+from compile_wiki.wiki.readback import page_files
+from compile_wiki.wiki.render import page_name
+
+MOST_ENTRIES, MOST_CHARS = 60, 25_000
+FADED_DAYS, FADED_SCORE = 180, 0.1
+RELAPSES = 2
+
+_WIKI_LINK = re.compile(r"(?<!\\)\[\[(wiki_[^\]|#]*?)(?:\.md)?(?:[|#][^\]]*)?\]\]")
+_LINK = re.compile(r"(?<!\\)\]\((?:<([^>#]*)[^>]*>|((?:[^\s()#?]|\([^\s()]*\))*)[^\s)]*)(?: [^)]*)?\)")
+_ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|//|~")
+
+
+@dataclass(frozen=True)
+class Finding:
+    type: str
+    place: str  # A file, with its line where we know it.
+    message: str
+    ids: list[str] = field(default_factory=list)
+
+
+def has_faded(learning: Learning, today: str) -> bool:
+    is_old = days_between(learning.said_at, today) >= FADED_DAYS
+    return is_old and learning.fades and not learning.reviewed and learning.score(today) < FADED_SCORE
+
+
+def in_wiki(project: Project, store: Store) -> list[Finding]:
+    learnings, pages, today = store.learnings.all("active"), page_files(project), store.today()
+    entries = {path: parse(read_text(path)).entries for path in pages.values()}
+    places = {entry.id: path.name for path, own in entries.items() for entry in own}
+
+    def place_of(learning: Learning) -> str:
+        return places.get(learning.id, f"{page_name(learning.topic)}.md")
+
+    found = among(learnings, lambda: staleness.find(Repository(project.root), store, learnings), place_of)
+    for waiting in store.learnings.waiting():
+        rival = store.learnings.get(waiting.replaces)
+        if (
+            waiting.status == "proposed"
+            and "conflicts" in waiting.note
+            and rival
+            and rival.status == "active"
+        ):
+            message = f"{_quoted(waiting)} goes against {_quoted(rival)}. Choose with `compile-wiki review`."
+            found.append(Finding("contradiction", place_of(rival), message, [rival.id, waiting.id]))
+    for learning in learnings:
+        if has_faded(learning, today):
+            message = f"{_quoted(learning)} was last confirmed on {learning.said_at[:10]}. Pin it to keep it."
+            found.append(Finding("faded", place_of(learning), message, [learning.id]))
+        if learning.relapses >= RELAPSES:
+            what = "its error came again" if learning.kind == "pitfall" else "had to be repeated"
+            message = (
+                f"{_quoted(learning)} was delivered, yet {what} in {learning.relapses} sessions: reword it."
+            )
+            found.append(Finding("repeated", place_of(learning), message, [learning.id]))
+    for path, own in entries.items():
+        if len(own) > MOST_ENTRIES or (size := len(read_text(path))) > MOST_CHARS:
+            size_of = f"{len(own)} entries" if len(own) > MOST_ENTRIES else f"{size:,} characters"
+            found.append(Finding("oversized", path.name, f"It has {size_of}. Move some to another page."))
+    for path in sorted(set(project.wiki.glob("wiki_*.md")) - set(entries)):
+        message = "It is not read. A page is a file with up to 40 letters, digits, _, . or - after wiki_."
+        found.append(Finding("ignored", path.name, message))
+    for path in [*entries, project.wiki / memory_index.FILE]:
+        found += broken_links(path, path.name, project.root) if path.is_file() else []
+    return found
+
+
+def among(
+    learnings: list[Learning], find_losses: Callable[[], dict[str, Loss]], place_of: Callable[[Learning], str]
+) -> list[Finding]:
+    """What can be told from entries and the code alone."""
+    found: list[Finding] = []
+    try:
+        losses = find_losses()
+    except CompileWikiError as error:
+        losses, found = {}, [Finding("unchecked", "git", str(error))]
+    for learning in learnings:
+        for type, message in _about_loss(learning, losses.get(learning.id, Loss())):
+            found.append(Finding(type, place_of(learning), f"{_quoted(learning)} {message}", [learning.id]))
+    for one, other, relation in pairs.proved(learnings):
+        type, verb = ("duplicate", "repeats") if relation == "same" else ("contradiction", "goes against")
+        message = f"{_quoted(other)} {verb} {_quoted(one)}. Keep one."
+        found.append(Finding(type, place_of(other), message, [one.id, other.id]))
+    return found
+
+
+def _about_loss(learning: Learning, loss: Loss) -> Iterator[tuple[str, str]]:
+    if loss.gone:
+        yield "stale", f"needs what is gone from the code: {', '.join(loss.gone)}. Reword or remove it."
+    named = paths_in(learning.text())
+    for old, new in loss.moved.items():
+        if old in named and relies_on(learning, old):
+            yield "renamed", f"names {old}, which is now {new}. Reword it."
+
+
+def broken_links(path: Path, place: str, root: Path) -> Iterator[Finding]:
+    """A link may be relative to its file or to the project."""
+    lines = read_text(path).split("\n")
+    for number, (line, is_verbatim) in enumerate(zip(lines, verbatim_lines(lines), strict=True), 1):
+        prose = "" if is_verbatim else "".join(part for part, is_code in pieces(line) if not is_code)
+        targets = [f"{name}.md" for name in _WIKI_LINK.findall(prose)]
+        targets += [unquote(angled or plain) for angled, plain in _LINK.findall(prose)]
+        for target in targets:
+            file = re.sub(r":\d+$", "", target)
+            places = (path.parent / file, root / file.lstrip("/"))
+            if not _ELSEWHERE.match(file) and not any(map(os.path.exists, places)):
+                yield Finding(
+                    "link", f"{place}:{number}", f"{target} does not exist. Mend or remove the link."
+                )
+
+
+def _quoted(learning: Learning) -> str:
+    return f'{learning.id} "{learning.statement}"'

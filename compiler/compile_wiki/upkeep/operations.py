@@ -1,0 +1,83 @@
+"""The only ways in which upkeep changes a wiki. Each can be undone, and none loses evidence."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from compile_wiki.learning import TRUST_WEIGHT, Learning, make_id, timestamp
+from compile_wiki.reconcile.curate import close, supersede
+from compile_wiki.store import Store
+from compile_wiki.wiki.page import parse
+
+
+@dataclass
+class Operations:
+    store: Store
+
+    @cached_property
+    def _annotated(self) -> set[str]:
+        pages = self.store.pages.all().values()
+        return {entry.id for page in pages for entry in parse(page.baseline).entries if entry.notes}
+
+    def is_off_limits(self, learning: Learning) -> bool:
+        """Whether a person pinned, wrote, placed or annotated it, or is being asked about it."""
+        if learning.pinned or learning.own_words or learning.note or learning.id in self._annotated:
+            return True
+        return any(
+            (step.before.topic, step.before.kind) != (step.after.topic, step.after.kind)
+            for step in self.store.learnings.history(learning.id)
+            if step.kind in ("edit", "command") and step.before
+        )
+
+    def archive(self, learning: Learning, reason: str) -> None:
+        close(self.store.learnings, learning, "archived", timestamp(), note=reason)
+
+    def move(self, learning: Learning, topic: str) -> None:
+        self.store.learnings.save(replace(learning, topic=topic))
+
+    def merge(self, kept: Learning, others: list[Learning]) -> None:
+        """`kept` keeps its words, and takes over the evidence."""
+        self._take_evidence(kept, others)
+        if not self.is_off_limits(kept):
+            group = [kept, *others]
+            sightings = self.store.learnings.evidence(kept.id)
+            confirming = {seen.session for seen in sightings if seen.role != "assistant"}
+            kept.sessions = max(len(confirming), *(one.sessions for one in group))
+            kept.said_at = max(one.said_at for one in group if one.trust == kept.trust)
+            _take_links(kept, group)
+            self.store.learnings.save(kept)
+        for other in others:
+            supersede(self.store.learnings, other, kept)
+
+    def summarise(self, sources: list[Learning], statement: str, why: str, fix: str, model: str) -> None:
+        """The sources are archived and not superseded, since restoring one must not end the summary."""
+        id = make_id("summary", statement, *(source.id for source in sources))
+        while self.store.learnings.get(id):
+            id = make_id(id)
+        said_at, first = max(source.said_at for source in sources), sources[0]
+        summary = Learning(
+            id, first.kind, statement, said_at, why, fix, first.topic, origin="upkeep", model=model
+        )
+        summary.first_said_at = min(source.first_said_at for source in sources)
+        summary.trust = min((source.trust for source in sources), key=TRUST_WEIGHT.__getitem__)
+        summary.sessions = max(source.sessions for source in sources)
+        _take_links(summary, sources)
+        self.store.learnings.save(summary)
+        self._take_evidence(summary, sources)
+        for source in sources:
+            self.archive(source, f"it is summarised in {id}")
+
+    def _take_evidence(self, heir: Learning, sources: list[Learning]) -> None:
+        for source in sources:
+            for seen in self.store.learnings.evidence(source.id):
+                self.store.learnings.add_evidence(heir.id, seen)
+
+
+def _take_links(heir: Learning, group: list[Learning]) -> None:
+    heir.importance = max(one.importance for one in group)
+    heir.files = list(dict.fromkeys(path for one in group for path in one.files))
+    heir.relations = list({str(edge): edge for one in group for edge in one.relations}.values())
+
+
+def standing(learning: Learning) -> tuple[float, bool]:
+    """No entry gives way to one with less."""
+    return TRUST_WEIGHT[learning.trust], learning.reviewed

@@ -1,0 +1,94 @@
+"""The free check of every compile: keep what the code has outlived away from the agent."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+from compile_wiki.errors import CompileWikiError
+from compile_wiki.learning import Learning, fingerprint
+from compile_wiki.project import Project
+from compile_wiki.store import Store
+from compile_wiki.upkeep import losses
+from compile_wiki.upkeep.losses import Loss
+from compile_wiki.upkeep.repository import Repository
+from compile_wiki.upkeep.words import symbols_in
+
+log = logging.getLogger(__name__)
+
+
+def is_due(project: Project, store: Store) -> bool:
+    """Whether a check could find anything, though no transcript has grown."""
+    if any(map(_names, store.learnings.changed_since(store.db.recall("checked_revision", 0)))):
+        return True
+    with suppress(CompileWikiError):
+        return store.mentions.any() and Repository(project.root).tips != store.db.recall("checked_tips")
+    return False
+
+
+def check(project: Project, store: Store, *, everything: bool = False) -> None:
+    """Set or clear `stale`, and follow renames, for the learnings that changed or that commits touched."""
+    revision, repository = store.learnings.revision(), Repository(project.root)
+    changed = store.learnings.changed_since(store.db.recall("checked_revision", 0))
+    with store.db.transaction():
+        for learning in changed:
+            store.mentions.put(learning.id, _names(learning))
+    try:
+        tips = repository.tips if store.mentions.any() else []
+        due = store.learnings.all("active") if everything else changed + _touched(repository, store, tips)
+        due = list({learning.id: learning for learning in due if learning.status == "active"}.values())
+        found = find(repository, store, due)
+    except CompileWikiError as error:
+        log.warning("%s", error)  # `lint` tells the user. It is no reason to hold a compile up.
+        return
+    with store.db.transaction():
+        is_undisturbed = revision == store.learnings.revision()
+        marks = store.db.recall("stale_marks", {})
+        for learning in due:
+            if (learning.stale or learning.id in found) and store.learnings.get(learning.id) == learning:
+                _mark(store, learning, found.get(learning.id, Loss()), marks)
+        store.db.keep("stale_marks", marks)
+        store.db.keep("checked_revision", store.learnings.revision() if is_undisturbed else revision)
+        store.db.keep("checked_tips", tips)
+
+
+def find(repository: Repository, store: Store, learnings: list[Learning]) -> dict[str, Loss]:
+    """The losses, less those of learnings that a person has restored in spite of them."""
+    found = losses.find(repository, learnings, lambda id: {e.branch for e in store.learnings.evidence(id)})
+    marks = store.db.recall("stale_marks", {})
+    for learning in learnings:
+        loss = found.get(learning.id)
+        is_restored = learning.reviewed and not (learning.stale or learning.pinned or learning.own_words)
+        if loss and is_restored and marks.get(learning.id) == fingerprint(*loss.gone):
+            loss.gone = []
+    return found
+
+
+def _names(learning: Learning) -> list[str]:
+    if learning.status != "active":
+        return []
+    return [Path(path).name for path in learning.all_files()] + symbols_in(learning.text())
+
+
+def _touched(repository: Repository, store: Store, tips: list[str]) -> list[Learning]:
+    old_tips = store.db.recall("checked_tips", [])
+    if tips == old_tips:
+        return []
+    with suppress(CompileWikiError):  # An old tip may have been pruned.
+        if tips and old_tips:
+            ids = store.mentions.of(repository.names_changed_since(old_tips))
+            return list(filter(None, map(store.learnings.get, ids)))
+    return store.learnings.all("active")
+
+
+def _mark(store: Store, learning: Learning, loss: Loss, marks: dict[str, str]) -> None:
+    was_stale, is_theirs = learning.stale, learning.pinned or learning.own_words
+    learning.stale = bool(loss.gone) and not is_theirs
+    if learning.stale:
+        marks[learning.id] = fingerprint(*loss.gone)
+    elif was_stale:
+        marks.pop(learning.id, None)
+    if loss.moved and not is_theirs:
+        files = [loss.moved.get(path, path) for path in learning.files]
+        learning.files = list(dict.fromkeys([*files, *loss.moved.values()]))
+        store.mentions.put(learning.id, _names(learning))
+    store.learnings.save(learning)

@@ -1,0 +1,97 @@
+"""What a learning's words commit to: the symbols and values that they name, and what they rule out."""
+
+import re
+
+from compile_wiki.hook.keywords import content_words, stem
+from compile_wiki.learning import Learning, paths_in
+from compile_wiki.wiki.markdown import pieces
+
+_CLAUSE_END = re.compile(
+    r"[.;:!?](?:\s|$)|\s[-–—]+\s|,\s(?:and|so|then)\s|\s(?:but|because|unless)\s"
+    r"|,\s(?=(?:use|call|run|go|prefer|import|always|put)\s)",
+    re.IGNORECASE,
+)
+_NEGATION = re.compile(
+    r"(?<![\w/-])(?:never|not|no|nor|neither|avoid|stop|cannot|dont|without|instead of|rather than"
+    r"|\w+n['’]t)(?![\w/-])",
+    re.IGNORECASE,
+)
+_PREFERRED_OVER = re.compile(r"\bprefer\w*\s.*?\sover\s", re.IGNORECASE)
+_OBITUARY = re.compile(
+    r"\b(?:removed|deleted|dropped|deprecated|obsolete|gone|replace[sd]|renamed|banned|forbidden|no longer"
+    r"|(?:not|never|n['’]t) be)\b",
+    re.IGNORECASE,
+)
+_IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z_]\w{2,}(?![\w-])(\()?", re.ASCII)
+_URL = re.compile(r"""\w+://[^\s<>"'`)]*[^\s<>"'`).,;:!?]""")
+_NUMBER = re.compile(r"(?:[<>]=? ?|(?<![\w-])-)?\d+(?:[.,:]\d+)*(?:%|[A-Za-z]+)?")
+_UNIT = re.compile(r"(?i)\d (ms|[kmgt]i?b|(?:milli)?second|minute|hour|day|week|month|year|byte)s?\b")
+_SPELLED = re.compile(r"(?i)\b(?:zero|two|three|four|five|six|seven|eight|nine|ten|twice)\b")
+_NAME = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|\b\w*(?:_|[a-z][A-Z]|[A-Z]{2})\w*")
+_LIGHT_VERBS = {"use", "using", "run", "call", "ever", "must", "always"}
+
+
+def symbols_in(text: str) -> list[str]:
+    """The identifiers in code spans. A plain word in one may as well be a command or a value."""
+    symbols = []
+    for span in _spans(text):
+        for path in paths_in(span):
+            span = span.replace(path, " ")
+        for found in _IDENTIFIER.finditer(span):
+            name = found[0].rstrip("(")
+            if found[1] or "_" in name or not (name.islower() or name.isupper()):
+                symbols.append(name)
+    return list(dict.fromkeys(symbols))
+
+
+def _spans(text: str) -> list[str]:
+    return [part.strip("` ") for part, is_code in pieces(text) if is_code]
+
+
+def _clauses(text: str) -> list[tuple[str, str]]:
+    """Each clause, as what comes before its negation and what comes after."""
+    masked = "".join("x" * len(part) if is_code else part for part, is_code in pieces(text))
+    clauses, start = [], 0
+    for end in [*(found.end() for found in _CLAUSE_END.finditer(masked)), len(text)]:
+        negation = _NEGATION.search(masked, start, end) or _PREFERRED_OVER.search(masked, start, end)
+        turn = negation.end() if negation else end
+        clauses.append((text[start:turn], text[turn:end]))
+        start = end
+    return clauses
+
+
+def relies_on(learning: Learning, name: str) -> bool:
+    """Whether the learning needs this to exist. One that warns against it is all the truer without it."""
+    clauses = _clauses(learning.text())
+    named = re.compile(rf"(?<!\w){re.escape(name.rpartition('/')[2])}(?!\w)")
+    if not named.search(learning.text()):
+        return not any(after or _OBITUARY.search(before) for before, after in clauses[:1])
+    return any(named.search(before) and not _OBITUARY.search(before + after) for before, after in clauses)
+
+
+def literals(text: str) -> set[str]:
+    """Numbers with their units, code spans, paths, URLs, flags and identifiers."""
+    patterns = (_URL, _NUMBER, _UNIT, _SPELLED, _NAME)
+    return {*_spans(text), *paths_in(text), *(value for one in patterns for value in one.findall(text))}
+
+
+def missing_literals(source: str, text: str) -> list[str]:
+    """The source's literal values that the text lacks. Quoting one as code, or not, changes nothing."""
+    unquoted = {
+        span for span in _spans(source) if re.search(rf"(?<![\w./-]){re.escape(span)}(?![\w/-]|\.\w)", text)
+    }
+    return sorted(literals(source) - literals(text) - unquoted)
+
+
+def meaning(text: str) -> list[str]:
+    """The stems that carry it, in order."""
+    return [stem(word) for word in content_words(_NEGATION.sub(" ", text)) if word not in _LIGHT_VERBS]
+
+
+def keeps_negations(sources: list[str], text: str) -> bool:
+    """Whether the text rules out what the sources rule out, and nothing else of theirs."""
+    before = [meaning(after) for source in sources for _, after in _clauses(source) if after]
+    now = {word for _, after in _clauses(text) for word in meaning(after)}
+    affirmed = {word for source in sources for word in meaning(source)}.difference(*before)
+    has_negation = any(after for _, after in _clauses(text))
+    return has_negation == bool(before) and not now & affirmed and all(now >= set(one[:1]) for one in before)
