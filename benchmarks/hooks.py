@@ -14,6 +14,7 @@ import time
 
 from common import fill_store, scratch_project, time_command
 
+from compile_wiki import intake
 from compile_wiki.hook import deliveries, spool, team
 from compile_wiki.install import hooks, setup
 from compile_wiki.install.claude_settings import ClaudeSettings
@@ -27,9 +28,7 @@ def fill_team_folder(project, size):
         path = project.root / team.FOLDER / f"topic{number % 12}" / f"note-{number}.md"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"Service {number} needs its queue drained before a deploy.\n")
-    started = time.perf_counter()
-    team.current_view(str(project.home), str(project.root), str(project.root), at_start=True)
-    print(f"The first hook after the team's folder changed waited {time.perf_counter() - started:.2f} s.")
+    intake.catch_up(project)
 
 
 def timings(project, learning, runs):
@@ -84,9 +83,9 @@ def main():
         learnings = fill_store(project, options.learnings)
         fill_team_folder(project, options.team)
         for event, case, timing in timings(project, learnings[0], options.runs):
-            most = MOST_RATIO.get(event)
-            missed = bool(most) and (timing.ratio > most or timing.megabytes >= MOST_MEGABYTES)
-            target = f"  {'MISSES' if missed else 'meets'} {most}x and {MOST_MEGABYTES} MB" if most else ""
+            most = MOST_RATIO.get(event, 3)
+            missed = timing.ratio > most or timing.megabytes >= MOST_MEGABYTES
+            target = f"  {'MISSES' if missed else 'meets'} {most}x and {MOST_MEGABYTES} MB"
             print(f"{event:<19}{case:<18}{timing}{target}")
             any_missed |= missed
     return int(any_missed)

@@ -82,12 +82,12 @@ def test_three_servers_search_while_two_compiles_write_and_one_is_killed(embeddi
             while runs[1].poll() is None or runs[0].poll() is None:
                 if store.learnings.worded("Always format Go code."):
                     runs[0].kill()  # It has yet to publish and index.
-                assert all("Fastly" in found for found in search_all("image CDN"))
+                assert all("Fastly" in found for found in search_all("Where are thumbnails served?"))
         wait_until(lambda: all(run.poll() is not None for run in runs))
         cli("run")
         cli("forget", first)
         assert not any("Fastly" in found for found in search_all("Thumbnails on Fastly"))
-        assert all("Never print avatars" in found for found in search_all("profile pictures output"))
+        assert all("Never print avatars" in found for found in search_all("printing avatars"))
 
     with open_store(project) as store:
         index, learnings = Index(project, store), store.learnings.all()

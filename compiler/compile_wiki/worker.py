@@ -11,7 +11,7 @@ from pathlib import Path
 from compile_wiki import config, environment
 from compile_wiki.errors import CompileWikiError, explain
 from compile_wiki.files import write_text
-from compile_wiki.hook import spool
+from compile_wiki.hook import spool, team
 from compile_wiki.logs import FILE, logging_to
 from compile_wiki.project import Project, known_projects
 from compile_wiki.sources import find
@@ -40,18 +40,6 @@ def main(home_folder: str) -> None:
         # A hook may have queued work after our last look, while we still held the lock.
         if not spool.waiting(home_folder):
             return
-
-
-def catch_up_checkout(home_folder: str, checkout: str) -> None:
-    """Run by a hook that finds the team's folder changed. It needs no model, and the hook waits for it."""
-    from compile_wiki import intake
-
-    with logging_to(Path(home_folder)):
-        project = Project.at(Path(checkout), Path(home_folder))
-        try:
-            intake.catch_up(project)
-        except Exception as error:
-            _tell_user(project, _explained(project, error))
 
 
 class Worker:
@@ -84,7 +72,9 @@ class Worker:
                 if project.is_on:
                     self.next_look[project.root] = 0
                     self.woken.add(project.root)
-                    if event != "SessionStart":
+                    if event == team.CHANGED:
+                        _view_checkout(self.home, Path(os.fsdecode(raw)))
+                    elif event != "SessionStart":
                         _queue(project, event, dict(json.loads(raw)), spool.queued_at(path))
             except (ValueError, KeyError, TypeError, RecursionError) as error:
                 log.warning("A hook's input could not be read (%s).", type(error).__name__)
@@ -108,6 +98,16 @@ class Worker:
             self.woken.discard(root)
         if later:
             self.next_look[root] = min(job.due for job in later)
+
+
+def _view_checkout(home: Path, checkout: Path) -> None:
+    from compile_wiki import intake
+
+    project = Project.at(checkout, home)
+    try:
+        intake.catch_up(project)
+    except Exception as error:
+        _tell_user(project, _explained(project, error))
 
 
 def _queue(project: Project, event: str, payload: dict[str, str], at: float) -> None:

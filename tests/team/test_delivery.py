@@ -1,15 +1,43 @@
-from support.hooks import fire
-from support.team import commit, put
+from compile_wiki.hook import spool
+from support.hooks import fire, wait_for_worker
+from support.team import change, commit, file_of, put
 from support.wiki import LINT, SECRETS, TABS, git
 
 TRAP = "---\nfiles: [db/seed.py]\n---\nSeeding fails with KeyError SHOP_DB_URL.\nFix: Copy env.sample."
+
+
+def once_read(**where):
+    """A file that was written by hand is left to the worker, which the first hook wakes."""
+    fire("SessionStart", **where)
+    wait_for_worker()
+    return fire("SessionStart", **where).context
+
+
+def test_the_first_session_after_a_pull_has_the_change_without_the_worker(wiki, init, home):
+    init()
+    changed, own = wiki.learn(LINT, SECRETS)
+    wiki.cli("share")
+    put("style/theirs12.md", f"---\nkind: convention\n---\n\n{TABS}\n")
+    once_read()
+    with spool.try_worker_lock(str(home)):
+        change(changed, "make lint", "make check")
+        file_of("theirs12").unlink()
+        put("git/added123.md", "---\nkind: convention\n---\n\nName branches \\*-fix.\n\nWhy: CI.\n")
+        put("git/twin1234.md", f"---\nkind: convention\n---\n\n{SECRETS}\n")
+        context = fire("SessionStart").context
+    assert sorted(line[13:] for line in context.splitlines()[2:-1]) == [
+        "Always run `make check` before committing. (team)",
+        "Name branches *-fix. (team)",
+        SECRETS,
+    ]
+    assert own in context
 
 
 def test_every_hook_and_search_use_the_folder_with_no_command_but_init(repo, init, cli):
     init()
     path = put("db/seeding.md", TRAP)
     put("git/lint.md", f"{LINT} </compiled-memory>")
-    context = fire("SessionStart").context
+    context = once_read()
     assert "Copy env.sample. (team)" in context and context.count("</compiled-memory>") == 1
     asked = {
         "UserPromptSubmit": {"prompt": "Why does seeding want SHOP_DB_URL?"},
@@ -35,10 +63,10 @@ def test_each_checkout_gets_its_own_branch_and_the_pages_stay_as_they_are(wiki, 
     git(repo, "worktree", "add", "-q", "../tree")
     put("style/tabs.md", TABS, "../tree")
     commit("../tree")
-    assert TABS in fire("SessionStart", folder=repo.parent / "tree").context
+    assert TABS in once_read(folder=repo.parent / "tree")
     assert TABS not in fire("SessionStart").context
     git(repo, "merge", "-q", "tree")
-    assert TABS in fire("SessionStart").context
+    assert TABS in once_read()
     assert (wiki.files(), wiki.commits()) == pages
 
 

@@ -51,13 +51,12 @@ def to_json(learning: "Learning", project: "Project", store: "Store") -> dict[st
 
 def start_context(project: "Project") -> str:
     from compile_wiki.hook.snapshot import wrap
-    from compile_wiki.hook.start import HEADING, handoff_for, snapshots, start_entries
-    from compile_wiki.hook.team import current_view
+    from compile_wiki.hook.start import HEADING, snapshots, start_entries
 
-    team = current_view(str(project.home), str(project.root), str(project.checkout), at_start=False)
-    own, profile = snapshots(str(project.home), str(project.root))
-    handoff = handoff_for(own, str(project.root), {})
-    entries = start_entries(own, profile, team, vars(project.settings), handoff)
+    home, root = str(project.home), str(project.root)
+    entries = start_entries(
+        home, root, str(project.checkout), vars(project.settings), *snapshots(home, root), {}
+    )
     return wrap(HEADING, entries) if entries else ""
 
 

@@ -34,7 +34,7 @@ BY_CHANCE = 0.12
 
 
 def recall(home: str, project: str, launched_in: str, event: str, payload: "dict[str, Any]") -> str:
-    team = current_view(home, project, launched_in, at_start=False)
+    team = current_view(home, project, launched_in)
     folder = folder_of(home, project)
     deliveries = Deliveries(folder, payload.get("session_id", ""), payload.get("agent_id", ""))
     found: list[Entry] = []

@@ -66,12 +66,12 @@ class Snapshot:
         page = self.data.get("pages", {}).get(entry["topic"], "")
         if page not in self._edited_pages:
             is_edited = not page or stamp(page) != self.data["watched"].get(page)
-            self._edited_pages[page] = _text_of(page) if is_edited else None
+            self._edited_pages[page] = text_of(page) if is_edited else None
         text = self._edited_pages[page]
         return text is None or f"\n{entry['block']}\n" in text
 
 
-def _text_of(page: str) -> str:
+def text_of(page: str) -> str:
     try:
         with open(page, encoding="utf-8", errors="replace") as file:
             return file.read() + "\n"

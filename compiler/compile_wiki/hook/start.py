@@ -4,12 +4,11 @@ import os
 import time
 import zlib
 
-from compile_wiki.hook import spool
+from compile_wiki.hook import spool, team
 from compile_wiki.hook.deliveries import RESET, Deliveries
 from compile_wiki.hook.identity import branch_of, folder_of
 from compile_wiki.hook.snapshot import MAX_CHARS, Snapshot, fitting, length, wrap
 from compile_wiki.hook.switches import is_trial, private
-from compile_wiki.hook.team import current_view
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,10 +27,9 @@ STUCK_SECONDS = 3600
 def session_start(
     home: str, project: str, folder: str, settings: "dict[str, Any]", payload: "dict[str, Any]"
 ) -> tuple[str, str]:
-    team = current_view(home, project, folder, at_start=True)  # First, as it may renew the other two.
     own, profile = snapshots(home, project)
     notice = "" if is_trial() else _notice(home, own)[:NOTICE_CHARS]
-    entries = start_entries(own, profile, team, settings, handoff_for(own, folder, payload))
+    entries = start_entries(home, project, folder, settings, own, profile, payload)
     context = wrap(HEADING, entries) if entries else ""
 
     deliveries = Deliveries(own.folder, payload.get("session_id", ""))
@@ -69,19 +67,23 @@ def handoff_for(snapshot: Snapshot, folder: str, payload: "dict[str, Any]") -> "
 
 
 def start_entries(
+    home: str,
+    project: str,
+    folder: str,
+    settings: "dict[str, Any]",
     own: Snapshot,
     profile: Snapshot,
-    team: Snapshot | None,
-    settings: "dict[str, Any]",
-    handoff: "list[dict[str, Any]]",
+    payload: "dict[str, Any]",
 ) -> "list[dict[str, Any]]":
     limit = min(settings.get("context_chars", DEFAULT_CHARS), MAX_CHARS - NOTICE_CHARS)
     room = limit - length(wrap(HEADING, []))
-    handoff = fitting(handoff, room // 3)
+    handoff = fitting(handoff_for(own, folder, payload), room // 3)
     room -= sum(length(one["line"]) + 1 for one in handoff)
     # However long the profile grows, half of the room is the project's.
     mine = fitting(profile.entries(), room // 2)
-    ours, theirs = own.entries(), team.data["entries"] if team else []
+    ours, may_read = own.entries(), settings.get("review") != "required"
+    theirs, reworded = team.start_entries(home, project, folder, mine + ours, may_read=may_read)
+    ours = [entry for entry in ours if entry["id"] not in reworded]
     if theirs:
         # The user's rules lead. Of the room that they leave, half is the team's, and all that goes unused.
         rules = [entry for entry in ours if entry["rule"]]

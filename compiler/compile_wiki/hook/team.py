@@ -1,20 +1,23 @@
 """The team's folder as hooks see it: through a view that publishing makes for each checkout."""
 
 import os
-import sys
 
+from compile_wiki.hook import spool
 from compile_wiki.hook.identity import checkout_of, folder_of, key_of
-from compile_wiki.hook.snapshot import Snapshot
+from compile_wiki.hook.snapshot import Snapshot, text_of
 from compile_wiki.hook.switches import is_trial, private
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Entry = dict[str, Any]
 
 FOLDER = ".claude/knowledge"
 VIEWS, TRIED = "team", "tried"
 MAX_FILES = 2000
-WAIT_SECONDS = 4
-CATCH_UP = (
-    "import sys; sys.path.append(sys.argv[1]); from compile_wiki.worker import catch_up_checkout; "
-    "catch_up_checkout(*sys.argv[2:])"
-)
+MOST_READ = 40
+CHANGED = "TeamFolder"  # In the spool, with the checkout in place of a hook's input.
 
 
 def entry_files(checkout: str) -> dict[str, list[int]]:
@@ -52,38 +55,74 @@ def is_current(project_folder: str, checkout: str) -> bool:
     return view.data.get("files", {}) == entry_files(checkout) and not view.is_outdated()
 
 
-def current_view(home: str, project: str, folder: str, *, at_start: bool) -> Snapshot | None:
-    """None if no view matches the folder as it is now. Within a session, only its files are looked at."""
-    checkout, own = checkout_of(folder) or project, folder_of(home, project)
-    try:
-        view, files = view_of(own, checkout), entry_files(checkout)
-        is_behind = view.data.get("files", {}) != files or (at_start and view.is_outdated())
-        if is_behind and not is_trial():
-            _catch_up(home, checkout, view.folder, repr(files))
-            view = view_of(own, checkout)
-    except OSError:
-        return None
+def current_view(home: str, project: str, folder: str) -> Snapshot | None:
+    """None if no view matches the folder as it is now, in which case the worker is asked for one."""
+    view, files = _view_and_files(home, project, folder, at_start=False)
     return view if view.data and view.data.get("files") == files else None
 
 
-def _catch_up(home: str, checkout: str, view_folder: str, state: str) -> None:
-    """The one time that a hook waits: a session right after a pull must not start from what was removed.
+def start_entries(
+    home: str, project: str, folder: str, known: "list[Entry]", *, may_read: bool
+) -> "tuple[list[Entry], set[str]]":
+    """The team's entries, and the ids of those among them that were read straight from their files.
 
-    The mark stays until a view is written, so a catch-up that fails is not paid for at every prompt.
+    The first session after a pull must not wait for the worker, nor start without what was pulled.
     """
-    import subprocess
-    from contextlib import suppress
+    view, files = _view_and_files(home, project, folder, at_start=True)
+    seen = view.data.get("files", {})
+    entries = [one for one in view.data.get("entries", ()) if files.get(one["file"]) == seen[one["file"]]]
+    changed = [name for name in sorted(files) if files[name] != seen.get(name)] if may_read else []
+    top = os.path.join(checkout_of(folder) or project, FOLDER)
+    said = {_gist(one["line"]) for one in known + entries} if changed else set()
+    fresh = []
+    for name in changed[:MOST_READ]:
+        entry = _read(top, name)
+        if entry and _gist(entry["line"]) not in said and entry["id"] not in view.data.get("declined", ()):
+            said.add(_gist(entry["line"]))
+            fresh.append(entry)
+    return fresh + entries, {entry["id"] for entry in fresh}
 
+
+def _gist(line: str) -> tuple[str, ...]:
+    from compile_wiki.hook.keywords import words
+
+    return tuple(words(line.partition("] ")[2].replace("(team)", "").replace("(unconfirmed)", "")))
+
+
+def _read(top: str, name: str) -> "Entry | None":
+    """Only a file in just the form that `share` writes. Any other is left to the full parser."""
+    id = os.path.basename(name)[:-3]
+    try:
+        with open(os.path.join(top, name), encoding="utf-8") as file:
+            head, *parts = file.read(4000).strip().split("\n\n")
+    except (OSError, ValueError):
+        return None
+    is_ours = len(id) == 8 and id.isalnum() and head.startswith("---\nkind: ") and head.endswith("\n---")
+    text = " ".join(part for part in parts if not part.startswith("Why: "))
+    if not (is_ours and 0 < len(text) <= 2000 and text.isprintable() and "<" not in text):
+        return None
+    text = "\\".join(part.replace("\\", "") for part in text.split("\\\\"))
+    marks = " (team)" + " (unconfirmed)" * ("\nunconfirmed: true" in head)
+    return {"id": id, "line": f"- [{id}] {text}{marks}", "rule": False}
+
+
+def _view_and_files(
+    home: str, project: str, folder: str, *, at_start: bool
+) -> tuple[Snapshot, dict[str, list[int]]]:
+    checkout = checkout_of(folder) or project
+    view, files = view_of(folder_of(home, project), checkout), entry_files(checkout)
+    if view.data.get("files", {}) != files or (at_start and view.is_outdated()):
+        _ask_for_view(home, project, checkout, view.folder, "" if at_start else repr(files))
+    return view, files
+
+
+def _ask_for_view(home: str, project: str, checkout: str, view_folder: str, state: str) -> None:
+    """Within a session it asks once for each state, so a view that fails is not tried at every prompt."""
     mark = os.path.join(view_folder, TRIED)
-    with suppress(OSError), open(mark, encoding="utf-8") as file:
-        if file.read() == state:
-            return
+    if is_trial() or (state and text_of(mark).strip() == state):
+        return
     for folder in (os.path.dirname(os.path.dirname(view_folder)), os.path.dirname(view_folder), view_folder):
         os.makedirs(folder, 0o700, exist_ok=True)
     with open(mark, "w", encoding="utf-8", opener=private) as file:
         file.write(state)
-    packages = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    command, nothing = [sys.executable, "-I", "-c", CATCH_UP, packages, home, checkout], subprocess.DEVNULL
-    process = subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True)
-    with suppress(subprocess.TimeoutExpired):  # It goes on alone, and a later hook finds the view.
-        process.wait(WAIT_SECONDS)
+    spool.queue(home, CHANGED, project, os.fsencode(checkout))

@@ -80,12 +80,14 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
     ranked = [replace(entry, trust="user") if _is_rule(entry) else entry for entry in news]
     elsewhere = [path for path in context.instruction_files(project) if path.parent != project.root]
     chosen = context.choose(ranked, "", [*instructions, view.checkout / "CLAUDE.local.md", *elsewhere])
+    names = {entry.id: name for name, entry in folder.entries.items()}
     data = {
         "format": FORMAT,
         "checkout": str(view.checkout),
         "files": folder.stamps,
         "watched": watched | (checkout.head if _awaits_a_commit(store, folder) else {}),
-        "entries": [_for_hooks(entry) for entry in chosen],
+        "entries": [{**_for_hooks(entry), "file": names[entry.id]} for entry in chosen],
+        "declined": [one.id for one in store.learnings.all("retired", "superseded")],
         "problems": folder.problems,
     }
     write_text(view.folder / FILE, json.dumps(data))

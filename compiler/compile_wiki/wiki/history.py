@@ -124,18 +124,16 @@ class History:
     def writing(self) -> Iterator[None]:
         """A git that was killed leaves lock files. They are ours to clear only if we were running it."""
         running = self.project.folder / "git-running"
+        locks = [*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/heads/*.lock")]
         if running.exists():
-            for lock in [*self.git_dir.glob("*.lock"), *self.git_dir.glob("refs/heads/*.lock")]:
+            for lock in locks:
                 lock.unlink(missing_ok=True)
-        running.touch(0o600)
+        elif not locks:
+            running.touch(0o600)
         if not self.git_dir.exists():
             self._create()
-        try:
-            yield
-        except CompileWikiError:
-            running.unlink()
-            raise
-        running.unlink()
+        yield
+        running.unlink(missing_ok=True)
 
     def _create(self) -> None:
         draft = self.git_dir.with_name(".git.draft")
