@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint constraints
+.PHONY: demo test lint install-check docs constraints
 
 demo: $(INSTALLED)
 	@$(BIN)/compile-wiki demo
@@ -15,7 +15,14 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python tests/support/reference.py
+
+install-check: $(INSTALLED)
+	$(BIN)/python .ci/install-check
 
 constraints: $(INSTALLED)
 	$(BIN)/uv pip compile -q pyproject.toml --extra dev --universal --python-version 3.11 \

@@ -74,7 +74,7 @@ def purge(project: Project, id: str) -> list[Path]:
                 _erase_records(store, traces)
             store.erased.compact()
             snapshot.write(project, store)
-    others = [*project.wiki.glob("*.md"), *project.root.glob(".claude/knowledge/*/*.md")]
+    others = [*project.wiki.rglob("*.md"), *project.root.glob(".claude/knowledge/*/*.md")]
     others += [project.root / name for name in ("CLAUDE.md", "AGENTS.md")]
     return [
         path
