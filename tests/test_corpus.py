@@ -22,7 +22,7 @@ def test_every_project_compiles(data, provider, cli, tmp_path, name):
         learned[transcripts.name] = status["learnings"]
     assert learned["chkit"] >= (1 if name == "offline" else 10)
     if name == "groq":
-        assert all(r.size / 3.5 + r.body["max_tokens"] <= 8000 for r in provider.requests)
+        assert all(r.size / 3.5 + r.reply_limit <= 8000 for r in provider.requests)
     if name == "anthropic":
         size = sum(path.stat().st_size for path in (data / "sessions/claude-code").rglob("*.jsonl"))
         sent = " ".join(request.text for request in provider.requests)

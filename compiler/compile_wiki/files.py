@@ -3,13 +3,18 @@
 import codecs
 import json
 import os
+import shutil
+import sys
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from compile_wiki.errors import CompileWikiError
 
 MAX_TEXT_BYTES = 256 * 2**20
+IN_USE_PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
 
 
 def encoding_of(start: bytes) -> str:
@@ -97,4 +102,24 @@ def write_bytes(path: Path, data: bytes, mode: int = 0o600) -> None:
         return
     draft = draft_of(path)
     write_draft(path, data, draft, mode)
+    put_in_place(draft, path)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Windows refuses for as long as a hook, an editor or a virus scanner has either file open."""
+    for seconds in IN_USE_PAUSES:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(seconds)
     draft.replace(path)
+
+
+def remove_tree(folder: Path) -> None:
+    """Remove the folder, if it exists. Windows will not delete a read-only file, as git's objects are."""
+    if not folder.exists():
+        return
+    if sys.platform == "win32":
+        for path in folder.rglob("*"):
+            path.chmod(0o700)
+    shutil.rmtree(folder)

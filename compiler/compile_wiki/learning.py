@@ -159,4 +159,6 @@ def wording(statement: str) -> str:
 def topic_name(text: str) -> str:
     """A topic that is safe as part of a file name on every system."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
-    return "-".join(words)[:40].strip("-") or GENERAL
+    name = "-".join(words)[:40].strip("-") or GENERAL
+    is_device = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name)  # Windows cannot check out such a folder.
+    return f"{name}-notes" if is_device else name

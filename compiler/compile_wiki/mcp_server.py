@@ -67,7 +67,7 @@ def build(folder: Path, home: Path) -> MCPServer:
         """What is known around a file, a component or a learning's id: errors, fixes, earlier decisions."""
         with current() as project, open_store(project, create=False) as store:
             whole = graph.build(store, with_errors=project.settings.review != "required")
-            lines = whole.around(subject.removeprefix(f"{project.root}/")).to_text().splitlines()
+            lines = whole.around(project.shortened(subject)).to_text().splitlines()
             return _wrapped("Latest first. What is superseded no longer holds.", lines)
 
     @server.tool(annotations=WRITES, structured_output=False)

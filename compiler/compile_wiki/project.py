@@ -69,6 +69,11 @@ class Project:
     def checkout(self) -> Path:
         return self.worktree or self.root
 
+    def shortened(self, subject: str) -> str:
+        """A path in the project as we store it. Anything else stays as it is."""
+        path = Path(subject)
+        return path.relative_to(self.root).as_posix() if self.root in path.parents else subject
+
     @property
     def is_profile(self) -> bool:
         return self.root == self.home
@@ -103,6 +108,7 @@ class Project:
                 continue
             if chosen.is_absolute():
                 return chosen
+            break  # The client drops a relative path, and does not go on to the next file.
         return claude_config_dir() / "projects" / client_folder_name(self.root) / "memory"
 
     @cached_property

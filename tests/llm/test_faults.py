@@ -1,5 +1,6 @@
 """Every way that a call can fail, for each provider, through its real SDK."""
 
+import json
 import logging
 import time
 import traceback
@@ -14,6 +15,11 @@ from support.provider import CutOff, Delay, HangUp, Prose, Raw, Refusal, Status
 SECRET = "zebra-crossing"
 NOT_JSON = {"code": "json_validate_failed", "failed_generation": f"{SECRET} is too large"}
 RAN_OUT = NOT_JSON | {"failed_generation": "max completion tokens reached before generating a valid document"}
+UNENFORCED = {
+    "content": [{"type": "text", "text": json.dumps(GOOD)}],
+    "stop_reason": "schema_enforcement_failed",
+    "usage": {"input_tokens": 9, "output_tokens": 9},
+}
 GROQ_429 = "Rate limit reached. Upgrade at https://console.groq.com/settings/billing"
 
 # The fault, the error, how many requests are sent, how many of them count, and the cure.
@@ -124,3 +130,9 @@ def test_after_a_bad_reply_other_requests_still_go(provider, serve, connect):
     with pytest.raises(BadReply):
         model.ask(request("one"))
     assert model.ask(request("two")) == EXPECTED
+
+
+def test_a_reply_that_anthropic_disowns_is_discarded_though_it_parses(serve, connect):
+    server = serve(Raw(json.dumps(UNENFORCED), "application/json"))
+    with pytest.raises(BadReply, match="invalid"):
+        connect("anthropic", server).ask(request("Anything."))

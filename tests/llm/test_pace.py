@@ -44,7 +44,7 @@ def test_a_tight_limit_is_kept_without_a_single_429(serve, connect):
 
     def answer(received):
         nonlocal full_at
-        asked = received.size // 4 + received.body["max_tokens"]
+        asked = received.size // 4 + received.reply_limit
         used = max(0, full_at - received.at) * per_second + asked
         if used > 8000:
             return Status(429)

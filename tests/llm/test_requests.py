@@ -63,7 +63,7 @@ def test_the_largest_groq_request_fits_the_free_tier_even_when_asked_again(serve
     server = serve(GOOD)
     model = connect("groq", server)
     model.ask(request())
-    assert model.request_tokens + estimate_tokens(REASK) + server.requests[0].body["max_tokens"] <= 8000
+    assert model.request_tokens + estimate_tokens(REASK) + server.requests[0].reply_limit <= 8000
 
 
 @pytest.mark.parametrize(

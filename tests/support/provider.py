@@ -82,6 +82,10 @@ class Received:
         return json.loads(self.raw)
 
     @property
+    def reply_limit(self) -> int:
+        return self.body["max_completion_tokens" if self.provider == "groq" else "max_tokens"]
+
+    @property
     def provider(self) -> str:
         if self.path.endswith("/messages"):
             return "anthropic"

@@ -23,7 +23,7 @@ def graph(
     project = current_project(folder)
     with reading(project) as store:
         whole = build(store)
-    shown = whole.around(subject.removeprefix(f"{project.root}/")) if subject else whole
+    shown = whole.around(project.shortened(subject)) if subject else whole
     if as_json:
         say_json(shown.to_json())
     elif mermaid:

@@ -105,7 +105,9 @@ def _edit(project: "Project", name: str, override: Path) -> None:
     if not editor:
         say(f"No EDITOR is set. Edit this file: {override}")
         return
-    if subprocess.run([*shlex.split(editor, posix=os.name == "posix"), str(draft)]).returncode:
+    # On Windows, `code` and its like are batch files, which only the shell finds.
+    command = f'{editor} "{draft}"' if os.name == "nt" else [*shlex.split(editor), str(draft)]
+    if subprocess.run(command, shell=os.name == "nt").returncode:
         raise CompileWikiError(f"The editor failed, so nothing changed. Your draft is kept in {draft}.")
     template = Template(draft)
     template.check(name)

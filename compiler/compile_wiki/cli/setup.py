@@ -87,7 +87,7 @@ def init(
         if not no_download:
             download_model(project)
         unready = [*checks.provider(project)]
-        for finding in [*unready, *checks.switched_off_hooks(project)]:
+        for finding in [*unready, *checks.switched_off_hooks(project), *checks.claude_code(project)]:
             if finding.level != "ok":
                 warn(f"Warning: {finding.message}")
         if project.settings.api_key_env == "ANTHROPIC_API_KEY" and not may_ask:

@@ -1,12 +1,12 @@
 """`uninstall --purge`."""
 
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from compile_wiki import config
 from compile_wiki.errors import CompileWikiError
+from compile_wiki.files import remove_tree
 from compile_wiki.hook import spool, switches
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm import ledger
@@ -34,7 +34,7 @@ def purge(project: Project) -> None:
             if not index.read_bytes().strip():
                 index.unlink()
         if (wiki / ".git" / OURS).exists():
-            shutil.rmtree(wiki / ".git")
+            remove_tree(wiki / ".git")
         project.release_wiki()
         for path in spool.waiting(str(home)):
             with suppress(OSError, ValueError):
@@ -47,5 +47,4 @@ def purge(project: Project) -> None:
         if (home / switches.CONFIG).exists():
             # A project that is off while all are on keeps that one line, or it would be on again.
             config.save(home, dict.fromkeys(config.FIELDS.keys() - {"enabled"}), project.root)
-        if project.folder.exists():
-            shutil.rmtree(project.folder)
+        remove_tree(project.folder)

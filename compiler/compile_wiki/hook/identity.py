@@ -1,6 +1,17 @@
 """Which project a folder belongs to, found without running git."""
 
 import os
+import sys
+
+
+def real_path(path: str) -> str:
+    """macOS takes an accent composed or not, and Claude Code composes it there, so we do too."""
+    path = os.path.realpath(path)
+    if sys.platform == "darwin" and not path.isascii():
+        import unicodedata
+
+        return unicodedata.normalize("NFC", path)
+    return path
 
 
 def _first_line(path: str) -> str:
@@ -13,7 +24,7 @@ def _first_line(path: str) -> str:
 
 def checkout_of(folder: str) -> str | None:
     """The top of the git work tree that holds the folder."""
-    folder = os.path.realpath(folder)
+    folder = real_path(folder)
     while not os.path.exists(os.path.join(folder, ".git")):
         parent = os.path.dirname(folder)
         if parent == folder:
@@ -33,12 +44,12 @@ def project_of(folder: str) -> str:
     """The real path of the main checkout, or of the folder itself outside git."""
     checkout = checkout_of(folder)
     if checkout is None:
-        return os.path.realpath(folder)
+        return real_path(folder)
     git_dir = git_dir_of(checkout)
     common = _first_line(os.path.join(git_dir, "commondir"))
     if not common:
         return checkout
-    common = os.path.realpath(os.path.join(git_dir, common))
+    common = real_path(os.path.join(git_dir, common))
     # A bare repository has worktrees and no main checkout.
     return os.path.dirname(common) if os.path.basename(common) == ".git" else common
 

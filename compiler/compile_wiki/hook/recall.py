@@ -5,7 +5,7 @@ import os
 import sqlite3
 
 from compile_wiki.hook.deliveries import RESET, Deliveries
-from compile_wiki.hook.identity import checkout_of, folder_of, project_of
+from compile_wiki.hook.identity import checkout_of, folder_of, project_of, real_path
 from compile_wiki.hook.snapshot import Snapshot, fitting, wrap
 from compile_wiki.hook.switches import is_trial
 from compile_wiki.hook.team import current_view
@@ -97,7 +97,7 @@ def _for_error(db: sqlite3.Connection, payload: "dict[str, Any]") -> "list[Entry
 
 
 def _for_file(db: sqlite3.Connection, project: str, tool_input: "dict[str, Any]") -> "list[Entry]":
-    path = os.path.realpath(tool_input.get("file_path") or tool_input.get("notebook_path", os.sep))
+    path = real_path(tool_input.get("file_path") or tool_input.get("notebook_path", os.sep))
     checkout = checkout_of(os.path.dirname(path))
     top = os.path.join(checkout if checkout and project_of(checkout) == project else project, "")
     if not path.startswith(top):

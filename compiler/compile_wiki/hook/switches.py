@@ -2,6 +2,9 @@
 
 import marshal
 import os
+import sys
+
+from compile_wiki.hook.identity import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,16 +21,22 @@ def is_trial() -> bool:
 
 def is_excluded(project: str, exclude: "list[str] | tuple[str, ...]") -> bool:
     """An item is a folder, which covers all below it, or a glob."""
+    project = _folded(project)
     for item in exclude:
-        item = os.path.expanduser(item)
+        item = _folded(os.path.expanduser(item))
         if any(mark in item for mark in "*?["):
             from fnmatch import fnmatch
 
             if fnmatch(project, item) or fnmatch(project + os.sep, os.path.join(item, "*")):
                 return True
-        if (project + os.sep).startswith(os.path.join(os.path.realpath(item), "")):
+        if (project + os.sep).startswith(os.path.join(_folded(real_path(item)), "")):
             return True
     return False
+
+
+def _folded(path: str) -> str:
+    """File names ignore letter case on Windows, and by default on macOS."""
+    return path.lower() if sys.platform in ("darwin", "win32") else path
 
 
 def saved_settings(home: str, project: str) -> "dict[str, Any]":

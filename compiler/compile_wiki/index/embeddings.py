@@ -29,8 +29,9 @@ def model_folder(name: str) -> Path | None:
         return None
     # The hub's own look-up costs more to import than `status` may take, and its layout is documented.
     caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    hub = os.environ.get("HF_HUB_CACHE") or Path(os.environ.get("HF_HOME") or caches / "huggingface", "hub")
-    snapshots = Path(hub, "models--" + name.replace("/", "--"), "snapshots").expanduser()
+    usual = Path(os.environ.get("HF_HOME") or caches / "huggingface", "hub")
+    hub = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or usual
+    snapshots = Path(os.path.expandvars(hub), "models--" + name.replace("/", "--"), "snapshots").expanduser()
     folders = [Path(name).expanduser(), *sorted(snapshots.glob("*"))]
     return next((f for f in folders if f.is_absolute() and (f / TOKENIZER).exists() and _weights(f)), None)
 
@@ -47,13 +48,13 @@ def version(folder: Path) -> str:
 
 def download(name: str) -> None:
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     try:
         hf_hub_download(name, TOKENIZER)
         try:
             hf_hub_download(name, WEIGHTS[0])
-        except EntryNotFoundError:
+        except RemoteEntryNotFoundError:
             hf_hub_download(name, WEIGHTS[1])
     except Exception as error:  # The hub passes on the errors of whichever HTTP library it uses.
         raise CompileWikiError(

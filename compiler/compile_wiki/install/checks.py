@@ -16,7 +16,7 @@ from compile_wiki.files import read_text
 from compile_wiki.hook import spool, switches
 from compile_wiki.hook.start import STUCK_SECONDS
 from compile_wiki.index.chroma import NO_MODEL, Index
-from compile_wiki.install import hooks
+from compile_wiki.install import client, hooks
 from compile_wiki.install.claude_settings import ClaudeSettings, Json
 from compile_wiki.project import Project, claude_config_dir
 from compile_wiki.store import open_store
@@ -109,6 +109,11 @@ def switched_off_hooks(project: Project) -> Iterator[Finding]:
             return
 
 
+def claude_code(project: Project) -> Iterator[Finding]:
+    for message in filter(None, (client.too_old(project), client.memory_moved(project))):
+        yield Finding("warning", message)
+
+
 def _worker(project: Project) -> Iterator[Finding]:
     if hooks.problem(project.home):
         return
@@ -198,6 +203,7 @@ CHECKS: tuple[tuple[str, Callable[[Project], Iterator[Finding]]], ...] = (
     ("project", _state),
     ("hooks", _hooks),
     ("hooks", switched_off_hooks),
+    ("client", claude_code),
     ("worker", _worker),
     ("git", _git),
     ("store", _store),

@@ -8,18 +8,21 @@ from typing import Any
 
 from compile_wiki.errors import CompileWikiError
 from compile_wiki.files import make_private, read_text, write_bytes
+from compile_wiki.project import claude_config_dir
 
 NAME = "compile-wiki"
 
 
 def config_path() -> Path:
+    if (legacy := claude_config_dir() / ".config.json").exists():  # The client still prefers it.
+        return legacy
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser().absolute() / ".claude.json"
 
 
 def register(home: Path) -> list[str]:
     # The home is an argument because a repository's settings can change the server's environment.
     args = ["-I", "-m", "compile_wiki", "mcp", "--home", str(home)]
-    changed = _set({"type": "stdio", "command": sys.executable, "args": args})
+    changed = _set({"type": "stdio", "command": sys.executable, "args": args, "env": {}})
     return [f"Added the MCP server {NAME} to {config_path()}."] * changed
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from compile_wiki.config import Settings
-from compile_wiki.files import make_private, write_draft
+from compile_wiki.files import make_private, put_in_place, write_draft
 from compile_wiki.llm.request import Reply, Request
 from compile_wiki.llm.schema import parse_reply, schema_json
 
@@ -31,7 +31,7 @@ class ReplyCache:
         path = self._path(request)
         draft = make_private(self._folder) / f".{uuid.uuid4().hex}.draft"
         write_draft(path, text, draft)
-        draft.replace(path)
+        put_in_place(draft, path)
         if not self._pruned:
             self._pruned = True
             self._prune()

@@ -28,7 +28,7 @@ class ClaudeCli:
         self._timeout = settings.timeout_seconds
         # Not --bare, which ignores a subscriber's login. --safe-mode turns off hooks, MCP and memory.
         self._command = [
-            os.path.abspath(shutil.which("claude") or "claude"),
+            _program(),
             *("-p", f"--model={settings.model}", "--effort=low", "--safe-mode", "--tools", ""),
             *("--no-session-persistence", "--output-format=json"),
         ]
@@ -69,6 +69,13 @@ class ClaudeCli:
             except OSError:
                 return Outcome(Kind.CRASHED)
         return _outcome_of(done.stdout)
+
+
+def _program() -> str:
+    """On Windows, npm installs a batch file. cmd.exe would garble the schema, so go past it."""
+    found = Path(os.path.abspath(shutil.which("claude") or "claude"))
+    native = found.parent / "node_modules/@anthropic-ai/claude-code/bin/claude.exe"
+    return str(native if found.suffix.lower() == ".cmd" and native.exists() else found)
 
 
 def _outcome_of(output: bytes) -> Outcome:

@@ -23,9 +23,10 @@ class SdkClient:
         self._provider = settings.provider
         self._sdk = sdk = import_module(settings.provider)
         self._options = {"model": settings.model, **known_model(settings).options}
-        # OpenAI's own newer models refuse `max_tokens`, and some compatible servers know nothing else.
+        # OpenAI and Groq have deprecated `max_tokens`, and some compatible servers know nothing else.
         is_openai = (urlsplit(settings.base_url).hostname or "").endswith((".openai.com", ".azure.com"))
-        self._options["max_completion_tokens" if is_openai else "max_tokens"] = settings.reply_tokens
+        limit = "max_completion_tokens" if is_openai or settings.provider == "groq" else "max_tokens"
+        self._options[limit] = settings.reply_tokens
 
         given = {
             "api_key": key or "none",  # Without one, the SDK would look in the environment.
@@ -56,6 +57,8 @@ class SdkClient:
             outcome = Outcome(Kind.INVALID, status=response.status_code, headers=response.headers)
             completion = response.parse()
             outcome = replace(outcome, kind=_failure_in(completion), tokens=_tokens_of(completion))
+            if getattr(completion, "stop_reason", None) == "schema_enforcement_failed":
+                raise ValueError("Anthropic says to discard such a reply, even if it parses.")
             return completion
 
         create = instructor.patch(

@@ -9,23 +9,24 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import encoding_of
+from compile_wiki.files import encoding_of, put_in_place
 from compile_wiki.hook.identity import checkout_of, git_dir_of
 from compile_wiki.project import Project
 
 AUTHOR = "compile-wiki"
 OURS = "compile-wiki"  # A file in a git directory that we made.
 UNFINISHED = ("MERGE_HEAD", "REVERT_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+NOWHERE = "/dev/null"  # Git documents this name for every system, and not Windows' own.
 OPTIONS = (
-    *(f"core.hooksPath={os.devnull}", "commit.gpgSign=false", "core.autocrlf=false", "core.fsmonitor=false"),
-    *("core.quotePath=false", "gc.autoDetach=false", "maintenance.autoDetach=false"),
+    *(f"core.hooksPath={NOWHERE}", "commit.gpgSign=false", "core.autocrlf=false", "core.fsmonitor=false"),
+    *("core.longpaths=true", "core.quotePath=false", "gc.autoDetach=false", "maintenance.autoDetach=false"),
     *(f"user.name={AUTHOR}", "user.email=compile-wiki@localhost"),
 )
 
 
 def git_process(folder: Path, *args: str, input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_OPTIONAL_LOCKS": "0"}
+    environment |= {"GIT_CONFIG_GLOBAL": NOWHERE, "GIT_CONFIG_NOSYSTEM": "1", "GIT_OPTIONAL_LOCKS": "0"}
     environment["GIT_NO_LAZY_FETCH"] = "1"  # Reading a partial clone would fetch into it.
     command = ["git", *(part for option in OPTIONS for part in ("-c", option)), *args]
     try:
@@ -144,4 +145,4 @@ class History:
         if self.git_dir.parent != self.folder:
             run_git(self.folder, f"--git-dir={draft}", "config", "core.worktree", str(self.folder))
         (draft / OURS).touch(0o600)
-        draft.rename(self.git_dir)
+        put_in_place(draft, self.git_dir)

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import draft_of, read_text, saved_like, write_draft
+from compile_wiki.files import draft_of, put_in_place, read_text, saved_like, write_draft
 from compile_wiki.templates import Template
 from compile_wiki.wiki.markdown import escape
 
@@ -45,7 +45,7 @@ def write_block(path: Path, block: str, *, first: bool = False, mode: int = 0o60
         try:
             write_draft(path, saved_like(path, text), draft, mode)
             if around_block(path) == seen:  # Claude Code may have just added a line.
-                draft.replace(path)
+                put_in_place(draft, path)
                 return
         finally:
             draft.unlink(missing_ok=True)

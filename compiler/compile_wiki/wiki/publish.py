@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import draft_of, read_text, saved_like, write_draft
+from compile_wiki.files import draft_of, put_in_place, read_text, saved_like, write_draft
 from compile_wiki.learning import GENERAL, fingerprint
 from compile_wiki.project import Project
 from compile_wiki.store import Store
@@ -112,7 +112,7 @@ def _write(store: Store, record: PageRecord, path: Path, text: str) -> None:
         store.pages.save(record)
         if _on_disk(path) not in (record.baseline, ""):
             raise EditedMeanwhile
-        draft.replace(path)
+        put_in_place(draft, path)
     if not text:
         path.unlink(missing_ok=True)
     record.baseline, record.intended = text, None

@@ -60,6 +60,7 @@ def read_back(project: Project, store: Store, history: History) -> list[str]:
     branch = branch_of(history.enclosing) if history.enclosing else ""
     notices = []
     with store.learnings.change("edit"):
+        _follow_changes_of_case(store, records, files)
         for name, record in records.items():
             if record.intended is not None:
                 _settle_interrupted_write(record, texts.get(name, ""), project.wiki / f"{name}.md")
@@ -81,6 +82,16 @@ def read_back(project: Project, store: Store, history: History) -> list[str]:
         store.db.keep("wiki_branch", branch)
         store.db.keep("read_back_at", started)
     return notices
+
+
+def _follow_changes_of_case(store: Store, records: dict[str, PageRecord], files: dict[str, Path]) -> None:
+    """On macOS and Windows the old name would still reach the file, and clearing it would remove the page."""
+    new_names = {name.lower(): name for name in files.keys() - records.keys()}
+    for old in records.keys() - files.keys():
+        if new := new_names.pop(old.lower(), None):
+            records[new] = replace(records.pop(old), name=new, made_from="")
+            store.pages.remove(old)
+            store.pages.save(records[new])
 
 
 def _settle_interrupted_write(record: PageRecord, text: str, path: Path) -> None:
