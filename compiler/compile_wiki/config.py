@@ -4,9 +4,9 @@ This is a plain dataclass because every command loads it, and importing pydantic
 longer than `status` is allowed to.
 """
 
-import math
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -132,11 +132,14 @@ def read_unchecked(home: Path) -> dict[str, Any]:
         return {}
     try:
         saved = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise CompileWikiError(f"{path} is not valid TOML: {error}. Mend it in an editor.") from None
     projects = saved.get("projects", {})
     if not isinstance(projects, dict) or not all(isinstance(table, dict) for table in projects.values()):
         raise CompileWikiError(f'{path}: write each project as a table, [projects."/its/path"].')
+    for root in projects:
+        if root != (whole := os.path.abspath(os.path.expanduser(root))):
+            raise CompileWikiError(f'{path}: [projects."{root}"] matches no project. Write it as "{whole}".')
     return saved
 
 
@@ -152,7 +155,7 @@ def parse(name: str, text: str, source: str = "the command line") -> Any:
             value = {"true": True, "1": True, "false": False, "0": False}[text.strip().lower()]
         elif kind is not str:
             value = kind(text)
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, RecursionError):
         pass  # The check below says what was expected.
     return _check(name, value, source)
 
@@ -177,7 +180,7 @@ def _check(name: str, value: Any, source: str) -> Any:
         valid = isinstance(value, list) and all(isinstance(item, str) and item for item in value)
         expected = 'a list of strings, such as ["a", "b"]'
     elif kind in (int, float):
-        valid = type(value) in (int, kind) and math.isfinite(value) and value >= rules["least"]
+        valid = type(value) in (int, kind) and rules["least"] <= value <= sys.maxsize
         expected = f"a {'whole ' * (kind is int)}number, {rules['least']} or more"
     else:
         valid, expected = type(value) is kind, "true or false" if kind is bool else "a string"
@@ -186,7 +189,7 @@ def _check(name: str, value: Any, source: str) -> Any:
     for pattern in value if name == "redact" else ():
         try:
             re.compile(pattern)
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise UsageError(f"`redact` in {source}: {pattern!r} is no valid pattern ({error}).") from None
     return kind(value)
 

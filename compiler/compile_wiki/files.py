@@ -12,18 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from compile_wiki.errors import CompileWikiError
+from compile_wiki.hook.encoding import decode
+from compile_wiki.hook.encoding import encoding_of as encoding_of
 
 MAX_TEXT_BYTES = 256 * 2**20
 IN_USE_PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
-
-
-def encoding_of(start: bytes) -> str:
-    """Tell a file's encoding from its first bytes. UTF-16 with no mark shows in its zero bytes."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if len(start) > 1 and (start[0] == 0) != (start[1] == 0):
-        return "utf-16-le" if start[0] else "utf-16-be"
-    return "utf-8-sig"
 
 
 def read_text(path: Path) -> str:
@@ -32,11 +25,10 @@ def read_text(path: Path) -> str:
         raise CompileWikiError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB. Split it.")
     data = path.read_bytes()
     try:
-        text = data.decode(encoding_of(data))
+        return decode(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise CompileWikiError(f"{path}:{line} is not UTF-8 or UTF-16. Save the file as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def saved_like(path: Path, text: str) -> str:
@@ -79,6 +71,8 @@ def draft_of(path: Path) -> Path:
 
 def write_draft(path: Path, text: str | bytes, draft: Path, mode: int = 0o600) -> None:
     """Write what is to replace `path`, with its permissions if it exists and else with `mode`."""
+    if draft.is_symlink():  # A repository can put one there.
+        draft.unlink()
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(text.encode() if isinstance(text, str) else text)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from compile_wiki import pauses
 from compile_wiki.hook import team
 from compile_wiki.hook.snapshot import Snapshot
 from compile_wiki.hook.switches import kept_out
@@ -88,6 +89,7 @@ class Intake:
         self.project, self.store, self.work = project, store, work
         self.redact = Redactor(project.settings.redact)
         self.kept_out = kept_out(str(project.home))
+        self.pauses = pauses.spans(project)
         self.has_erased = bool(store.erased.hashes())
         self.unreadable = Counter[str]()
 
@@ -114,7 +116,7 @@ class Intake:
         redo = self.work.redo and not any(map(self.store.erased.holds, Path(path).with_suffix("").parts[-3:]))
         cursor, tail = ({}, []) if redo else queue.position(path)
         try:
-            digest = read_transcript(Path(path), cursor, self.redact, self.project.root)
+            digest = read_transcript(Path(path), cursor, self.redact, self.project.root, self.pauses)
         except OSError as error:
             self.unreadable[f"{path}: {error.strerror}"] += 1
             return

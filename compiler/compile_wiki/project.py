@@ -165,3 +165,9 @@ def known_projects(home: Path, *, excluded: bool = False) -> list[Project]:
     roots = [Path(read_text(path)) for path in sorted(home.glob("projects/*/root"))]
     projects = [Project(root, home, config.load(home, root)) for root in roots]
     return [project for project in projects if excluded or not project.is_excluded]
+
+
+def vanished_roots(home: Path) -> list[Path]:
+    """The projects whose folder was renamed, moved or deleted, the last used first."""
+    marks = sorted(home.glob("projects/*/root"), key=lambda mark: -mark.parent.stat().st_mtime)
+    return [root for mark in marks if not os.path.exists(root := Path(read_text(mark)))]

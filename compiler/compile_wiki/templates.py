@@ -50,7 +50,8 @@ def places(project: Project, name: str) -> tuple[Path, Path, Path]:
 
 class Template:
     def __init__(self, path: Path) -> None:
-        self.path, self.source = path, read_text(path)
+        # A space after a tag, which no editor shows, would keep the line break that the tag swallows.
+        self.path, self.source = path, "\n".join(line.rstrip() for line in read_text(path).split("\n"))
         self.version = fingerprint(self.source)[:8]
         self._variables: set[str] = set()
         self.is_override = not path.is_relative_to(asset(path.parent.name))

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from compile_wiki.templates import SAMPLES, Template, places
 from support.models import item
 from support.transcripts import Session
 
@@ -76,3 +77,11 @@ def test_redo_replaces_what_nobody_touched_and_keeps_what_people_decided(repo, p
     active = {row["statement"]: row["id"] for row in cli("list", "--json")}
     assert sorted(active) == sorted([better[0], said[1], said[3]])
     assert active[said[3]] == ids[said[3]]
+
+
+def test_an_override_reads_the_same_with_trailing_spaces_and_as_windows_saves_it(wiki):
+    own, _, shipped = places(wiki.project, "entry")
+    own.parent.mkdir(parents=True)
+    own.write_bytes(shipped.read_text().replace("\n", "  \r\n").encode("utf-16"))
+    values = SAMPLES["entry"][1]
+    assert Template.of(wiki.project, "entry").render(**values) == Template(shipped).render(**values)

@@ -94,3 +94,26 @@ def test_a_session_with_compile_wiki_off_is_not_told_queued_or_backfilled(repo, 
     assert not (home / "spool").exists()
     cli("run")
     assert [one["statement"] for one in cli("list", "--json", "--all")] == ["Deploy on Fridays."]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16-be", "\n"), ("utf-8", "\r")]
+)
+def test_hooks_read_the_config_however_it_was_saved(encoding, newline, repo, init, cli, home):
+    init()
+    cli("remember", RULE)
+    config = home / "config.toml"
+    config.write_bytes(config.read_text().replace("\n", newline).encode(encoding))
+    assert RULE in fire("SessionStart").context
+    wait_for_worker()
+
+
+def test_hooks_never_guess_what_a_mistyped_switch_means(repo, init, cli, home):
+    init()
+    cli("remember", RULE)
+    for line in ('paused = "false"', 'exclude = "/srv"', f'Exclude = ["{repo}"]', 'context_chars = "900"'):
+        (home / "config.toml").write_text(f"enabled = true\n{line}\n")
+        answer = fire("SessionStart")
+        assert (answer.context, "config.toml" in answer.notice) == ("", True)
+    (home / "config.toml").write_text(f'[projects."{repo}/"]\npaused = true\n')
+    assert f'Write it as "{repo}"' in cli("status", status=1)

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from support.hooks import fire, settings_path
+from compile_wiki.project import claude_config_dir, client_folder_name
+from support.hooks import fire, settings_path, wait_for_worker
+from support.transcripts import Session
 
 RULE = "Use pnpm, never npm."
 
@@ -81,3 +83,38 @@ def test_a_renamed_repository_takes_its_wiki_back(memory, repo, init, cli, monke
     init("--wiki", memory)
     assert [one["statement"] for one in cli("list", "--json")] == [RULE]
     assert RULE in fire("SessionStart").context
+
+
+@pytest.mark.parametrize("place", ["", "docs/wiki", "../notes"])
+def test_a_moved_repository_is_relinked_with_its_quotes_decisions_and_history(
+    place, repo, init, cli, monkeypatch
+):
+    init(*["--wiki", place] * bool(place))
+    Session(repo).user("Always run `make lint` before committing.")
+    cli("run")
+    cli("forget", cli("remember", RULE, "--json")["id"])
+    before = cli("list", "--all", "--json")
+    assert "still there" in init("--project", repo.parent, "--moved-from", repo, status=2)
+
+    moved = repo.rename(repo.with_name("store"))
+    monkeypatch.chdir(moved)
+    assert f"init --moved-from {repo}" in cli("status")
+    init()
+    init("--moved-from", repo)
+    assert cli("list", "--all", "--json") == before and before[0]["evidence"]
+    status = cli("status", "--json")
+    assert (status["state"], status["problems"]) == ("on", [])
+    memory = claude_config_dir() / "projects" / client_folder_name(moved) / "memory"
+    assert status["wiki"] == str((moved / place).resolve() if place else memory)
+    assert "make lint" in fire("SessionStart").context
+    wait_for_worker()
+    assert f"+- {RULE}" in cli("diff", "-n", "9")
+    assert str(repo) not in settings_path().read_text() and not repo.exists()
+
+
+def test_relinking_never_replaces_what_the_new_place_has_learned(memory, repo, init, cli, monkeypatch):
+    monkeypatch.chdir(repo.rename(repo.with_name("store")))
+    cli("remember", "Deploy on Mondays.")
+    assert "learnings of its own" in init("--moved-from", repo, status=2)
+    assert "Nothing was learned" in init("--moved-from", "elsewhere", status=2)
+    assert [one["statement"] for one in cli("list", "--json")] == ["Deploy on Mondays."]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tracemalloc
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -13,6 +14,7 @@ from compile_wiki.sources import records
 from support import REPOSITORY
 from support.reading import CLIENT, REJECTED, ROOT, read, said
 from support.transcripts import Session
+from support.wiki import LINT
 
 SAMPLES = sorted([*CLIENT.glob("*.jsonl"), *(REPOSITORY / "fixtures" / "demo").glob("*.jsonl")])
 seeded = settings(
@@ -172,3 +174,33 @@ def test_any_value_in_any_field_is_survived(path, sample, random, values):
 def test_any_bytes_are_survived(path, content):
     path.write_bytes(content)
     assert read(path).cursor["offset"] <= len(content)
+
+
+def test_a_huge_transcript_is_streamed_and_its_unknown_records_are_shown(wiki):
+    session = wiki.session().user("Hello.")
+    with session.path.open("a") as file:
+        file.writelines([json.dumps({"type": "hologram", "data": "x" * 10**5}) + "\n"] * 500)
+    session.user(LINT)
+    tracemalloc.start()
+    read(session.path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < session.path.stat().st_size / 10
+    assert "unknown record type hologram (500)" in wiki.cli("run")
+    assert list(wiki.active()) == [LINT]
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-16", "\r\n"), ("utf-8", "\r"), ("utf-8", "")])
+def test_a_transcript_is_found_however_it_was_saved_and_as_one_line(wiki, encoding, newline):
+    path = wiki.session().user("Hello.").user(LINT).path
+    path.write_bytes(path.read_text().replace("\n", newline).encode(encoding))
+    wiki.cli("run")
+    assert list(wiki.active()) == [LINT]
+
+
+def test_a_transcript_with_no_readable_line_is_reported(wiki, monkeypatch):
+    monkeypatch.setattr(records, "MAX_LINE_BYTES", 1000)
+    wiki.session().path.write_text(prompt("x" * 2000))
+    wiki.session().path.write_text(f"[{prompt('a')}]\n")
+    report = wiki.cli("run")
+    assert records.TOO_LONG in report and records.NOT_AN_OBJECT in report

@@ -64,7 +64,7 @@ def test_each_error_of_one_command_gets_its_own_fix(session):
     [
         ("pytest tests/a.py", "3 passed"),
         ("pytest tests/b.py", "3 passed"),
-        ("uv run pytest tests/a.py | tail", "1 failed"),
+        ("uv run pytest tests/a.py || true", "1 failed"),
     ],
 )
 def test_a_flake_another_command_or_a_hidden_failure_is_no_fix(session, command, output):
@@ -109,3 +109,10 @@ def test_the_cursor_stays_small(session):
         session.fail(f"make target{number} {'x' * 2000}", f"error: no rule {number}")
         session.add("assistant", [{"type": "tool_use", "id": str(number), "name": "Read", "input": {}}])
     assert len(json.dumps(read(session.path).cursor)) < 12_000
+
+
+def test_a_failure_that_a_pipe_hides_is_one_but_a_log_that_is_read_is_not(session):
+    session.bash("cat old.log | tail", ERROR).bash("make seed 2>&1 | tail -5", ERROR).bash("uv add yaml")
+    session.bash("make seed 2>&1 | tail -5", ERROR).bash("uv add pyyaml").bash("make seed | tail", "Done")
+    assert {(one.command[:9], one.error) for one in read(session.path).failures} == {("make seed", ERROR)}
+    assert fixes(session) == ["Run `uv add pyyaml`."]

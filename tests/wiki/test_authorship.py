@@ -72,3 +72,11 @@ def test_its_edit_of_the_profile_from_any_project_is_a_claim(wiki, home, tmp_pat
     Session(tmp_path / "elsewhere", at=None).bash(f"echo '- {TABS}' >> {profile}")
     profile.write_text(f"{profile.read_text()}- {TABS}\n")
     assert wiki.active()[TABS]["trust"] == "assistant"
+
+
+def test_its_edit_is_seen_in_a_transcript_that_was_saved_another_way(wiki):
+    wiki.learn(LINT)
+    wiki.append("- Deploy on Fridays.\n")
+    path = wiki.session().now().bash(f"echo '- Deploy on Fridays.' >> {wiki.path()}").path
+    path.write_bytes(path.read_text().encode("utf-16"))
+    assert wiki.active()["Deploy on Fridays."]["trust"] == "assistant"

@@ -60,3 +60,16 @@ def test_a_line_that_is_added_while_we_write_survives(wiki, index, monkeypatch):
     monkeypatch.setattr(memory_index, "write_draft", write_then_race)
     wiki.learn(LINT)
     assert index.read_text("utf-8").startswith(f"- theirs\n\n{START}")
+
+
+@pytest.mark.parametrize("own_lines", [195, 196, 197, 198, 200, 260])
+def test_no_line_of_others_is_pushed_out_of_what_the_client_loads(wiki, index, own_lines):
+    own = "".join(f"- line {number}\n" for number in range(own_lines))
+    index.write_text(own)
+    wiki.learn(LINT)
+    wiki.learn(TABS, SECRETS, "Rebase often.", topic="git")
+    text, problems = index.read_text("utf-8"), wiki.cli("status", "--json")["problems"]
+    assert text.startswith(own)
+    is_loaded = "wiki_" in "".join(text.splitlines()[:200])
+    assert is_loaded == (own_lines < 198)
+    assert ["Shorten the file" in problem for problem in problems] == [True] * (not is_loaded)

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from compile_wiki.learning import Learning, one_line
 from compile_wiki.store.pages import PageRecord, Summary
+from compile_wiki.wiki.markdown import escape, unescape
 from compile_wiki.wiki.page import parse
 from compile_wiki.wiki.render import Renderer
 from support.wiki import SAID_AT
@@ -110,3 +111,15 @@ def test_what_mdformat_and_prettier_make_of_long_lines_reads_the_same():
 )
 def test_code_comments_and_quotes_hold_no_entries(text):
     assert [entry.statement for entry in parse(f"{text}\n\n- Real. <!-- k3f9x2ab -->\n").entries] == ["Real."]
+
+
+def test_no_break_spaces_from_a_paste_hide_no_entry():
+    text = "## Known issues\n\n- It fails. <!-- k3f9x2ab -->\n  - Fix: Try again.\n".replace(" ", "\xa0")
+    (entry,) = parse(text).entries
+    assert (entry.id, entry.section) == ("k3f9x2ab", "Known issues")
+    assert entry.says("It fails.", "", "Try again.")
+
+
+@pytest.mark.parametrize("text", ["[home]: /elsewhere", "[x] is the default."])
+def test_text_is_no_link_definition_or_checkbox(text):
+    assert (escape(text), unescape(escape(text))) == (f"\\{text}", text)

@@ -154,3 +154,25 @@ def test_an_interrupted_write_is_not_taken_for_an_edit(wiki, monkeypatch, rename
     assert trusts == {"Lint first." if edited else LINT: "user", TABS: "assistant"}
     assert TABS in wiki.read()
     assert git(wiki.project.wiki, "status", "--porcelain") == ""
+
+
+def test_a_symlinked_folder_and_page_stay_links_and_are_read_and_written_through(wiki, tmp_path):
+    (tmp_path / "synced").mkdir()
+    wiki.project.wiki.parent.mkdir(parents=True)
+    wiki.project.wiki.symlink_to(tmp_path / "synced")
+    wiki.learn(LINT)
+    real = wiki.path().rename(tmp_path / "notes.md")
+    wiki.path().symlink_to(real)
+    real.write_text(real.read_text().replace("make lint", "make check"))
+    wiki.learn(TABS)
+    assert set(wiki.active()) == {LINT.replace("make lint", "make check"), TABS}
+    assert wiki.project.wiki.is_symlink() and wiki.path().is_symlink() and TABS in real.read_text()
+
+
+@pytest.mark.parametrize("name", ["wiki_general.md", "MEMORY.md", ".wiki_general.md.draft"])
+def test_a_link_in_the_repository_reaches_no_file_outside_it(wiki, tmp_path, name):
+    wiki.cli("config", "set", "wiki", "docs")
+    (tmp_path / "private.md").write_text("- Mine.\n")
+    (wiki.root / "docs" / name).symlink_to(tmp_path / "private.md")
+    wiki.cli("remember", LINT, status=0 if name.endswith("draft") else 1)
+    assert (tmp_path / "private.md").read_text() == "- Mine.\n"

@@ -58,6 +58,10 @@ def init(
         str | None,
         typer.Option(metavar="DIR", help="Keep the wiki here, not in Claude Code's memory folder."),
     ] = None,
+    moved_from: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The project's former folder, whose memory is to follow it here."),
+    ] = None,
     all_projects: AllProjectsOption = False,
     no_backfill: Annotated[
         bool, typer.Option("--no-backfill", help="Leave earlier sessions unread.")
@@ -68,18 +72,20 @@ def init(
     yes: YesOption = False,
 ) -> None:
     """Choose a provider, turn this project on and add the hooks."""
-    from compile_wiki.install import checks, setup
+    from compile_wiki.install import checks, relink, setup
 
     project, given = saved_project(folder), given_settings(provider=provider, model=model)
     if wiki:
         given["wiki"] = wiki_path(wiki, folder)
     setup.check(project, given, all_projects=all_projects)
+    changes = relink.relink(project, moved_from.expanduser().resolve()) if moved_from else []
+    project = saved_project(folder)
     may_ask = sys.stdin.isatty() and not yes
     if may_ask:
         _ask_for_provider(project, given)
     if given.get("provider", project.settings.provider) == "offline" and given.pop("api_key", ""):
         warn("The key is not saved, since `offline` takes none. Choose a provider with --provider.")
-    changes = setup.turn_on(project, given, all_projects=all_projects)
+    changes += setup.turn_on(project, given, all_projects=all_projects)
     project = saved_project(folder)
     try:
         if not no_mcp and (yes or may_ask):
@@ -215,20 +221,24 @@ def uninstall(
 
 def pause(folder: ProjectOption = None) -> None:
     """Stop learning and injecting in this project, until `resume`."""
+    from compile_wiki import pauses
     from compile_wiki.install.choices import Choices
 
     project = saved_project(folder)
+    pauses.begin(project)
     Choices(project.home, project.root).switch("paused", True)
-    say(f"Paused {project.root}. `compile-wiki resume` turns it on again.")
+    say(f"Paused {project.root}. Nothing that is said until `compile-wiki resume` will be learned.")
 
 
 def resume(folder: ProjectOption = None) -> None:
     """Go on after `pause`."""
+    from compile_wiki import pauses
     from compile_wiki.install.choices import Choices
 
     project = saved_project(folder)
     project.refuse_if_excluded()
     Choices(project.home, project.root).switch("paused", False)
+    pauses.spans(saved_project(folder))  # This notes the end, before another setting can change.
     say(f"Resumed {project.root}.")
     if not project.settings.enabled:
         warn("It is still off. `compile-wiki init` turns it on.")

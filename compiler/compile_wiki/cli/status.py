@@ -1,5 +1,6 @@
 """`status`."""
 
+import shlex
 from typing import TYPE_CHECKING
 
 from compile_wiki.cli.common import JsonOption, ProjectOption, count, current_project, say, say_json
@@ -7,6 +8,8 @@ from compile_wiki.cli.compile import describe_usage
 
 if TYPE_CHECKING:
     from compile_wiki.project import Project
+
+SHOWN_ROOTS = 3
 
 
 def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
@@ -16,6 +19,7 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     from compile_wiki.index.embeddings import model_folder
     from compile_wiki.install import hooks
     from compile_wiki.llm.ledger import spent_today
+    from compile_wiki.project import vanished_roots
     from compile_wiki.recall.outcomes import take_deliveries
     from compile_wiki.store import open_store
 
@@ -32,6 +36,7 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     if project.is_on and (problem := hooks.problem(project.home)):
         problems.append(problem)
     state = _state(project)
+    gone = [] if active or waiting else [str(root) for root in vanished_roots(project.home)[:SHOWN_ROOTS]]
     has_model = bool(model_folder(settings.embedding_model))
     if as_json:
         say_json(
@@ -48,6 +53,7 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
                 "calls_today": spent.calls,
                 "spent_today_usd": round(spent.cost, 6),
                 **totals,
+                "maybe_moved_from": gone,
                 "problems": problems,
             }
         )
@@ -68,6 +74,8 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     }
     for label, text in rows.items():
         say(f"{label:<10} {text}")
+    for root in gone:
+        say(f"{'Moved?':<10} If this project was there: compile-wiki init --moved-from {shlex.quote(root)}")
     for problem in problems:
         say(f"{'Problem':<10} {problem}", fg="red")
 

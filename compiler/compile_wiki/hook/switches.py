@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 CONFIG = "config.toml"
+HOOKS_READ = {"enabled": bool, "paused": bool, "exclude": list, "context_chars": int}
 TRIAL, TRIAL_PASSED = "COMPILE_WIKI_TRIAL", "passed"
 
 
@@ -40,7 +41,7 @@ def _folded(path: str) -> str:
 
 
 def saved_settings(home: str, project: str) -> "dict[str, Any]":
-    """The project's settings as saved, unchecked. They are cached, since a TOML parser is slow to import."""
+    """The project's settings as saved. They are cached, since a TOML parser is slow to import."""
     path, cache = os.path.join(home, CONFIG), os.path.join(home, "config.cache")
     stat = os.stat(path)
     stamp = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
@@ -52,16 +53,21 @@ def saved_settings(home: str, project: str) -> "dict[str, Any]":
     if cached_stamp != stamp:
         import tomllib
 
+        from compile_wiki.hook.encoding import decode
+
         with open(path, "rb") as file:
-            data = file.read()
-        saved = tomllib.loads(data.decode("utf-16" if b"\0" in data else "utf-8-sig"))
+            saved = tomllib.loads(decode(file.read()))
         try:
             with open(cache, "wb", opener=private) as out:
                 out.write(marshal.dumps((stamp, saved)))
         except OSError:
             pass  # On a full disk, sessions should still get their context.
-    own = saved.get("projects", {}).get(project, {})
-    return {**saved, **own}
+    settings = {**saved, **saved.get("projects", {}).get(project, {})}
+    for name, value in settings.items():
+        # Taken as it stands, `paused = "false"` would pause, and `Exclude` would exclude nothing.
+        if name != name.lower() or not isinstance(value, HOOKS_READ.get(name, object)):
+            raise ValueError(name)
+    return settings
 
 
 def is_on(project: str, settings: "dict[str, Any]") -> bool:

@@ -19,6 +19,7 @@ _STILL_FAILING = re.compile(
     r"|^\s*(?:\w*Error|error|ERROR|fatal|panic)\b[:\[ ]|: error\b|command not found",
     re.MULTILINE,
 )
+_CUT_SHORT = re.compile(r"\| ?(?:tail|head|tee|grep)\b")
 _FILE = re.compile(r"(?<![\w./\\@:-])(?:[A-Za-z]:)?[\w./\\@-]{1,300}\.[A-Za-z]{1,5}(?=[:(]\d|\", line|::)")
 _SETUP_FILE = re.compile(
     r"(?:^|/)(?:\.[^/]+|Dockerfile|Makefile|Gemfile|go\.mod|package\.json|requirements[^/]*|[^/]*config[^/]*"
@@ -94,6 +95,13 @@ class OpenFailures:
         for entry in self._open:
             entry.age += 1
         self._open = [entry for entry in self._open if entry.age <= _PATIENCE]
+
+
+def is_hidden_failure(command: str, output: str) -> bool:
+    """Whether a check failed behind a pipe, as in `pytest | tail`, whose exit status is that of `tail`."""
+    if not _CUT_SHORT.search(command) or not any(step.is_check for step in actions(command)):
+        return False
+    return bool(_STILL_FAILING.search(output[-1500:]))
 
 
 def describe(failure: Failure) -> str:

@@ -1,19 +1,23 @@
 """Find a project's transcripts."""
 
-import json
 import os
+import re
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from compile_wiki.errors import UsageError
-from compile_wiki.files import encoding_of, read_text
+from compile_wiki.files import read_text
 from compile_wiki.hook.identity import project_of
 from compile_wiki.hook.snapshot import stamp
 from compile_wiki.project import Project, claude_config_dir, client_folder_name
 
 # These hold thousands of paths on every `run`, so they are strings: a Path costs more than a stat.
 Stamps = dict[str, list[int]]
+FIRST_RECORDS = 1000
+_NO_PATH = re.compile(r"[\x00\ud800-\udfff]")
 
 
 def under(paths: Iterable[Path]) -> Stamps:
@@ -69,26 +73,13 @@ def _checkouts(root: Path) -> list[Path]:
 
 
 def _belongs(transcript: str, root: Path) -> bool:
-    folder = _launch_folder(transcript)
-    return folder is not None and project_of(folder) == str(root)
+    from compile_wiki.sources.records import Records, string
 
-
-def _launch_folder(transcript: str) -> str | None:
-    try:
-        with open(transcript, "rb") as start:
-            encoding = encoding_of(start.read(4))
-        with open(transcript, encoding=encoding, errors="replace") as file:
-            for line in islice(iter(lambda: file.readline(2**24), ""), 1000):
-                if '"cwd"' in line and (folder := _cwd(line)):
-                    return folder
-    except OSError:
-        pass
-    return None
-
-
-def _cwd(line: str) -> str | None:
-    try:
-        folder = json.loads(line)["cwd"]
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return None
-    return folder if isinstance(folder, str) and os.path.isabs(folder) and "\0" not in folder else None
+    unreadable, has_records = Counter[str](), False
+    with suppress(OSError), open(transcript, "rb") as file:
+        for record in islice(Records(file, 0, unreadable), FIRST_RECORDS):
+            folder, has_records = string(record.get("cwd")), True
+            if os.path.isabs(folder) and not _NO_PATH.search(folder):
+                return project_of(folder) == str(root)
+    # A file that cannot be read at all is reported to the project in whose folder it lies.
+    return bool(unreadable) and not has_records and Path(transcript).parent.name == client_folder_name(root)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +13,7 @@ from compile_wiki.learning import Role, fingerprint, one_line, timestamp
 from compile_wiki.sources import paths, speech, tools
 from compile_wiki.sources.commands import actions, runs_us
 from compile_wiki.sources.digest import Digest, Failure, Line
-from compile_wiki.sources.failures import ERROR_BREAK, OpenFailures, describe, files_named
+from compile_wiki.sources.failures import ERROR_BREAK, OpenFailures, describe, files_named, is_hidden_failure
 from compile_wiki.sources.passages import PASTED, assistants_passages, clip, persons_passages
 from compile_wiki.sources.records import Record, Records, mapping, mark, moment, string, text_of
 from compile_wiki.sources.tools import Call
@@ -36,15 +36,24 @@ _NEVER_RAN = re.compile(
 )
 
 
-def read_transcript(path: Path, cursor: dict[str, Any], redact: Callable[[str], str], root: Path) -> Digest:
-    """`cursor` is that of the last digest of this file, or {}. `root` is the project's."""
+def read_transcript(
+    path: Path,
+    cursor: dict[str, Any],
+    redact: Callable[[str], str],
+    root: Path,
+    pauses: Sequence[Sequence[str]] = (),
+) -> Digest:
+    """`cursor` is that of the last digest of this file, or {}. `root` is the project's.
+
+    Records from between the start and the end of one of the `pauses` are passed over.
+    """
     with path.open("rb", buffering=2**18) as file:
         offset = cursor.get("offset", 0)
         if offset and cursor.get("mark") != mark(file, offset):
             cursor, offset = {}, 0
         modified = timestamp(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC))
         state = _State(**cursor.get("state", {"at": modified, "session": clip(path.stem, 64)}))
-        reading = _Reading(state, redact, root)
+        reading = _Reading(state, redact, root, pauses)
         records = Records(file, offset, reading.digest.unreadable)
         for record in records:
             reading.take(record, records.offset)
@@ -69,8 +78,10 @@ class _State:
 
 
 class _Reading:
-    def __init__(self, state: _State, redact: Callable[[str], str], root: Path) -> None:
-        self.state, self.root = state, root
+    def __init__(
+        self, state: _State, redact: Callable[[str], str], root: Path, pauses: Sequence[Sequence[str]]
+    ) -> None:
+        self.state, self.root, self.pauses = state, root, pauses
         self.redact: Callable[[str], str] = lambda text: text and redact(speech.without_ours(text))
         self.digest = Digest()
         self.lines: dict[str, Line] = {}
@@ -87,6 +98,8 @@ class _Reading:
     def take(self, record: Record, offset: int) -> None:
         self.record, self.offset, self.count = record, offset, 0
         self.state.at = moment(record.get("timestamp")) or self.state.at
+        if self.pauses and any(start <= self.state.at < end for start, end in self.pauses):
+            return
         kind = string(record.get("type")).lower()
         if kind in ("user", "assistant"):
             self._locate()
@@ -205,8 +218,12 @@ class _Reading:
                 if self.open:
                     self.open.edited(file, self._summary(call).gist)
         elif call and tool in tools.SHELLS:
-            if self.open and not (ran := self._summary(call)).background:
-                self._passed(ran.subject, text_of(block.get("content")))
+            output = text_of(block.get("content"))
+            command = call.subject if isinstance(call, Call) else tools.command_of(call)
+            if is_hidden_failure(command[: tools.MAX_COMMAND], output):
+                self._failed(self._summary(call).subject, output)
+            elif self.open and not (ran := self._summary(call)).background:
+                self._passed(ran.subject, output)
         elif tool in ("AskUserQuestion", "") and not self._in_subagent:
             for question, answer in speech.answers(self.record, text_of(block.get("content"))):
                 lead = f'"{clip(self.redact(question), 300)}"='

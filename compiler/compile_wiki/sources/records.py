@@ -37,6 +37,8 @@ class Records:
         for line, size, ended in self._lines():
             values, problem = _parse(line) if line else ([], TOO_LONG)
             if problem and not ended:
+                if problem == TOO_LONG:  # It will not get shorter.
+                    self.unreadable[problem] += 1
                 return  # The client may still be writing it.
             self.offset += size
             if problem:

@@ -10,7 +10,7 @@ from compile_wiki.sources.records import Record, mapping, string
 
 SHELLS = ("Bash", "PowerShell")
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-_MAX_COMMAND = 600
+MAX_COMMAND = 600
 _MAX_GIST = 60
 
 
@@ -29,10 +29,14 @@ def file_of(block: Record) -> str:
     return "" if names_memory(file) else file
 
 
+def command_of(block: Record) -> str:
+    return string(mapping(block.get("input")).get("command"))
+
+
 def summarise(block: Record, redact: Callable[[str], str]) -> Call:
     tool, given = string(block.get("name")), mapping(block.get("input"))
     if tool in SHELLS:
-        command = redact(string(given.get("command")))[:_MAX_COMMAND]
+        command = redact(command_of(block))[:MAX_COMMAND]
         ours = runs_us(command) or names_memory(command)
         return Call(tool, "" if ours else command, background=given.get("run_in_background") is True)
     if tool in EDITORS:

@@ -3,14 +3,16 @@
 This guards against accidents, not against a script that is determined to pass for a person.
 """
 
-import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from compile_wiki.learning import timestamp
+from compile_wiki.sources.records import Record, Records, mapping, moment
+from compile_wiki.sources.tools import EDITORS, command_of
 from compile_wiki.wiki.page import Entry, Page
 
 _STAMP = re.compile(r"""(?m)^\s*modified:\s*["']?([^\s"']+)""")
@@ -18,7 +20,7 @@ _WRITES = re.compile(r"(?<![2&])>(?!\s*/dev/null)|\s-i\b|\b(tee|mv|cp|rm|python3
 
 
 def agent_calls(transcripts: dict[str, list[int]], since: float) -> list[dict[str, Any]]:
-    """The inputs of the tool calls since then that may have written to a page."""
+    """The inputs of the tool calls since then that may have written to a file."""
     after = timestamp(datetime.fromtimestamp(since, UTC))
     recent = [path for path, (modified, _) in transcripts.items() if modified / 1e9 >= since]
     return [call for path in recent for call in _calls(path, after)]
@@ -26,21 +28,15 @@ def agent_calls(transcripts: dict[str, list[int]], since: float) -> list[dict[st
 
 def _calls(transcript: str, after: str) -> Iterator[dict[str, Any]]:
     with suppress(OSError), open(transcript, "rb") as file:
-        for line in file:
-            if b'"tool_use"' not in line or (b"wiki_" not in line and b"user_profile" not in line):
-                continue
-            try:
-                record = json.loads(line)
-                blocks = record["message"]["content"] if record["timestamp"] >= after else []
-                for block in blocks:
-                    if block["type"] == "tool_use" and _writes(block["name"], block["input"]):
-                        yield block["input"]
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                continue
+        for record in Records(file, 0, Counter()):
+            blocks = mapping(record.get("message")).get("content")
+            if isinstance(blocks, list) and moment(record.get("timestamp")) >= after:
+                yield from (mapping(block.get("input")) for block in map(mapping, blocks) if _writes(block))
 
 
-def _writes(tool: str, call: dict[str, Any]) -> bool:
-    return tool in ("Edit", "MultiEdit", "Write") or bool(_WRITES.search(call.get("command", "")))
+def _writes(block: Record) -> bool:
+    is_editor = block.get("name") in EDITORS
+    return block.get("type") == "tool_use" and (is_editor or bool(_WRITES.search(command_of(block))))
 
 
 def _lines(text: object) -> set[str]:

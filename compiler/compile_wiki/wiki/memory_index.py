@@ -29,16 +29,14 @@ def around_block(path: Path) -> tuple[str, str | None, str]:
     return parts[0], parts[2], parts[4]
 
 
-def write_block(path: Path, block: str, *, first: bool = False, mode: int = 0o600) -> None:
-    """Put the block where it was, else at the end, or with `first` at the top. An empty one is removed."""
+def write_block(path: Path, block: str, *, mode: int = 0o600) -> None:
+    """Put the block where it was, else at the end. An empty one is removed."""
     path = path.resolve()
     for _ in range(MOST_TRIES):
         before, old, after = seen = around_block(path)
-        if (old or "").strip() == block and not (first and before.strip()):
+        if (old or "").strip() == block:
             return
-        if first and not before.startswith("---\n"):
-            before, after = "", "\n" + (before + after).lstrip("\n")
-        elif old is None and before:
+        if old is None and before:
             before = before.rstrip("\n") + "\n\n"
         text = f"{before}{START}\n{block}\n{END}\n{after}" if block else before + after
         draft = draft_of(path)
@@ -55,15 +53,24 @@ def write_block(path: Path, block: str, *, first: bool = False, mode: int = 0o60
 def update(path: Path, pages: list[dict[str, str]], template: Template) -> None:
     """List as many pages as fit in what the client loads. `pages` has the most important first."""
     before, _, after = around_block(path)
-    others = before + after
+    others = before.rstrip("\n") + "\n" + after
     room = min(LOADED_LINES - others.count("\n"), (LOADED_CHARS - len(others)) // (LINE_CHARS + 1)) - 4
     shown = pages if len(pages) <= room else pages[: max(room - 1, 0)]
     listed = sorted(map(_clipped, shown), key=lambda page: page["name"])
     block = template.render(pages=listed, more=len(pages) - len(shown)) if pages else ""
-    write_block(path, block, first=bool(pages) and room < 0)
+    write_block(path, block)
+    above = around_block(path)[0]
+    if pages and (above.count("\n") + 2 > LOADED_LINES or len(above) >= LOADED_CHARS):
+        raise CompileWikiError(
+            f"Claude Code loads only {LOADED_LINES} lines or {LOADED_CHARS:,} characters of {path}, "
+            "and the list of wiki pages comes after them. Shorten the file, or move that block up."
+        )
 
 
 def _clipped(page: dict[str, str]) -> dict[str, str]:
     room = LINE_CHARS - len("- [](.md) — ") - len(page["title"]) - len(page["name"])
-    description = escape(page["description"])
-    return {**page, "description": description if len(description) <= room else description[: room - 1] + "…"}
+    text = page["description"][: LINE_CHARS + 1]
+    # Cut before escaping: what stood in a code span is markup once the span is cut open.
+    cuts = (text[:end] + "…" * (end < len(text)) for end in range(len(text), -1, -1))
+    lines = (escape(cut).replace("@", "\\@") for cut in cuts)
+    return {**page, "description": next((line for line in lines if len(line) <= room), "")}

@@ -17,8 +17,8 @@ SECTIONS: dict[str, tuple[Kind, ...]] = {
 PARTS = ("statement", "why", "fix")
 
 _FRONTMATTER = re.compile(r"\s*+---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)", re.DOTALL)
-_BULLET = re.compile(r"[ \t]*+(?:[-*+]|\d{1,9}[.)])[ \t]++(?![-*_ ]*+$)")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_BULLET = re.compile(r"[ \t\xa0]*+(?:[-*+]|\d{1,9}[.)])[ \t\xa0]++(?![-*_ ]*+$)")
+_HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0]+(.*)")
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,})")
 _OTHER_BLOCK = re.compile(r"\s*+(>|\|.*\|\s*$|[-_*]{3,}+\s*$|#{1,6}\s|`{3,}+[^`]*$|~~~)")
 _ID = re.compile(rf"(?<!\\)<!--\s*({ID_PATTERN})\s*-->")
@@ -100,7 +100,7 @@ def parse(text: str) -> Page:
             end = _end_of_entry(lines, verbatim, at)
             page.blocks.append(_entry(lines[at:end], verbatim[at:end], section))
         elif heading and not verbatim[at] and (len(heading[1]) > 1 or page.blocks):
-            title = heading[2].strip(" #")
+            title = one_line(heading[2]).strip(" #")
             section = next((known for known in SECTIONS if known.lower() == title.lower()), title)
             page.blocks.append(Heading([line], section))
         elif page.blocks:

@@ -1,11 +1,13 @@
 """Read people's edits back: compare each page with what we last saw of it."""
 
+import os
 import re
 import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from compile_wiki.errors import CompileWikiError
 from compile_wiki.files import draft_of, read_text
 from compile_wiki.hook.identity import branch_of
 from compile_wiki.hook.snapshot import stamp
@@ -55,6 +57,7 @@ def page_files(project: Project) -> dict[str, Path]:
 def read_back(project: Project, store: Store, history: History) -> list[str]:
     """Apply the edits to the store, and return what the user should be told."""
     started = time.time()
+    _refuse_planted_links(project)
     records, files = store.pages.all(), page_files(project)
     texts = {name: text for name, path in files.items() if (text := read_text(path)).strip()}
     branch = branch_of(history.enclosing) if history.enclosing else ""
@@ -82,6 +85,18 @@ def read_back(project: Project, store: Store, history: History) -> list[str]:
         store.db.keep("wiki_branch", branch)
         store.db.keep("read_back_at", started)
     return notices
+
+
+def _refuse_planted_links(project: Project) -> None:
+    """Whoever commits to a repository must not choose which of the user's files we read and write."""
+    if project.is_profile or not (project.settings.wiki and project.wiki.is_relative_to(project.root)):
+        return
+    for path in [*project.wiki.glob("wiki_*.md"), project.wiki / "MEMORY.md"]:
+        target = Path(os.path.realpath(path))
+        if path.is_symlink() and not (target.is_relative_to(project.root) and target.suffix.lower() == ".md"):
+            raise CompileWikiError(
+                f"{path} is a symlink, and not to a Markdown file of this repository. Replace it."
+            )
 
 
 def _follow_changes_of_case(store: Store, records: dict[str, PageRecord], files: dict[str, Path]) -> None:

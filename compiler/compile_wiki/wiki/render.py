@@ -31,9 +31,11 @@ def title_of(name: str) -> str:
 def description_of(name: str, summary: Summary) -> str:
     if name == PROFILE_PAGE:
         return "Who the user is and how they work, in every project"
+    # Claude Code ends frontmatter at any `---`, and shows descriptions to the model among tags of its own.
+    words = re.sub(r"-{3,}", "—", re.sub(r"[<>\ufffe\uffff]", "", summary.description)).strip()
     if topic_of(name) == GENERAL:
-        return summary.description or "What we learned on topics that have no page of their own"
-    return summary.description or f"What we learned about {title_of(name).lower()}"
+        return words or "What we learned on topics that have no page of their own"
+    return words or f"What we learned about {title_of(name).lower()}"
 
 
 class Renderer:

@@ -1,0 +1,41 @@
+"""What `pause` and `exclude` keep out stays out."""
+
+import time
+
+import pytest
+
+from support.models import item
+from support.provider import Status
+from support.wiki import LINT, SECRETS, TABS
+
+
+@pytest.mark.parametrize("lift", ["resume", "config unset paused"])
+def test_what_is_said_during_a_pause_is_never_read(wiki, provider, lift):
+    provider.items = [item(LINT), item(SECRETS), item(TABS)]
+    session = wiki.session().user(LINT)
+    wiki.cli("pause")
+    session.now().user(SECRETS).fail("make", "KeyError: 'PRIVATE_URL'")
+    wiki.cli("run")
+    wiki.session().now().user(SECRETS)
+    time.sleep(0.05)  # A file's time can lag behind the clock.
+    wiki.cli(*lift.split())
+    session.now().user(TABS).bash("PRIVATE_URL=x make")
+    wiki.cli("run")
+    wiki.cli("run", "--redo")
+    assert set(wiki.active()) == {LINT, TABS}
+    assert not any(SECRETS in sent.text or "PRIVATE" in sent.text for sent in provider.requests)
+
+
+def test_no_command_sends_or_shows_the_queued_work_of_an_excluded_project(wiki, provider):
+    provider.items, provider.replies["extract"] = [item(LINT)], Status(401)
+    wiki.session().user(LINT)
+    wiki.cli("run", status=1)
+    provider.replies.clear()
+    provider.requests.clear()
+    wiki.cli("config", "set", "exclude", wiki.root)
+    for command in ("run", "run --dry-run", "list", "context", "search lint", "export", "lint", "report"):
+        assert "is excluded" in wiki.cli(*command.split(), status=1)
+    assert provider.requests == []
+    wiki.cli("config", "unset", "exclude")
+    wiki.cli("run")
+    assert list(wiki.active()) == [LINT]
