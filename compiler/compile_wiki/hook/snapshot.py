@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 FILE = "snapshot.json"
+NEWER = "this memory was last written by a newer compile-wiki. Upgrade it, or run `compile-wiki`."
 OPENING, CLOSING = "<compiled-memory>", "</compiled-memory>"
 MAX_CHARS = 9000  # The client cuts a hook's output at 10,000.
 
@@ -50,6 +51,9 @@ class Snapshot:
                 data = dict(json.load(file))
         except (OSError, ValueError, TypeError):
             data = {}
+        self.is_newer = isinstance(data.get("format"), int) and data["format"] > FORMAT
+        if self.is_newer:
+            data = {"format": FORMAT, "watched": {}, "problems": [NEWER]}
         self.data: dict[str, Any] = data if data.get("format") == FORMAT else {}
         self._edited_pages: dict[str, str | None] = {}
 

@@ -53,7 +53,10 @@ def write(project: Project, store: Store) -> None:
 
 def add_problem(project: Project, message: str, wake_at: float) -> None:
     """For a failure that kept us from publishing: the next session must hear of it all the same."""
-    data = Snapshot(str(project.folder)).data or {"format": FORMAT, "watched": {}}
+    snapshot = Snapshot(str(project.folder))
+    if snapshot.is_newer:  # It is not ours to change, and hooks say so themselves.
+        return
+    data = snapshot.data or {"format": FORMAT, "watched": {}}
     data |= {"problems": [message], "wake_at": wake_at, "revision": None}
     write_text(project.folder / FILE, json.dumps(data))
 

@@ -81,27 +81,32 @@ STEPS = [FORMAT_1]
 
 def migrate(db: sqlite3.Connection, path: Path | None) -> None:
     """Bring the store up to date, all steps or none, after backing it up."""
-    version = _version(db)
-    if version > len(STEPS):
-        raise CompileWikiError(
-            f"{path} was written by a newer compile-wiki (format {version}; this one reads up to "
-            f"{len(STEPS)}). It was left as it is. Upgrade compile-wiki."
-        )
-    if version == len(STEPS):
+    if _version(db, path) == len(STEPS):
         return
-    if version and path:
-        backup = path.with_name(f"{path.name}.format-{version}.backup")
-        backup.touch(0o600)
-        with closing(sqlite3.connect(backup)) as copy:
-            db.backup(copy)
     db.execute("BEGIN IMMEDIATE")
     with db:
-        # Another process may have migrated while we waited for the lock.
-        for step in STEPS[_version(db) :]:
+        version = _version(db, path)  # Another process may have migrated while we waited for the lock.
+        if path and 0 < version < len(STEPS):
+            _back_up(path, version)
+        for step in STEPS[version:]:
             for statement in step.split(";\n"):
                 db.execute(statement)
         db.execute(f"PRAGMA user_version = {len(STEPS)}")
 
 
-def _version(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
+def _back_up(path: Path, version: int) -> None:
+    """Through a connection of its own, since one that holds the write lock cannot be copied."""
+    backup = path.with_name(f"{path.name}.format-{version}.backup")
+    backup.touch(0o600)
+    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(backup)) as copy:
+        source.backup(copy)
+
+
+def _version(db: sqlite3.Connection, path: Path | None) -> int:
+    version = int(db.execute("PRAGMA user_version").fetchone()[0])
+    if version > len(STEPS):
+        raise CompileWikiError(
+            f"{path} was written by a newer compile-wiki (format {version}; this one reads up to "
+            f"{len(STEPS)}). It was left as it is. Upgrade compile-wiki."
+        )
+    return version
