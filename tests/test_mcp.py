@@ -13,6 +13,10 @@ from support.mcp_client import McpClient
 from support.transcripts import Session
 
 RULE = "Never deploy on Fridays."
+NOISY = """import sys
+LOUD = ("mcp", "jinja2", "filelock")
+sys.addaudithook(lambda event, args: event == "import" and args[0] in LOUD and print("Hello!", flush=True))
+"""
 
 
 def test_the_tools_see_new_learnings_and_the_agent_cannot_overrule_a_person(repo, cli):
@@ -93,3 +97,13 @@ def test_three_servers_search_while_two_compiles_write_and_one_is_killed(embeddi
         index, learnings = Index(project, store), store.learnings.all()
         hits = index.nearest(index.embed([one.text() for one in learnings]), ["learning"], 1)
     assert [own[0][0].id for own in hits] == [one.id for one in learnings] and len(learnings) == 7
+
+
+def test_saves_that_start_alike_both_survive_and_a_noisy_library_stays_off_the_protocol(repo, cli, tmp_path):
+    (tmp_path / "noisy").mkdir()
+    (tmp_path / "noisy" / "sitecustomize.py").write_text(NOISY)
+    texts = {"Deploys: they start from a tag.", "Deploys: the on-call engineer watches the graphs."}
+    with McpClient(env={**os.environ, "PYTHONPATH": str(tmp_path / "noisy")}) as server:
+        for text in texts:
+            server.call("remember", text=text, topic="deploys")
+    assert {one["statement"] for one in cli("list", "--json")} == texts

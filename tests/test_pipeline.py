@@ -216,3 +216,68 @@ def test_the_demo_shows_a_page_a_diff_and_the_context_and_leaves_nothing(cli, us
     assert "## Known issues" in output and "\n+- " in output and "\n-- " in output
     assert "<compiled-memory>" in output
     assert [path.name for path in user_home.rglob("*")] == [".claude"]
+
+
+@pytest.mark.parametrize("is_cured", [True, False])
+def test_after_three_runs_of_prose_the_backlog_gets_a_last_chance_on_recovery(repo, provider, cli, is_cured):
+    provider.items, provider.replies["extract"] = [item(RULE)], Prose()
+    Session(repo).user(RULE)
+    for _ in range(3):
+        cli("run", status=1)
+    provider.replies["extract"] = lambda r: (
+        provider.extracted(r) if is_cured or RULE not in r.text else Prose()
+    )
+    Session(repo, "two").user("Hello again.")
+    cli("run", status=0 if is_cured else 1)
+    assert (statements(cli), cli("status", "--json")["queued"]) == (([RULE], 0) if is_cured else ([], 1))
+    calls = len(provider.requests)
+    Session(repo, "three").user("Hello once more.")
+    cli("run")
+    assert len(provider.requests) == calls + 1
+
+
+def test_one_new_learning_costs_no_more_in_a_large_store(wiki, provider):
+    def sent_with(size, rule):
+        wiki.learn(*(f"Always run check {size}-{n} before a commit." for n in range(size)), topic=f"t{size}")
+        provider.items = [item(rule)]
+        provider.requests.clear()
+        wiki.hear(rule)
+        assert provider.asked("judge")
+        return len(provider.requests), sum(len(request.text) for request in provider.requests)
+
+    few_calls, few_chars = sent_with(20, "Always run the linter before a commit.")
+    calls, chars = sent_with(1000, "Always run the speller before a commit.")
+    assert calls == few_calls and chars <= few_chars * 1.2
+
+
+def test_large_tool_output_is_clipped_before_it_is_sent(repo, provider, cli):
+    noise = "".join(f"error: step {number} went wrong\n" for number in range(20_000))
+    Session(repo).user(RULE).bash("cat build.log", noise).fail("make", noise)
+    cli("run")
+    (request,) = provider.requests
+    assert "error: step" in request.text and len(request.text) < 1000
+
+
+def test_a_refusal_or_a_blank_overview_leaves_the_page_as_it_stands(wiki, provider):
+    good = {"description": "Formatters", "overview": "Which files are formatted."}
+    for number, reply in enumerate([good, Refusal(), {}]):
+        rules = [f"Always format folder {number}{letter} first." for letter in "abcde"]
+        provider.items, provider.replies["overview"] = list(map(item, rules)), reply
+        wiki.hear(" ".join(rules))
+        page = wiki.read("tooling")
+        assert all(text in page for text in good.values()) and page.count("\n- ") == 5 * (number + 1)
+    assert len(provider.asked("overview")) == 4  # After a refusal it is asked once more.
+
+
+def test_projects_with_names_alike_keep_apart_under_a_custom_config_folder(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "custom"))
+    roots = [tmp_path.resolve() / name for name in ("work/api", "play/api", "商店", "博客")]
+    for number, root in enumerate(roots):
+        root.mkdir(parents=True)
+        Session(root, str(number)).user(f"Always use port 800{number} in this repo.")
+    for number, root in enumerate(roots):
+        cli("run", "--project", root)
+        (learning,) = cli("list", "--project", root, "--json")
+        assert f"800{number}" in learning["statement"]
+    wikis = [Path(cli("status", "--project", root, "--json")["wiki"]) for root in roots]
+    assert len(set(wikis)) == 4 and wikis[0].is_relative_to(tmp_path / "custom")

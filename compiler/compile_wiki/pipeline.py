@@ -96,7 +96,14 @@ class Compile:
 
     def learn(self) -> None:
         self.read()
-        for chunks in self.rounds():
+        parked = self.store.queue.just_parked()
+        self.compile_chunks(self.store.queue.chunk_numbers(self.work.transcripts))
+        # The replies are sound again, so the fault may have been the provider's and not those chunks'.
+        if parked and self.done and not self.result.error:
+            self.compile_chunks(parked)
+
+    def compile_chunks(self, numbers: list[int]) -> None:
+        for chunks in self.rounds(numbers):
             self.extract(chunks)
             self.reconcile(chunks)
 
@@ -120,8 +127,7 @@ class Compile:
         topics = sorted(sizes, key=lambda topic: (-sizes[topic][0], topic))
         return Extractor(self.model, Template.of(self.project, "extract"), topics)
 
-    def rounds(self) -> Iterator[list[StoredChunk]]:
-        numbers = self.store.queue.chunk_numbers(self.work.transcripts)
+    def rounds(self, numbers: list[int]) -> Iterator[list[StoredChunk]]:
         size = self.model.parallel_calls * CALLS_PER_ROUND if self.model else OFFLINE_ROUND
         self.done, self.total = 0, len(numbers)
         for start in range(0, len(numbers), size):

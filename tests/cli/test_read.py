@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from support.wiki import LINT, SECRETS, TABS
@@ -46,3 +50,10 @@ def test_diff_shows_the_latest_commits_without_terminal_escapes(wiki, cli):
     wiki.learn(TABS)
     assert f"+- {TABS}" in cli("diff") and "+A " not in cli("diff")
     assert "+A [2J note." in cli("diff", "-n", 2)
+
+
+def test_other_scripts_pass_through_the_commands_under_a_legacy_code_page(wiki):
+    text = "Nút ghi “Lưu 保存 💾”."
+    wiki.cli("remember", text)
+    command = [sys.executable, "-m", "compile_wiki", "search", "保存"]
+    assert text in subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "cp1252"}).decode()

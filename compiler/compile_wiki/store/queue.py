@@ -119,5 +119,9 @@ class Queue:
         """The transcripts that have chunks left."""
         return set(self.db.column("SELECT transcript FROM chunks"))
 
+    def just_parked(self) -> list[int]:
+        """The parked chunks that have not had their last chance."""
+        return self.db.column("SELECT number FROM chunks WHERE tries = ?", MAX_TRIES)
+
     def count_parked(self) -> int:
         return int(self.db.value("SELECT count(*) FROM chunks WHERE tries >= ?", MAX_TRIES))
