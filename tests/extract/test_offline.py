@@ -35,6 +35,8 @@ def outcome(session):
         "Don't use moment, use date-fns.",
         "Handlers should never touch the database.",
         "This repo uses tabs.",
+        "Absolute imports only in this project.",
+        "No global state, ever.",
         "In this project we name branches after tickets.",
         "We don't use default exports.",
         "Whenever you change the schema, regenerate the client.",
@@ -81,6 +83,10 @@ def test_a_statement_loses_its_chatter_and_keeps_its_reason(session, words, stat
         "Use sqlite, not postgres, for now.",
         "Don't commit yet.",
         "Add a logout button to the header.",
+        "Build refunds.",
+        "Go on.",
+        "Can you check why the upload is slow?",
+        "No, the other file.",
         "My colleague says we should never use mocks.",
         'Change the banner to "You must always wear a helmet".',
         "Here is the README of that library:\n\nAlways call init() first.\n\nNever share a client.",
@@ -99,6 +105,10 @@ def test_questions_what_ifs_one_offs_and_pastes_teach_nothing(session, words):
         "Let's go with Postgres.",
         "Never do that again.",
         "Maybe we should always pin versions.",
+        "Thats the way to seed a tenant from now on.",
+        "The spinner must never cover the form.",
+        "We use this only for tests.",
+        "Here is the log:\n```\nboom\n```\nNever retry a declined card.",
         "Build an importer. " * 100 + "Always skip the header row.",
     ],
 )
@@ -118,6 +128,61 @@ def test_the_less_certain_waits_and_says_why(session, words):
 )
 def test_a_rejection_that_names_the_right_tool_is_activated(session, command, reason, statement):
     assert outcome(session.tool("Bash", REJECTED + reason, True, command=command)) == [("active", statement)]
+
+
+@pytest.mark.parametrize(
+    ("words", "statement"),
+    [
+        ("all cron jobs belong in ops/cron.yaml", "All cron jobs belong in ops/cron.yaml."),
+        ("can we use the shared retry helper instead?", "Can we use the shared retry helper instead?"),
+        ("wir mergen immer per Rebase", "Wir mergen immer per Rebase."),
+        (
+            "the kiosks run Debian 10. glibc has to stay at 2.28. is the build green?",
+            "The kiosks run Debian 10. Glibc has to stay at 2.28.",
+        ),
+    ],
+)
+def test_signs_add_up_to_a_proposal_that_names_its_subject(session, words, statement):
+    assert outcome(session.assistant("Done.").user(words)) == [("proposed", statement)]
+
+
+@pytest.mark.parametrize(("reply", "count"), [("You're right, I moved them.", 1), ("Moved.", 0)])
+def test_a_weak_sign_counts_once_the_assistant_concedes(session, reply, count):
+    assert len(outcome(session.user("icons go in the assets folder").assistant(reply))) == count
+
+
+def test_a_terse_choice_brings_the_sentence_that_it_answers(session):
+    session.assistant("Caddy would terminate TLS for the gateway. Nginx is heavier.").user(
+        "ok let's do caddy"
+    )
+    statement = "Let's do caddy. (The assistant: Caddy would terminate TLS for the gateway.)"
+    assert outcome(session) == [("proposed", statement)]
+
+
+def test_a_rule_does_not_hide_the_proposal_beside_it(session):
+    session.user("Never force-push. I'd rather have merge commits.")
+    assert outcome(session) == [
+        ("active", "Never force-push."),
+        ("proposed", "I'd rather have merge commits."),
+    ]
+
+
+def test_the_likeliest_proposals_are_the_ones_kept(session):
+    for number in range(6):
+        session.user(f"Don't rename module {number}.").assistant("Done.")
+    session.user("no, we don't vendor any dependency, because audits miss them").assistant("Understood.")
+    assert any("vendor" in statement for _, statement in outcome(session))
+
+
+@pytest.mark.parametrize(("reaction", "count"), [("thanks", 1), ("it still hangs", 0)])
+def test_a_cause_is_proposed_with_its_cure_unless_it_is_disproved(session, reaction, count):
+    cause = "The export hangs because `fetchall` holds the lock. The fix is to read the rows in pages."
+    assert outcome(session.assistant(cause).user(reaction)) == [("proposed", cause)] * count
+
+
+def test_an_outage_that_passed_is_no_lesson(session):
+    session.fail("./ship", "Error: 502 Bad Gateway").edit("a.py").bash("./ship")
+    assert outcome(session) == []
 
 
 def test_a_choice_is_proposed_with_its_question(session):

@@ -2,10 +2,18 @@
 
 import re
 
+from compile_wiki.extract.cues import WHAT_IF
+from compile_wiki.sources.passages import GAP
+
+MAX_STATEMENT = 320
+
+_NEW_SUBJECT = re.compile(r"(?i)(?:oh,? )?(?:also|and|btw|by the way|anyway|one more thing|separately)\b")
+_LAYOUT = re.compile(r"```.*?(?:```|$)|(?:^| )(?:\d\.|#{2,}|\|)(?: |$)")
+_BLOCK = re.compile(rf"{_LAYOUT.pattern}|(?<=:) - | - (?=[*`A-Z])")
 _END = re.compile(r"`[^`]*`|\b(?:e\.g|i\.e|etc|vs)\.|^\d+\.|: 1\.|(?P<end>[.!?]++[\"')*]*(?= |$)|[。！？])")
 _OPENING = re.compile(
     r"(?:(?:[-*•#]+|\d{1,2}[.)]) +|\*\*"
-    r"|(?:no+|nope|yes|yeah|wait|stop|hey|hmm+|ugh|oh|ah|well|right|good|great|fine|thanks|sorry|again|now"
+    r"|(?:no+|nope|nah|yes|yeah|wait|stop|hey|hmm+|ugh|oh|ah|well|right|good|great|fine|thanks|sorry|again|now"
     r"|note|important|reminder|one more thing|new rule|rule|correction|change of plan|to be clear"
     r"|(?:that|this)(?:'s| is) (?:wrong|not (?:right|correct)))(?: ?[,.:!—–]+| -) *"
     r"|(?:ok|okay|alright|also|and|but|so|please|pls|actually|btw|by the way|fyi|(?:yes|yeah|oh) (?:and|but)"
@@ -15,7 +23,7 @@ _OPENING = re.compile(
 _FRAME = re.compile(
     r"^(?:from now on|from here on|going forward|in (?:the )?future|for future reference|don't forget to"
     r"|(?:remember|keep in mind|bear in mind)(?: that| to|(?=[:,])))[,:]? +(?:please )?"
-    r"|,? (?:from now on|going forward|please|thanks|ok)(?=\W*$)",
+    r"|,? (?:from now on|going forward|please|thanks|(?<=, )ok)(?=\W*$)",
     re.IGNORECASE,
 )
 _REASON = re.compile(
@@ -36,6 +44,42 @@ def sentences(text: str) -> list[str]:
     ends = [found.end() for found in _END.finditer(text) if found["end"]]
     spans = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
     return [span for span in spans if span]
+
+
+def reply_sentences(reply: str) -> list[str]:
+    """The sentences of Markdown that was put on one line, without its listings."""
+    return [sentence for block in _BLOCK.split(reply) for sentence in sentences(block)]
+
+
+def thoughts(text: str) -> list[str]:
+    """Runs of sentences on one subject. They end at a "what if", since what follows belongs to it."""
+    runs: list[list[int]] = []
+    end = 0
+    for sentence in sentences(text):
+        if WHAT_IF.search(sentence):
+            break
+        start = text.index(sentence, end)
+        end = start + len(sentence)
+        if not runs or _NEW_SUBJECT.match(sentence) or start - runs[-1][0] > MAX_STATEMENT:
+            runs.append([start, end])
+        runs[-1][1] = end
+    return [text[start:end] for start, end in runs]
+
+
+def span(text: str, run: list[str]) -> str:
+    """A run of the text's sentences, just as it stands there."""
+    spellings = (" ".join(run), "".join(run))  # Chinese and Japanese put no space between sentences.
+    return next((spelling for spelling in spellings if spelling in text), max(run, key=len))
+
+
+def is_prose(sentence: str) -> bool:
+    """Whether it is whole, short enough for a page, and no piece of a table, list or listing."""
+    whole = 8 <= len(sentence) <= MAX_STATEMENT and GAP.strip() not in sentence
+    return whole and not sentence.endswith(":") and not _LAYOUT.search(sentence)
+
+
+def without_quotations(sentence: str) -> str:
+    return re.sub(r'"[^"]*"|“[^”]*”', "“”", sentence)
 
 
 def without_opening(sentence: str) -> str:

@@ -1,0 +1,39 @@
+"""What the offline rules read, and what they find there."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from compile_wiki.learning import Kind
+from compile_wiki.sources.digest import Line
+
+
+@dataclass(frozen=True)
+class Find:
+    line: Line
+    quote: str
+    kind: Kind
+    statement: str
+    why: str = ""
+    fix: str = ""
+    files: tuple[str, ...] = ()
+    doubt: str = ""  # Why a person must confirm it; "" if nobody need.
+    score: float = 0  # Among proposals, higher is likelier.
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One message, with what the other side said just before and just after it."""
+
+    lines: list[Line]
+    before: str
+    after: str
+
+
+def turns(lines: Sequence[Line]) -> Iterator[Turn]:
+    spoken = (line for line in lines if line.role != "tool")
+    for _, session in groupby(spoken, key=lambda line: line.session):
+        sides = [list(side) for _, side in groupby(session, key=lambda line: line.role)]
+        for before, side, after in zip([[], *sides], sides, [*sides[1:], []], strict=False):
+            for _, message in groupby(side, key=lambda line: line.at):
+                yield Turn(list(message), before[-1].text if before else "", after[0].text if after else "")
