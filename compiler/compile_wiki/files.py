@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.hook.encoding import decode
-from compile_wiki.hook.encoding import encoding_of as encoding_of
+from compile_wiki.hook.encoding import decode, encoding_of
 
 MAX_TEXT_BYTES = 256 * 2**20
 IN_USE_PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()

@@ -3,6 +3,8 @@
 import io
 import sys
 from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 import typer
 
@@ -48,9 +50,13 @@ def build(names: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_compile_wiki)
     for name in names:
-        module, function = COMMANDS[name].split(":")
-        app.command(name)(getattr(import_module(f"{__name__}.{module}"), function))
+        app.command(name)(_command(name))
     return app
+
+
+def _command(name: str) -> Any:
+    module, function = COMMANDS[name].split(":")
+    return getattr(import_module(f"{__name__}.{module}"), function)
 
 
 def _print_version(wanted: bool) -> None:
@@ -76,7 +82,12 @@ def main(argv: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        build([args[0]] if args[0] in COMMANDS else list(COMMANDS))(args, prog_name="compile-wiki")
+        if (options := _quick_options(args)) is not None:
+            _command(args[0])(**options)
+        else:
+            build([args[0]] if args[0] in COMMANDS else list(COMMANDS))(args, prog_name="compile-wiki")
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
     except SystemExit as exit:
         return exit.code if isinstance(exit.code, int) else 1
     except Exception as error:
@@ -84,6 +95,17 @@ def main(argv: list[str] | None = None) -> int:
         warn(f"Error: {known or _report_bug(error)}")
         return known.exit_status if known else 1
     return 0
+
+
+def _quick_options(args: list[str]) -> dict[str, Any] | None:
+    """The options of a plain `run` or `status`. Typer's parser loads pydantic, which they cannot afford."""
+    options: dict[str, Any] = {"as_json": "--json" in args}
+    match [arg for arg in args if arg != "--json"]:
+        case ["run" | "status"]:
+            return options
+        case ["run" | "status", "--project", folder]:
+            return {**options, "folder": Path(folder)}
+    return None
 
 
 def _with_command_first(args: list[str]) -> list[str]:

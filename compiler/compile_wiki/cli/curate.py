@@ -140,7 +140,7 @@ def pin(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Pin a learning: it comes first, never fades, and only you replace it."""
+    """Pin a learning. It comes first, never fades, and only you replace it."""
     from compile_wiki.curating import curating
 
     project = _to_decide_on(current_project(folder), id)

@@ -47,7 +47,7 @@ def import_memories(
     as_json: JsonOption = False,
     yes: YesOption = False,
 ) -> None:
-    """Compile the memories that you already have, or restore an export."""
+    """Compile memories that you have, or restore an export."""
     from compile_wiki.exchange.records import is_export
     from compile_wiki.exchange.restore import restore
     from compile_wiki.llm.ledger import Usage

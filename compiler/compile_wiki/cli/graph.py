@@ -17,7 +17,7 @@ def graph(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show error-prone files, what is known around one, or how a decision changed."""
+    """Show how things connect. It ranks error-prone files, or shows what is known around a subject."""
     from compile_wiki.recall.graph import build
 
     project = current_project(folder)

@@ -9,7 +9,7 @@ from pathlib import Path
 from compile_wiki import publishing
 from compile_wiki.erase.history import rewrite
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import encoding_of
+from compile_wiki.hook.encoding import encoding_of
 from compile_wiki.index.chroma import Index
 from compile_wiki.learning import Evidence, Learning, wording
 from compile_wiki.project import Project

@@ -61,7 +61,7 @@ def by_session(session: str) -> str | None:
 
 def _walk(folder: str) -> list[str]:
     return [
-        os.path.join(parent, name)
+        f"{parent}{os.sep}{name}"
         for parent, _, names in os.walk(folder)
         for name in names
         if name.lower().endswith(".jsonl")

@@ -5,7 +5,6 @@ from pathlib import Path
 from urllib.parse import quote
 
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import draft_of
 from compile_wiki.hook.team import FOLDER
 from compile_wiki.learning import Learning, topic_name
 from compile_wiki.project import Project
@@ -41,7 +40,6 @@ def update(project: Project, path: Path, folder: Folder) -> bool:
         ],
         folder=f"{FOLDER}/",
     )
-    draft_of(path.resolve()).unlink(missing_ok=True)  # The repository may have put a symlink there.
     write_block(path, "\n".join(block.split("\n")[:MOST_LINES]) if folder.entries else "", mode=0o666)
     return around_block(path) != before
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compile_wiki.files import encoding_of
+from compile_wiki.hook.encoding import encoding_of
 from compile_wiki.hook.team import FOLDER, is_entry
 from compile_wiki.learning import Learning
 from compile_wiki.team.entry import BadEntry, id_of, parse

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import encoding_of, put_in_place
+from compile_wiki.files import put_in_place
+from compile_wiki.hook.encoding import encoding_of
 from compile_wiki.hook.identity import checkout_of, git_dir_of
 from compile_wiki.project import Project
 
