@@ -127,3 +127,38 @@ def test_scores_fade_with_the_projects_activity_but_a_proven_rule_does_not(said,
     assert [row["score"] for row in cli("list", "--json")] == [3, 4]
     said("Deploy on Tuesdays.", 4)
     assert [row["score"] for row in cli("list", "--json")][:2] == [pytest.approx(3 * 0.4066, abs=0.001), 4]
+
+
+def test_the_users_rule_is_not_lost_between_two_later_claims_that_were_compiled_first(said, cli):
+    said(PNPM, 3, "assistant")
+    said(NPM, 2, "assistant")
+    said(NPM, 1)
+    assert statuses(cli) == {NPM: "active", PNPM: "proposed"}
+
+
+def test_the_users_later_words_win_although_a_claim_closed_them_later_still(said, cli):
+    for utterance in [(PNPM, 4, "assistant"), (NPM, 1, "assistant"), (PNPM, 2), (NPM, 3)]:
+        said(*utterance)
+    assert statuses(cli) == {NPM: "active", PNPM: "superseded"}
+
+
+def test_a_proposal_that_was_overtaken_does_not_unseat_a_pin(said, cli):
+    said(NPM, 2)
+    cli("pin", id_of(cli, NPM))
+    said(PNPM, 3)
+    said(BUN, 4)
+    said(NPM, 1)
+    assert statuses(cli) == {NPM: "active", PNPM: "superseded", BUN: "proposed"}
+
+
+@pytest.mark.parametrize(("reread_as", "status"), [(None, "proposed"), (BUN, "superseded")])
+def test_a_rule_is_offered_again_when_a_redo_takes_back_what_replaced_it(
+    said, provider, cli, repo, reread_as, status
+):
+    said(NPM, 1)
+    provider.items = [item(PNPM)]
+    session = Session(repo, "misread", "2026-02-01T10:00:00Z").user(PNPM)
+    cli("run")
+    provider.items = [item(PNPM, reread_as)] if reread_as else []
+    cli("run", session.path, "--redo", "--model", "another")
+    assert statuses(cli)[NPM] == status

@@ -69,11 +69,10 @@ class Reconciler:
         if is_reread or (evidence.role == "assistant" and not is_fresh):
             return None
         if old.status not in IN_USE:
-            comes_back = new.trust == "user" or (old.status == "archived" and new.trust == "observed")
-            if not comes_back or new.said_at <= old.closed_at:
+            rival = successor(self.learnings, old)
+            if not _comes_back(old, new, rival):
                 self.learnings.add_evidence(old.id, evidence)
                 return None
-            rival = successor(self.learnings, old)
             reopen(old)
             old.status, old.note, old.origin, old.reviewed = new.status, new.note, new.origin, False
         else:
@@ -105,7 +104,10 @@ class Reconciler:
         """Settle two learnings that cannot both hold."""
         if other.status not in IN_USE:
             was_overruled = other.status == "superseded" and other.said_at > subject.said_at
-            if was_overruled and other.origin != "wording" and not _outranks(subject, other):
+            heir = successor(self.learnings, other)
+            is_held = subject.status == "active" and heir and heir.status == "proposed"
+            is_guarded = subject.pinned or is_held or _outranks(subject, other)
+            if was_overruled and other.origin != "wording" and not is_guarded:
                 supersede(self.learnings, subject, other)
             return
         earlier, later = (other, subject) if subject.said_at >= other.said_at else (subject, other)
@@ -123,9 +125,8 @@ class Reconciler:
 
     def _suspect(self, new: Learning, other: Learning) -> None:
         """With no verdict, the later of the two waits, or the new one if a person has judged the other."""
-        if other.status in ("archived", "proposed") or (
-            new.trust == "user" and "" < other.closed_at < new.said_at
-        ):
+        is_users_later_word = new.trust == "user" and "" < other.closed_at < new.said_at
+        if other.status in ("archived", "proposed") or is_users_later_word:
             return
         is_open = other.status == "active" and not other.reviewed and not other.pinned
         kept, held = (new, other) if is_open and other.said_at > new.said_at else (other, new)
@@ -138,10 +139,21 @@ class Reconciler:
         found_again = {wording(candidate.learning.statement) for candidate in candidates}
         for old in rereadable(self.learnings, lines):
             if wording(old.statement) not in found_again:
-                close(self.learnings, old, "archived", at, note=REREAD)
-                for earlier in self.learnings.replaced_by(old.id):
-                    if earlier.origin == "wording":
-                        close(self.learnings, earlier, "archived", at, note=REREAD)
+                self._take_back(self.learnings.require(old.id), at)
+
+    def _take_back(self, old: Learning, at: str) -> None:
+        """What it replaced waits for review, since the new reading may only have missed the correction."""
+        heir = successor(self.learnings, old)
+        close(self.learnings, old, "archived", at, note=REREAD)
+        for earlier in self.learnings.replaced_by(old.id):
+            if earlier.origin == "wording":
+                close(self.learnings, earlier, "archived", at, note=REREAD)
+            elif heir:
+                supersede(self.learnings, earlier, heir)
+            else:
+                reopen(earlier)
+                earlier.status, earlier.note = "proposed", "what replaced it was taken back"
+                self.learnings.save(earlier)
 
 
 def rereadable(learnings: Learnings, lines: set[str]) -> list[Learning]:
@@ -155,6 +167,16 @@ def rereadable(learnings: Learnings, lines: set[str]) -> list[Learning]:
         and not ((later := successor(learnings, learning)) and later.reviewed)
         and all(evidence.line in lines for evidence in learnings.evidence(learning.id))
     ]
+
+
+def _comes_back(old: Learning, new: Learning, rival: Learning | None) -> bool:
+    """Whether saying it again reopens a closed learning, whose place `rival` has taken."""
+    if rival and old.status == "superseded" and old.origin != "wording":
+        is_users_later_word = new.trust == "user" and new.said_at > rival.said_at
+        if is_users_later_word or _outranks(new, rival):
+            return True  # Had these words been compiled first, the rival could not have replaced them.
+    is_trusted = new.trust == "user" or (old.status == "archived" and new.trust == "observed")
+    return is_trusted and new.said_at > old.closed_at
 
 
 def _outranks(one: Learning, other: Learning) -> bool:
