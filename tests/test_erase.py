@@ -4,6 +4,7 @@ import subprocess
 
 from support.hooks import fire, payload_of
 from support.models import item
+from support.provider import Status
 from support.wiki import LINT, git
 
 MARK = "zebrafalcon"
@@ -83,3 +84,25 @@ def test_a_session_that_was_off_stays_out_of_backfills_and_so_do_its_forks_lines
     for flags in ([], ["--redo"], [session.path]):
         wiki.cli("run", *flags)
     assert wiki.active() == {} and holders(wiki, user_home, MARK) == []
+
+
+def test_a_redo_does_not_bring_a_purged_fix_back_through_a_fork(wiki, user_home):
+    session = wiki.session().user("Go.").fail("make seed", "KeyError: 'DB_URL'")
+    session.bash(f"DB_URL={MARK} make seed")
+    wiki.cli("run", shutil.copy(session.path, session.path.with_name("fork.jsonl")))
+    (learning,) = wiki.active().values()
+    wiki.cli("forget", learning["id"], "--purge", "--yes")
+    wiki.cli("run", "--redo")
+    assert holders(wiki, user_home, MARK) == []
+
+
+def test_a_purged_text_that_was_still_queued_does_not_become_a_learning(wiki, provider):
+    (id,) = wiki.learn(RULE)
+    provider.items = [item(RULE), item("Always ask before you touch billing code.")]
+    provider.replies["judge"] = Status(401)
+    wiki.session().user(RULE).user(provider.items[1]["quote"])
+    wiki.cli("run", status=1)
+    wiki.cli("forget", id, "--purge", "--yes")
+    provider.replies.clear()
+    wiki.cli("run")
+    assert list(wiki.active()) == [provider.items[1]["statement"]]

@@ -103,7 +103,7 @@ class Intake:
             return False
         return any(map(self.store.erased.holds, [line.id, line.text, *re.split(r"(?<=[.!?]) ", line.text)]))
 
-    def read(self, path: str) -> None:
+    def read(self, path: str, *, may_redo: bool = True) -> None:
         """Queue the transcript's new lines as one chunk, and move its cursor in the same transaction."""
         from compile_wiki.extract import handoff
         from compile_wiki.extract.chunk import Chunk
@@ -112,13 +112,17 @@ class Intake:
         queue, stamp = self.store.queue, self.work.transcripts[path]
         if stamp == NO_FILE:
             return
-        # Part of a session that was purged could come back in other words, so it is never read again.
-        redo = self.work.redo and not any(map(self.store.erased.holds, Path(path).with_suffix("").parts[-3:]))
+        redo = self.work.redo and may_redo
         cursor, tail = ({}, []) if redo else queue.position(path)
         try:
             digest = read_transcript(Path(path), cursor, self.redact, self.project.root, self.pauses)
         except OSError as error:
             self.unreadable[f"{path}: {error.strerror}"] += 1
+            return
+        # Part of a session that was purged could come back in other words, so it is never read again.
+        sessions = {*Path(path).with_suffix("").parts[-3:], *(line.session for line in digest.lines)}
+        if redo and any(map(self.store.erased.holds, sessions)):
+            self.read(path, may_redo=False)
             return
         latest = max((line.at for line in digest.lines), default="")
         if latest < self.work.since and digest.lines:
@@ -136,12 +140,13 @@ class Intake:
             lines = [line for line in allowed if line.id in unseen and not self._is_erased(line)]
             if digest.session not in self.kept_out:
                 handoff.update(self.store.handoffs, lines, digest)
-            for failure in digest.failures:
-                if failure.id in unseen and failure.session not in self.kept_out:
-                    self.store.failures.save(_past_error(failure))
+            failures = [
+                one for one in digest.failures if one.id in unseen and one.session not in self.kept_out
+            ]
+            for failure in failures:
+                self.store.failures.save(_past_error(failure))
             if not lines:
                 return
-            failures = [failure for failure in digest.failures if failure.id in unseen]
             chunk = Chunk(lines, [Line(**line) for line in tail], failures, redo)
             queue.add_chunk(path, chunk.to_json())
             queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])

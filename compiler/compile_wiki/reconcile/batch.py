@@ -11,6 +11,7 @@ from compile_wiki.reconcile.apply import REREAD, Reconciler, rereadable
 from compile_wiki.reconcile.judge import Pair, judge
 from compile_wiki.reconcile.rules import Relation
 from compile_wiki.store import Store
+from compile_wiki.store.erased import ERASED
 from compile_wiki.templates import Template
 
 
@@ -25,7 +26,9 @@ class Judged:
         reconciler = Reconciler(store.learnings, review_required)
         reconciler.clear_for_rereading(self.reread, self.candidates, timestamp())
         for candidate in self.candidates:
-            if not store.erased.holds(candidate.learning.statement):
+            statement = candidate.learning.statement
+            # A purge may have cut words out of a candidate that was still queued.
+            if ERASED not in statement and not store.erased.holds(statement):
                 reconciler.apply(candidate, self.verdicts[candidate.learning.id])
         return reconciler.merged_into
 
