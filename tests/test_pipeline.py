@@ -281,3 +281,13 @@ def test_projects_with_names_alike_keep_apart_under_a_custom_config_folder(cli, 
         assert f"800{number}" in learning["statement"]
     wikis = [Path(cli("status", "--project", root, "--json")["wiki"]) for root in roots]
     assert len(set(wikis)) == 4 and wikis[0].is_relative_to(tmp_path / "custom")
+
+
+def test_a_new_model_retries_what_was_parked_whichever_session_it_compiles(repo, provider, cli):
+    provider.items, provider.replies["extract"] = [item(RULE)], Prose()
+    Session(repo).user(RULE)
+    for _ in range(3):
+        cli("run", status=1)
+    provider.replies.clear()
+    cli("run", Session(repo, "two").user("Hello again.").path, "--model", "another")
+    assert (statements(cli), cli("status", "--json")["queued"]) == ([RULE], 0)

@@ -148,3 +148,18 @@ def test_50_sessions_that_stop_at_once_leave_one_worker_and_then_none(repo, init
     wait_for_worker()
     (learning,) = cli("list", "--json")
     assert (len(learning["evidence"]), jobs()) == (50, [])
+
+
+def test_a_store_that_cannot_be_opened_keeps_its_work_and_holds_up_no_other(repo, home, init, cli, learned):
+    other = repo.parent / "other"
+    other.mkdir()
+    init("--all-projects")
+    blocked = Project.at(other, home).store_path
+    blocked.mkdir(parents=True)
+    fire("SessionEnd", payload_of(Session(other, "other").user(RULE)), folder=other)
+    fire("SessionEnd", payload_of(Session(repo).user(RULE)))
+    wait_for_worker()
+    assert learned() == [RULE]
+    blocked.rmdir()
+    end(Session(repo, "next"))
+    assert RULE in cli("list", "--project", other)

@@ -67,6 +67,7 @@ class Compile:
         self.model, self.judge = models
         self.index = Index(project, store)
         self.result = Result(len(work.transcripts))
+        self.transcripts = set(work.transcripts)  # Those whose chunks this run compiles.
         self.done = self.total = 0
 
     def run(self) -> Result:
@@ -91,13 +92,14 @@ class Compile:
         self.result.steps = self.store.learnings.steps_since(first_change)
         self.result.notices = [text for at, text in self.store.db.recall("notices", []) if at >= started]
         self.result.notices += [text for name, text in self.store.problems().items() if name != "compile"]
-        self.result.notices += [self.index.limitation] if self.index.limitation and self.result.steps else []
+        if self.index.limitation and self.result.steps:
+            self.result.notices.append(self.index.limitation)
         return self.result
 
     def learn(self) -> None:
         self.read()
         parked = self.store.queue.just_parked()
-        self.compile_chunks(self.store.queue.chunk_numbers(self.work.transcripts))
+        self.compile_chunks(self.store.queue.chunk_numbers(self.transcripts))
         # The replies are sound again, so the fault may have been the provider's and not those chunks'.
         if parked and self.done and not self.result.error:
             self.compile_chunks(parked)
@@ -111,13 +113,13 @@ class Compile:
         intake, extractor = Intake(self.project, self.store, self.work), self.extractor()
         reader = [self.model.name if self.model else "offline", extractor.prompt.version]
         if reader != self.store.db.recall("extractor"):
-            self.store.queue.unpark()
+            self.transcripts |= self.store.queue.unpark()
             self.store.db.keep("extractor", reader)
         for done, path in enumerate(intake.in_order()):
             self.progress("Reading", done, len(self.work.transcripts))
             intake.read(path)
         self.result.unreadable = intake.unreadable
-        for number in self.store.queue.chunk_numbers(self.work.transcripts):
+        for number in self.store.queue.chunk_numbers(self.transcripts):
             stored = self.store.queue.chunk(number)
             if stored.candidates is None and len(pieces := extractor.fit(Chunk.from_json(stored.body))) > 1:
                 self.replace(stored, pieces)
@@ -249,7 +251,7 @@ def requests_for(project: Project, store: Store, work: Work, model: Model | None
         trial = Compile(project, scratch, work, (model, None))
         trial.read()
         extractor = trial.extractor()
-        chunks = [scratch.queue.chunk(number) for number in scratch.queue.chunk_numbers(work.transcripts)]
+        chunks = [scratch.queue.chunk(number) for number in scratch.queue.chunk_numbers(trial.transcripts)]
     return [extractor.request(Chunk.from_json(chunk.body)) for chunk in chunks if chunk.candidates is None]
 
 

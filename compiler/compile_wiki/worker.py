@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import sqlite3
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -32,13 +33,14 @@ def main(home_folder: str) -> None:
             try:
                 environment.restore(home)
                 os.chdir(home)
-                Worker(home).run()
+                worker = Worker(home)
+                worker.run()
             except CompileWikiError as error:  # The settings are broken. The spool keeps the work.
                 log.warning("%s", error)
                 write_text(home / spool.HALTED, str(error))
                 return
         # A hook may have queued work after our last look, while we still held the lock.
-        if not spool.waiting(home_folder):
+        if worker.left.issuperset(spool.waiting(home_folder)):
             return
 
 
@@ -47,6 +49,7 @@ class Worker:
         self.home = home
         self.next_look: dict[Path, float] = {project.root: 0 for project in known_projects(home)}
         self.woken: set[Path] = set()
+        self.left: set[str] = set()  # Spool files that could not be queued, for the next worker to try.
 
     def run(self) -> None:
         (self.home / spool.HALTED).unlink(missing_ok=True)
@@ -65,6 +68,8 @@ class Worker:
 
     def take_spool(self) -> None:
         for path in spool.waiting(str(self.home)):
+            if path in self.left:
+                continue
             config.read_saved(self.home)  # Broken settings must halt us, not cost the job.
             try:
                 event, root, raw = spool.read(path)
@@ -80,7 +85,11 @@ class Worker:
                 log.warning("A hook's input could not be read (%s).", type(error).__name__)
             except CompileWikiError as error:
                 log.warning("%s", error)  # `run` still finds the transcript.
-            os.unlink(path)
+            except (OSError, sqlite3.Error) as error:
+                log.warning("%s", explain(error) or error)
+                self.left.add(path)
+                continue
+            Path(path).unlink(missing_ok=True)
 
     def attend(self, root: Path) -> None:
         project = self.project(root)
@@ -92,7 +101,7 @@ class Worker:
                 if due or root in self.woken:
                     _compile(project, store, due)
         except Exception as error:
-            _tell_user(project, _explained(project, error))
+            _tell_user(project, error)
             return
         finally:
             self.woken.discard(root)
@@ -107,7 +116,7 @@ def _view_checkout(home: Path, checkout: Path) -> None:
     try:
         intake.catch_up(project)
     except Exception as error:
-        _tell_user(project, _explained(project, error))
+        _tell_user(project, error)
 
 
 def _queue(project: Project, event: str, payload: dict[str, str], at: float) -> None:
@@ -123,7 +132,9 @@ def _queue(project: Project, event: str, payload: dict[str, str], at: float) -> 
 
 def _due_jobs(project: Project, store: Store, *, retry: bool) -> tuple[list[Job], list[Job]]:
     """The jobs to do now, and those worth staying for. A failed job keeps no worker alive."""
-    now, due, later = time.time(), list[Job](), list[Job]()
+    now = time.time()
+    due: list[Job] = []
+    later: list[Job] = []
     for job in store.queue.jobs():
         # A long turn is still writing to its transcript, and is not idle.
         written = min(os.path.getmtime(job.path), now) if os.path.isfile(job.path) and not job.ended else 0
@@ -167,9 +178,10 @@ def _explained(project: Project, error: Exception) -> str:
     return f"The compile hit a bug ({type(error).__name__}). See {project.home / 'logs' / FILE}."
 
 
-def _tell_user(project: Project, message: str) -> None:
+def _tell_user(project: Project, error: Exception) -> None:
     from compile_wiki.recall import snapshot
 
+    message = _explained(project, error)
     # The store may be the trouble, so the message goes straight to the next session too.
     with suppress(Exception), open_store(project) as store:
         store.set_problem("compile", message)

@@ -109,8 +109,11 @@ class Queue:
     def count_try(self, chunk: StoredChunk) -> None:
         self.db.run("UPDATE chunks SET tries = tries + 1 WHERE number = ?", chunk.number)
 
-    def unpark(self) -> None:
+    def unpark(self) -> set[str]:
+        """Give every chunk new tries, and return the transcripts that had parked ones."""
+        transcripts = self.db.column("SELECT transcript FROM chunks WHERE tries >= ?", MAX_TRIES)
         self.db.run("UPDATE chunks SET tries = 0")
+        return set(transcripts)
 
     def remove_chunk(self, chunk: StoredChunk) -> None:
         self.db.run("DELETE FROM chunks WHERE number = ?", chunk.number)
