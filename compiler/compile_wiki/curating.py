@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from compile_wiki import publishing
 from compile_wiki.errors import UsageError
-from compile_wiki.learning import GENERAL, KINDS, Learning, make_id, one_line, timestamp, topic_name, wording
+from compile_wiki.learning import KINDS, Learning, make_id, one_line, timestamp, topic_name, wording
 from compile_wiki.project import Project
 from compile_wiki.reconcile import neighbours
 from compile_wiki.reconcile.curate import Curator, close, reopen
@@ -41,7 +41,10 @@ def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic:
     new.importance = 3 if by_agent else 4
     with curating(project, by_agent) as curator:
         closest = neighbours.find([new], curator.store, None)[0]
-        new.topic = topic_name(topic) if topic else closest[0].learning.topic if closest else GENERAL
+        if topic:
+            new.topic = topic_name(topic)
+        elif closest:
+            new.topic = closest[0].learning.topic
         added = curator.add(new)
         if topic and not by_agent:  # It may be one that we already had, on another page.
             added.topic = new.topic

@@ -73,10 +73,9 @@ class Template:
         try:
             return self._compiled.render(values).strip()
         except Exception as error:  # An expression in a template can raise anything.
-            frames = [
-                f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == "<template>"
-            ]
-            line = getattr(error, "lineno", None) or (frames and frames[-1]) or 1
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [1, *(frame.lineno or 1 for frame in frames if frame.filename == "<template>")]
+            line = getattr(error, "lineno", None) or lines[-1]
             raise self.broken(str(error).rstrip("."), line) from None
 
     def check(self, name: str) -> None:

@@ -152,8 +152,9 @@ def _score_case(scores: Scores, case: Case, learned: list[tuple[Learning, str]],
         scores.rates["precision"].outcomes.append(is_gold)
         scores.lengths.append(len(learning.statement.split()))
         if not is_gold:
-            is_stale = any(label.matches(learning.text()) for label in case.stale)
-            scores.counts["stale"] += is_stale
-            scores.counts["junk"] += not case.learnings
-            type = "stale" if is_stale else "extra" if case.learnings else "junk"
+            type = "extra" if case.learnings else "junk"
+            scores.counts["junk"] += type == "junk"
+            if any(label.matches(learning.text()) for label in case.stale):
+                type = "stale"
+                scores.counts["stale"] += 1
             scores.findings.append(Finding(type, name, learning.text(), quote))

@@ -33,11 +33,13 @@ def choose(learnings: list[Learning], today: str, instructions: list[Path]) -> l
     chosen, per_topic, size = [], Counter[str](), 0
     for learning in ranked:
         is_minor = learning.importance <= MINOR and learning.sessions == 1 and not learning.reviewed
-        is_capped = not (learning.pinned or learning.is_rule) and per_topic[learning.topic] >= PER_TOPIC
+        is_ordinary = not (learning.pinned or learning.is_rule)
+        is_capped = is_ordinary and per_topic[learning.topic] >= PER_TOPIC
         if is_minor or is_capped or learning.stale or _is_said(learning, said):
             continue
         chosen.append(learning)
-        per_topic[learning.topic] += not (learning.pinned or learning.is_rule)
+        if is_ordinary:
+            per_topic[learning.topic] += 1
         size += len(learning.text())
         if size > MAX_CHARS:
             break
@@ -45,9 +47,9 @@ def choose(learnings: list[Learning], today: str, instructions: list[Path]) -> l
 
 
 def line(learning: Learning) -> str:
-    unconfirmed = learning.trust == "assistant" and not learning.pinned
-    marks = " (team)" * (learning.origin == "team") + " (unconfirmed)" * unconfirmed
-    return f"- [{learning.id}] {as_text(learning.text())}" + marks
+    team = " (team)" if learning.origin == "team" else ""
+    unconfirmed = " (unconfirmed)" if learning.trust == "assistant" and not learning.pinned else ""
+    return f"- [{learning.id}] {as_text(learning.text())}{team}{unconfirmed}"
 
 
 def as_text(text: str) -> str:

@@ -1,6 +1,6 @@
 """How errors, fixes, files and learnings hang together. It is derived from the store on demand."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -71,20 +71,13 @@ class Graph:
         return self.only(keys)
 
     def _find(self, subject: str) -> set[str]:
-        if exact := {
-            key for key, node in self.nodes.items() if node.id == subject and node.type != "component"
-        }:
+        nodes = self.nodes.values()
+        if exact := {node.key for node in nodes if node.id == subject and node.type != "component"}:
             return exact
-        path, words = (
-            "/" + subject.replace("\\", "/").removeprefix("./").strip("/"),
-            set(content_words(subject)),
-        )
-        files = {
-            key for key, node in self.nodes.items() if node.type == "file" and f"{path}/" in f"/{node.id}/"
-        }
-        return files | {
-            k for k, node in self.nodes.items() if words and words <= set(content_words(node.label))
-        }
+        path = subject.replace("\\", "/").removeprefix("./").strip("/")
+        files = {node.key for node in nodes if node.type == "file" and f"/{path}/" in f"/{node.id}/"}
+        words = set(content_words(subject))
+        return files | {node.key for node in nodes if words and words <= set(content_words(node.label))}
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -95,20 +88,21 @@ class Graph:
 
     def to_text(self) -> str:
         """The latest first, so that a decision stands above those that it replaced."""
-        lines = []
+        lines, leaving = [], defaultdict(list)
+        for edge in self.edges:
+            leaving[edge.source].append(edge)
         for node in sorted(self.nodes.values(), key=lambda node: node.at, reverse=True):
             if node.type in ("learning", "error", "fix"):
                 facts = ", ".join(filter(None, (node.type, node.status, node.at[:10])))
                 lines.append(f"{node.id.partition('@')[0]} ({facts}): {node.label}")
-                for edge in (edge for edge in self.edges if edge.source == node.key):
+                for edge in leaving[node.key]:
                     lines.append(f"  {edge.type.replace('_', ' ')} {self.nodes[edge.target].id}")
         return "\n".join(lines)
 
     def to_mermaid(self) -> str:
         edges = [edge for edge, _ in self.edges.most_common(MERMAID_EDGES)]
-        keys = [key for edge in edges for key in (edge.source, edge.target)] or list(self.nodes)[
-            :MERMAID_EDGES
-        ]
+        keys = [key for edge in edges for key in (edge.source, edge.target)]
+        keys = keys or list(self.nodes)[:MERMAID_EDGES]
         names = {key: f"n{number}" for number, key in enumerate(dict.fromkeys(keys))}
         lines = [
             "flowchart LR",
@@ -121,7 +115,7 @@ class Graph:
 
 
 def _mermaid_text(node: Node) -> str:
-    text = f"{node.type}: {node.label[:LABEL_CHARS]}" + "…" * (len(node.label) > LABEL_CHARS)
+    text = f"{node.type}: {node.label[:LABEL_CHARS]}" + ("…" if len(node.label) > LABEL_CHARS else "")
     return "".join(char if char.isalnum() or char in " .,/-…" else f"#{ord(char)};" for char in text)
 
 
@@ -152,9 +146,8 @@ def build(store: Store, *, with_errors: bool = True) -> Graph:
         for relation in learning.relations:
             name = relation["target"]
             other = learnings.get(name) or by_wording.get(wording(name))
-            graph.link(
-                node, relation["type"], _node(other) if other else Node("component", name.lower(), name)
-            )
+            target = _node(other) if other else Node("component", name.lower(), name)
+            graph.link(node, relation["type"], target)
     return graph
 
 

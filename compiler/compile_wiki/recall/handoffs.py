@@ -44,7 +44,7 @@ def _when_and_where(handoff: Handoff) -> str:
 
 def _files(handoff: Handoff) -> str:
     more = len(handoff.files) - SHOWN_FILES
-    return ", ".join(handoff.files[:SHOWN_FILES]) + f" and {more} more" * (more > 0)
+    return ", ".join(handoff.files[:SHOWN_FILES]) + (f" and {more} more" if more > 0 else "")
 
 
 def _parts(handoff: Handoff) -> list[tuple[str, str]]:

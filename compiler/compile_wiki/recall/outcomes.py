@@ -40,12 +40,12 @@ def tally(project: Project, store: Store) -> None:
     for relapse in store.deliveries.relapses():
         relapses[relapse.id][relapse.session] = relapse.at
         learning = store.learnings.get(relapse.id)
-        (corrections if learning and learning.kind != "pitfall" else errors).add(
-            (relapse.session, relapse.at)
-        )
+        counted = corrections if learning and learning.kind != "pitfall" else errors
+        counted.add((relapse.session, relapse.at))
     for id in list(relapses):
         if fix := store.failures.latest_fix(id):
-            failing += [id] * (sum(at > fix.at for at in relapses[id].values()) >= GIVE_UP_AFTER)
+            if sum(at > fix.at for at in relapses[id].values()) >= GIVE_UP_AFTER:
+                failing.append(id)
             for lesson in store.learnings.seen_on(fix.fix_line):
                 relapses[lesson.id] |= relapses[id]
     with store.db.transaction():

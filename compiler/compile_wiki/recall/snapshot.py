@@ -24,7 +24,8 @@ def write(project: Project, store: Store) -> None:
     instructions = context.instruction_files(project)
     others = [project.home / CONFIG, *instructions]
     others += [path for name in ("page", "entry", "index") for path in places(project, name)]
-    others += [] if project.is_profile else [project.wiki, project.wiki / "MEMORY.md"]
+    if not project.is_profile:
+        others += [project.wiki, project.wiki / "MEMORY.md"]
     watched = {str(path): stamp(str(path)) for path in others}
     for name, record in store.pages.all().items():
         page = project.wiki / f"{name}.md"

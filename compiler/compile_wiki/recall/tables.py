@@ -61,14 +61,10 @@ def _fill(db: sqlite3.Connection, project: Project, store: Store, as_entry: AsEn
                 db.execute(f"DELETE FROM {table} WHERE id = ?", [learning.id])
             if learning.status == "active" and not learning.stale:
                 entry = as_entry(learning)
-                is_same = before and before[0] == entry["line"]
-                since = (
-                    before[1]
-                    if is_same
-                    else time.time()
-                    if revision
-                    else store.learnings.stored_at(learning.id)
-                )
+                if before and before[0] == entry["line"]:
+                    since = before[1]
+                else:
+                    since = time.time() if revision else store.learnings.stored_at(learning.id)
                 _insert(db, store, learning, entry, since)
         db.execute("DELETE FROM errors")
         for error in store.failures.latest_fixes():

@@ -1,7 +1,7 @@
 """Take back what a compile, an import or an upkeep pass did, but nothing that people have done since."""
 
 from compile_wiki.learning import Learning, timestamp
-from compile_wiki.reconcile.apply import REREAD
+from compile_wiki.reconcile.apply import IN_USE, REREAD
 from compile_wiki.reconcile.curate import close, successor
 from compile_wiki.store.learnings import Learnings, Step
 
@@ -28,19 +28,20 @@ def take_back(learnings: Learnings, steps: list[Step]) -> list[Learning]:
         later = [other for other in learnings.history(learning.id) if other.change > step.change]
         was_touched = any(other.is_by_hand for other in later)
         if was_touched or (_reactivates(step) and _is_still_replaced(learnings, learning, steps)):
-            kept += [learning] * (learning.status == "active")
+            if learning.status == "active":
+                kept.append(learning)
         elif step.before:
             _restore_fields(learnings, learning, step)
         elif learning.origin in ("wording", "upkeep", "import"):
             close(learnings, learning, "archived", timestamp(), note=REREAD)
-        elif learning.status in ("active", "proposed"):
+        elif learning.status in IN_USE:
             close(learnings, learning, "retired", timestamp(), note="it was undone")
     learnings.mark_undone({step.change for step in steps})
     return kept
 
 
 def _reactivates(step: Step) -> bool:
-    return step.before is not None and step.before.status == "active" != step.after.status
+    return step.before is not None and step.before.status == "active" and step.after.status != "active"
 
 
 def _is_still_replaced(learnings: Learnings, learning: Learning, steps: list[Step]) -> bool:

@@ -57,9 +57,6 @@ class Failures:
         """Oldest first."""
         return self._select("true")
 
-    def in_session(self, session: str) -> list[PastError]:
-        return self._select("session = ?", session)
-
     def latest_fix(self, id: str) -> PastError | None:
         return next(reversed(self._select("id = ? AND fix != ''", id)), None)
 

@@ -174,13 +174,11 @@ class Learnings:
     def count(self, status: Status) -> int:
         return int(self.db.value("SELECT count(*) FROM learnings WHERE status = ?", status))
 
-    def add_evidence(self, id: str, evidence: Evidence) -> bool:
-        """Tell whether the sighting is new."""
+    def add_evidence(self, id: str, evidence: Evidence) -> None:
         if self.db.value("SELECT 1 FROM evidence WHERE learning = ? AND line = ?", id, evidence.line):
-            return False
+            return
         sql = "INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         self.db.run(sql, id, *astuple(evidence), self._change_number())
-        return True
 
     def remove_evidence(self, id: str, change: int) -> None:
         self.db.run("DELETE FROM evidence WHERE learning = ? AND change = ?", id, change)
