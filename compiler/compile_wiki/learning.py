@@ -113,7 +113,8 @@ class Candidate:
 
 def paths_in(text: str) -> list[str]:
     """What looks like a path, which `Node.js` does too."""
-    return [path.removeprefix("./").rstrip("/") for path in _PATH.findall(text)]
+    paths = (path.removeprefix("./").rstrip("/") for path in _PATH.findall(text))
+    return [path for path in paths if path.strip("./")]  # Go's `./...` names nothing.
 
 
 def timestamp(moment: datetime | None = None) -> str:

@@ -34,6 +34,7 @@ from compile_wiki.wiki.publish import layout
 # A backfill is reconciled in rounds, so that a budget that runs out midway has still bought learnings.
 CALLS_PER_ROUND = 8
 OFFLINE_ROUND = 200
+SMALLEST_SPLIT_TOKENS = 400  # If less than this is too large, size is not the trouble.
 
 Progress = Callable[[str, int, int], None]
 
@@ -171,7 +172,8 @@ class Compile:
 
     def split_or_count(self, stored: StoredChunk, error: BadReply) -> list[StoredChunk]:
         chunk = Chunk.from_json(stored.body)
-        if isinstance(error, TooLarge) and len(pieces := chunk.split(chunk.tokens() * 2 // 3)) > 1:
+        may_split = isinstance(error, TooLarge) and chunk.tokens() > SMALLEST_SPLIT_TOKENS
+        if may_split and len(pieces := chunk.split(chunk.tokens() * 2 // 3)) > 1:
             self.total += len(pieces) - 1
             return self.replace(stored, pieces)
         self.store.queue.count_try(stored)

@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that the quick ones stay quick."""
 
 import io
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -86,6 +87,8 @@ def main(argv: list[str] | None = None) -> int:
             _command(args[0])(**options)
         else:
             build([args[0]] if args[0] in COMMANDS else list(COMMANDS))(args, prog_name="compile-wiki")
+    except BrokenPipeError:
+        return 1
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except SystemExit as exit:
@@ -94,7 +97,17 @@ def main(argv: list[str] | None = None) -> int:
         known = explain(error)
         warn(f"Error: {known or _report_bug(error)}")
         return known.exit_status if known else 1
+    finally:
+        _flush()
     return 0
+
+
+def _flush() -> None:
+    """When a reader such as `head` has gone, Python would complain of it on the way out."""
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _quick_options(args: list[str]) -> dict[str, Any] | None:
@@ -109,8 +122,11 @@ def _quick_options(args: list[str]) -> dict[str, Any] | None:
 
 
 def _with_command_first(args: list[str]) -> list[str]:
-    if args[:1] == ["--project"] and args[2:3] and args[2] in COMMANDS:
-        return [*args[2:], *args[:2]]
+    at = 0
+    while args[at:] and args[at] in ("--project", "--json", "--yes"):
+        at += 2 if args[at] == "--project" else 1
+    if args[at:] and args[at] in COMMANDS:
+        return [args[at], *args[:at], *args[at + 1 :]]
     is_bare = not args or (args[0].startswith("-") and args[0] not in ("--help", "--version"))
     return ["--help"] if args == ["-h"] else ["run", *args] if is_bare else args
 

@@ -161,7 +161,8 @@ def report(project: "Project", result: "Result") -> None:
         say("Nothing new to compile.")
     else:
         totals = ", ".join(f"{number} {verb}" for verb, number in result.counts().items())
-        say(f"Read {count(result.transcripts, 'transcript')}: {totals or 'nothing new learned'}.", bold=True)
+        nothing = "the work is still queued" if result.error else "nothing new learned"
+        say(f"Read {count(result.transcripts, 'transcript')}: {totals or nothing}.", bold=True)
     for step in sorted(changes, key=lambda step: step.verb == "proposed")[:SHOWN_STEPS]:
         say(f"  {step.verb:<10} {step.after.id}  {step.after.text()}")
     if len(changes) > SHOWN_STEPS:
@@ -173,7 +174,9 @@ def report(project: "Project", result: "Result") -> None:
         say(f"Could not read {count(result.unreadable.total(), 'line')}: {reasons}.")
     if result.usage.calls or result.usage.cached:
         say(f"Spent {describe_usage(result.usage)}.")
-    if changes:
+    if changes and all(step.verb == "proposed" for step in changes):
+        say("Nothing is on a page until you accept it in `compile-wiki review`.")
+    elif changes:
         say(f"The wiki is in {project.wiki}. See `compile-wiki diff` and `compile-wiki review`.")
     for notice in result.notices:
         warn(notice)

@@ -11,6 +11,7 @@ from compile_wiki.cli.common import (
     YesOption,
     by_agent,
     confirm,
+    count,
     current_project,
     owner_of,
     reading,
@@ -19,8 +20,10 @@ from compile_wiki.cli.common import (
     say_json,
     warn,
 )
+from compile_wiki.errors import UsageError
 
 if TYPE_CHECKING:
+    from compile_wiki.learning import Learning
     from compile_wiki.project import Project
 
 
@@ -51,11 +54,11 @@ def _to_decide_on(project: "Project", id: str) -> "Project":
 
 
 def remember(
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="One statement that stands alone.")],
+    words: Annotated[list[str], typer.Argument(metavar="TEXT", help="One statement that stands alone.")],
     everywhere: Annotated[
         bool, typer.Option("--global", help="For who you are and how you work, in every project.")
     ] = False,
-    kind: Annotated[str, typer.Option(help="Such as decision or fact. Default: a rule.")] = "",
+    kind: Annotated[str, typer.Option(help="Such as decision or fact. Default: convention.")] = "",
     topic: Annotated[str, typer.Option(help="Its page. Default: that of the closest learning.")] = "",
     folder: ProjectOption = None,
     as_json: JsonOption = False,
@@ -65,7 +68,21 @@ def remember(
 
     project = current_project(folder)
     owner = project.profile() if everywhere else project
-    _report(owner, curating.remember(owner, text, by_agent(), kind, topic).id, "Remembered", as_json)
+    learning = curating.remember(owner, " ".join(words), by_agent(), kind, topic)
+    _report(owner, learning.id, "Remembered", as_json)
+    if not as_json:
+        _name_rivals(owner, learning)
+
+
+def _name_rivals(project: "Project", learning: "Learning") -> None:
+    from compile_wiki.reconcile import neighbours, rules
+
+    with reading(project) as store:
+        for old in store.learnings.replaced_by(learning.id):
+            say(f"It replaces {old.id}: {old.statement}")
+        for near in neighbours.find([learning], store, None)[0]:
+            if near.learning.status == "active" and rules.judge(learning, near) != "distinct":
+                say(f"It may repeat or reverse {near.learning.id}, which stays: {near.learning.statement}")
 
 
 def forget(
@@ -109,11 +126,14 @@ def _purge(project: "Project", id: str, as_json: bool, yes: bool) -> None:
 def undo(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Take back the last compile, import or upkeep pass."""
     from compile_wiki import curating
+    from compile_wiki.exchange.archive import put_back
     from compile_wiki.result import Result
 
     refuse_agent("undo")
     project = current_project(folder)
     steps, kept = curating.undo(project)
+    with reading(project) as store:
+        returned = put_back(store, {step.after.id for step in steps})
     if as_json:
         say_json({"changes": Result(steps=steps).to_json()["changes"], "kept": [one.id for one in kept]})
         return
@@ -122,16 +142,31 @@ def undo(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         say(f"  {step.verb:<10} {step.after.id}  {step.after.statement}")
     for learning in kept:
         say(f"Kept {learning.id}, which was changed by hand since: {learning.statement}")
+    if returned:
+        say(f"Put {count(returned, 'archived original')} back.")
+    elif gone := [
+        s.after.id for s in steps if s.verb == "retired" and s.before and s.before.status == "active"
+    ]:
+        say(f"To have them again: compile-wiki restore {' '.join(gone)}")
 
 
-def restore(id: IdArgument, folder: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Make a learning active again."""
+def restore(
+    id: IdArgument,
+    more: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make learnings active again."""
     from compile_wiki.curating import curating
 
-    project = owner_of(current_project(folder), id)
+    if more and as_json:
+        raise UsageError("With --json, restore one id at a time.")
+    project, ids = owner_of(current_project(folder), id), [id, *(more or [])]
     with curating(project, by_agent()) as curator:
-        curator.restore(curator.learnings.require(id))
-    _report(project, id, "Restored", as_json)
+        for each in ids:
+            curator.restore(curator.learnings.require(each))
+    for each in ids:
+        _report(project, each, "Restored", as_json)
 
 
 def pin(

@@ -92,6 +92,7 @@ def _diff(project: "Project", names: list[str]) -> str:
 def _edit(project: "Project", name: str, override: Path) -> None:
     """The editor works on a draft, so that no compile meets a half-made or broken override."""
     import shlex
+    import shutil
     import subprocess
 
     from compile_wiki.files import make_private, read_text, write_text
@@ -99,7 +100,8 @@ def _edit(project: "Project", name: str, override: Path) -> None:
     from compile_wiki.wiki.render import Renderer
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    draft = make_private(override.parent) / f"draft-{override.name}" if editor else override
+    make_private(override.parent)
+    draft = override.with_name(f"draft-{override.name}") if editor else override
     if not draft.exists():
         write_text(draft, read_text(override if override.exists() else _in_use(project, name)))
     if not editor:
@@ -107,6 +109,8 @@ def _edit(project: "Project", name: str, override: Path) -> None:
         return
     # On Windows, `code` and its like are batch files, which only the shell finds.
     command = f'{editor} "{draft}"' if os.name == "nt" else [*shlex.split(editor), str(draft)]
+    if os.name != "nt" and not shutil.which(command[0]):
+        raise CompileWikiError(f"The editor {command[0]} was not found. Set EDITOR to one that you have.")
     if subprocess.run(command, shell=os.name == "nt").returncode:
         raise CompileWikiError(f"The editor failed, so nothing changed. Your draft is kept in {draft}.")
     template = Template(draft)

@@ -65,6 +65,8 @@ def context(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     project = current_project(folder)
     with reading(project.profile()), reading(project):
         text = start_context(project)
+    if project.settings.paused:
+        say("The project is paused, so sessions are told nothing until `compile-wiki resume`.", err=True)
     if as_json:
         say_json({"context": text})
     elif text:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from compile_wiki.project import Project
 
 KEYS = {"k": "keep", "e": "edit", "r": "reject", "p": "pin", "g": "global", "s": "skip", "q": "quit"}
+DONE = {"keep": "Kept.", "edit": "Reworded.", "reject": "Retired.", "pin": "Pinned."}
+DONE["global"] = "Moved to your profile, under a new id."
 QUESTION = "[k]eep [e]dit [r]eject [p]in make [g]lobal [s]kip [q]uit"
 
 
@@ -37,9 +39,13 @@ def review(
     edit: Annotated[
         tuple[str, str] | None, typer.Option(metavar="ID TEXT", help="Accept it in your own words.")
     ] = None,
-    keep_all: Annotated[bool, typer.Option("--keep-all", "--yes", help="Accept all the rest.")] = False,
+    keep_all: Annotated[bool, typer.Option("--keep-all", help="Accept all the rest.")] = False,
+    reject_waiting: Annotated[
+        bool, typer.Option("--reject-waiting", help="Retire all that is proposed.")
+    ] = False,
     folder: ProjectOption = None,
     as_json: JsonOption = False,
+    yes: Annotated[bool, typer.Option("--yes", help="With no other decision, as --keep-all.")] = False,
 ) -> None:
     """Go through what is new or waiting, each beside its quote."""
     from compile_wiki.hook.start import mark_looked
@@ -50,8 +56,11 @@ def review(
     decisions = [(action, *_find(project, id)) for action, ids in flags.items() for id in ids or []]
     for action, owner, id in decisions:
         _decide(owner, [id], action, edit[1] if edit else "")
-    for owner in (project, project.profile()) if keep_all else ():
-        if ids := [learning.id for learning in _pending(owner)]:
+    keep_all = keep_all or (yes and not decisions and not reject_waiting)
+    for owner in (project, project.profile()):
+        if reject_waiting and (ids := [one.id for one in _pending(owner) if one.status == "proposed"]):
+            _decide(owner, ids, "reject")
+        if keep_all and (ids := [learning.id for learning in _pending(owner)]):
             _decide(owner, ids, "keep")
     pending = [(owner, learning) for owner in (project, project.profile()) for learning in _pending(owner)]
     if as_json:
@@ -60,7 +69,7 @@ def review(
             with reading(owner) as store:
                 rows.append(to_json(learning, owner, store))
         say_json(rows)
-    elif decisions or keep_all:
+    elif decisions or keep_all or reject_waiting:
         say(f"Done. {count(len(pending), 'learning')} left to review.")
     elif pending:
         _walk(pending)
@@ -103,6 +112,7 @@ def _walk(pending: list[tuple["Project", "Learning"]]) -> None:
             is_asking, action = False, "skip"  # With no input, just list them.
         if action != "skip":
             _decide(project, [learning.id], action, text)
+            say(DONE[action], fg="green")
 
 
 def _ask() -> str:

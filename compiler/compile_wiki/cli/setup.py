@@ -105,6 +105,8 @@ def init(
         for change in changes:
             say(f"  {change}")
         say(f"The wiki is in {project.wiki}. New sessions feed it; `compile-wiki uninstall` undoes this.")
+        if any(not path.name.startswith(("wiki_", "MEMORY")) for path in project.memory_folder.glob("*.md")):
+            say(f"To bring in Claude Code's own memories: compile-wiki import {project.memory_folder}")
 
 
 def _ask_for_provider(project: "Project", given: dict[str, Any]) -> None:
@@ -178,7 +180,8 @@ def _offer_backfill(project: "Project", yes: bool, may_ask: bool) -> None:
     if not work.transcripts:
         return
     say(f"Earlier sessions: {describe_estimate(estimate(project, work))}")
-    if yes or (may_ask and confirm("Compile them now?", yes)):
+    is_free = project.settings.provider == "offline"
+    if yes or (may_ask and typer.confirm("Compile them now?", default=is_free, err=True)):
         compile_and_report(project, work)
     else:
         say("They were left unread. `compile-wiki run` compiles them.")

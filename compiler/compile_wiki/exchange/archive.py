@@ -11,10 +11,12 @@ from compile_wiki.learning import fingerprint
 from compile_wiki.project import Project
 from compile_wiki.store import Store
 
+ORIGINALS = "archived_originals"
+
 
 def archive(project: Project, store: Store, folder: Path, sources: list[Source]) -> None:
     with project.lock():
-        moved = set()
+        moved, originals = set(), store.db.recall(ORIGINALS, {})
         try:
             for source in sources:
                 if not source.may_move or source.outcome == "skipped":
@@ -27,12 +29,33 @@ def archive(project: Project, store: Store, folder: Path, sources: list[Source])
                 source.path.rename(target)
                 source.archived = str(target)
                 moved.add(source.path)
+                originals[str(source.path)] = {"ids": source.imported, "to": str(target), "lines": []}
         finally:
             for index in filter(is_index, list(folder.iterdir()) if moved else []):
                 lines = read_text(index).split("\n")
                 kept = [line for line in lines if pointed_at(line, folder) not in moved]
+                for line in lines:
+                    if (path := pointed_at(line, folder)) in moved:
+                        originals[str(path)]["lines"].append([str(index), line])
                 if kept != lines:
                     write_text(index, saved_like(index, "\n".join(kept)))
+            store.db.keep(ORIGINALS, originals)
+
+
+def put_back(store: Store, undone: set[str]) -> int:
+    """Return the originals of these learnings to their places, with their index lines. Say how many."""
+    originals, returned = store.db.recall(ORIGINALS, {}), 0
+    for name, original in list(originals.items()):
+        if undone.isdisjoint(original["ids"]) or Path(name).exists() or not Path(original["to"]).exists():
+            continue
+        Path(original["to"]).rename(name)
+        for index, line in ((Path(index), line) for index, line in original["lines"]):
+            text = read_text(index).strip("\n") if index.exists() else ""
+            write_text(index, saved_like(index, f"{text}\n{line}\n".lstrip("\n")))
+        del originals[name]
+        returned += 1
+    store.db.keep(ORIGINALS, originals)
+    return returned
 
 
 def _reason_to_stay(store: Store, source: Source) -> str:

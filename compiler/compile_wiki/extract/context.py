@@ -7,14 +7,14 @@ from compile_wiki.extract.finds import Find, Turn
 from compile_wiki.extract.sentences import is_prose, reply_sentences, without_opening
 from compile_wiki.hook.keywords import terms
 
-_TERSE = 4  # With no more terms than this, a proposal may not name its subject.
+_TERSE = 4  # With fewer terms than this, a proposal may not name its subject.
 
 
 def with_context(find: Find, turn: Turn) -> Find:
     """Add the assistant's sentence that restates the words, or else the one that they answer."""
     own = set(terms(find.statement))
     points_back = cues.POINTS_BACK.search(find.statement)
-    if len(own) > _TERSE and not points_back and not find.statement.endswith("?"):
+    if len(own) >= _TERSE and not points_back and not find.statement.endswith("?"):
         return find
     before = _usable(turn.before)
     shared = {one: len(own.intersection(terms(one))) for one in (*_usable(turn.after), *before)}

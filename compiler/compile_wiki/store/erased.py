@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from compile_wiki.hook.keywords import content_words
 from compile_wiki.learning import fingerprint, wording
 from compile_wiki.store.database import Database
 from compile_wiki.store.documents import Documents
@@ -12,7 +13,7 @@ ERASED = "[erased]"
 _BY_ID = (("learnings", "id"), ("evidence", "learning"), ("history", "learning"), ("deliveries", "id"))
 # Other learnings keep their words: cutting some out could turn a rule into its opposite.
 _TEXTS = ("evidence.quote", "topics.description", "topics.overview")
-_JSON = ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candidates")
+_JSON = ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candidates", "meta.value")
 
 
 class Erased:
@@ -35,12 +36,13 @@ class Erased:
     def remove(self, ids: set[str], lines: set[str], scrub: Callable[[str], str]) -> None:
         """Delete the learnings and what was kept of their source lines, and `scrub` the rest."""
         documents = Documents(self.db)
+        purged = {word for id in ids for word in self._words_of(id)}
         for id in ids:
             documents.drop("learning", id)
             for table, column in _BY_ID:
                 self.db.run(f"DELETE FROM {table} WHERE {column} = ?", id)
         for line in lines:
-            self.db.run("UPDATE evidence SET quote = ? WHERE line = ?", ERASED, line)
+            self._erase_overlapping_quotes(line, purged)
             self.db.run(
                 "UPDATE transcripts SET tail = '[]',"
                 " cursor = json_replace(cursor, '$.state.failures', json('[]'))"
@@ -55,6 +57,17 @@ class Erased:
             for table, column in (place.split(".") for place in places):
                 clean = f"{function}({column})"
                 self.db.run(f"UPDATE {table} SET {column} = {clean} WHERE {column} != {clean}")
+
+    def _words_of(self, id: str) -> list[str]:
+        return content_words(
+            self.db.value("SELECT statement || ' ' || fix FROM learnings WHERE id = ?", id) or ""
+        )
+
+    def _erase_overlapping_quotes(self, line: str, purged: set[str]) -> None:
+        """Another learning's quote from the same message goes if it holds words of the purged one alone."""
+        for id, quote in self.db.run("SELECT learning, quote FROM evidence WHERE line = ?", line).fetchall():
+            if purged.difference(self._words_of(id)).intersection(content_words(quote)):
+                self.db.run("UPDATE evidence SET quote = ? WHERE learning = ? AND line = ?", ERASED, id, line)
 
     def compact(self) -> None:
         """Deleted text lingers in the keyword index, in free pages and in the log."""
