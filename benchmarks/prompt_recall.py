@@ -66,7 +66,13 @@ def main():
             rules = fill(store, args.data, json.loads(args.learnings.read_bytes()))
         prompts = [task["bug_report"] for task in tasks] + real_prompts(args.data)
         contexts = [
-            recall(str(project.home), scratch, "UserPromptSubmit", {"session_id": str(at), "prompt": prompt})
+            recall(
+                str(project.home),
+                scratch,
+                scratch,
+                "UserPromptSubmit",
+                {"session_id": str(at), "prompt": prompt},
+            )
             for at, prompt in enumerate(prompts)
         ]
     delivered = [

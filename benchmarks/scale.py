@@ -83,9 +83,7 @@ def backfill():
             use(provider, parallel_calls=parallel_calls)
             seconds.append(timed_run())
     fast, slow = seconds
-    print(
-        f"200 transcripts at 2 s a call: {slow / fast:.1f}x faster ({fast:.0f} s against {slow:.0f} s); at least 6x"
-    )
+    print(f"200 transcripts at 2 s a call: {slow / fast:.1f}x faster ({fast:.0f} s against {slow:.0f} s)")
 
 
 if __name__ == "__main__":

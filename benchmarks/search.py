@@ -11,12 +11,18 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from common import BARE_PYTHON, fill_store, scratch_project
 
+from compile_wiki import config
 from compile_wiki.config import Settings
 from compile_wiki.index import embeddings
 from compile_wiki.recall.search import Filters, search
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.mcp_client import McpClient
 
 RUNS = 40
 
@@ -25,6 +31,15 @@ def seconds(function, *args, **options):
     started = time.perf_counter()
     function(*args, **options)
     return time.perf_counter() - started
+
+
+def report(name, ask, queries):
+    own, bare = [], []
+    for query in queries:
+        bare.append(seconds(subprocess.run, BARE_PYTHON))
+        own.append(seconds(ask, query))
+    median, start = statistics.median(own), statistics.median(bare)
+    print(f"{name:18}{median / start:5.1f}x {median * 1000:6.1f} ms against {start * 1000:.1f} ms")
 
 
 def main(count):
@@ -47,12 +62,11 @@ def main(count):
             "one file": {"filters": Filters(file=learnings[0].files[0])},
         }
         for name, options in ways.items():
-            own, bare = [], []
-            for query in queries:
-                bare.append(seconds(subprocess.run, BARE_PYTHON))
-                own.append(seconds(search, project, query, **options))
-            median, start = statistics.median(own), statistics.median(bare)
-            print(f"{name:18}{median / start:5.1f}x {median * 1000:6.1f} ms against {start * 1000:.1f} ms")
+            report(name, partial(search, project, **options), queries)
+        config.save(project.home, {"embedding_model": str(model)})
+        with McpClient() as server:
+            server.call("search_memory", query=queries[0])
+            report("through MCP", lambda query: server.call("search_memory", query=query), queries)
 
 
 if __name__ == "__main__":
