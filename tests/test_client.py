@@ -130,5 +130,6 @@ def test_over_twenty_rounds_nothing_that_we_inject_is_learned_again(repo, home, 
         prompts = [text for n in range(start, start + 5) for text in (f"Install package {n}.", "/clear")]
         result = session(prompts[:-1], *[reads, f"As the memory says: {rule}"] * 5, last=())
         assert rule in injected(result)
-    assert len(before) == 1 and cli("list", "--all", "--json") == before
+    (after,) = cli("list", "--all", "--json")
+    assert after["deliveries"] >= 20 and [{**after, "deliveries": 0}] == before
     assert sum(rule in request.text for request in provider.asked("extract")) >= 20

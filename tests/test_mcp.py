@@ -65,14 +65,13 @@ def test_init_registers_the_server_beside_others_and_uninstall_removes_just_it(r
 def test_three_servers_search_while_two_compiles_write_and_one_is_killed(embeddings, repo, cli, home):
     first = cli("remember", "Thumbnails are served from Fastly.", "--json")["id"]
     project = Project.at(repo, home)
-    sessions = [Session(repo, name) for name in ("killed", "whole")]
-    for session, things in zip(
-        sessions, (("Go", "Rust", "Lua"), ("invoices", "logs", "avatars")), strict=True
-    ):
-        for thing, rule in zip(
-            things, ("Always format {} code.", "Never vendor {}.", "Never print {}."), strict=True
-        ):
-            session.user(rule.format(thing))
+    sessions = [
+        Session(repo, "killed").user("Always format Go code.").user("Never vendor Rust crates.").user(RULE),
+        Session(repo, "whole")
+        .user("Always sign tags.")
+        .user("Never round invoices.")
+        .user("Never print avatars."),
+    ]
 
     with ExitStack() as stack, ThreadPoolExecutor(3) as pool:
         servers = list(map(stack.enter_context, [McpClient() for _ in range(3)]))
