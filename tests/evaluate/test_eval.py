@@ -61,6 +61,34 @@ def test_recorded_replies_replay_with_no_key_but_never_for_a_changed_prompt(
     )
 
 
+def test_a_replay_cuts_transcripts_as_the_recording_did(cases, provider, cli, monkeypatch):
+    long = Session("/home/dev/app", "long", folder=cases)
+    for number in range(12):
+        long.user(f"Step {number}. " + "Look at the invoice module once more. " * 30)
+    (cases / "gold.jsonl").write_text(json.dumps({"transcript": long.path.name, "learnings": []}))
+    monkeypatch.setenv("COMPILE_WIKI_REQUEST_TOKENS", "2500")
+    recorded = cli("eval", cases, "--replies", "replies", "--record", "--json")
+    assert len(provider.requests) > 1
+    for name in ("PROVIDER", "REQUEST_TOKENS"):
+        monkeypatch.delenv(f"COMPILE_WIKI_{name}")
+    assert cli("eval", cases, "--replies", "replies", "--json")["model"] == recorded["model"]
+
+
+def test_a_replay_uses_embeddings_only_if_the_recording_did(cases, embeddings, provider, cli, monkeypatch):
+    assert cli("eval", "--replies", shutil.copytree(SHIPPED, "shipped"), "--json")["recall"]["value"] >= 0.9
+    cli("eval", cases, "--replies", "replies", "--record")
+    monkeypatch.delenv("HF_HOME")
+    assert "doctor --download" in cli("eval", cases, "--replies", "replies", status=1)
+
+
+def test_one_models_replies_are_never_credited_to_another(cases, provider, cli):
+    cli("eval", cases, "--replies", "replies", "--record")
+    assert "Give a new folder" in cli(
+        "eval", cases, "--replies", "replies", "--record", "--model", "b", status=2
+    )
+    assert cli("eval", cases, "--replies", "replies", "--json")["model"] == "groq/openai/gpt-oss-20b"
+
+
 def test_the_shipped_replies_replay_and_bad_ones_score_clearly_worse(cli, tmp_path):
     good, bad = (shutil.copytree(SHIPPED, tmp_path / name) for name in ("good", "bad"))
     for path in bad.glob("extract-*.reply.json"):

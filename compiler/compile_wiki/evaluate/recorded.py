@@ -7,7 +7,9 @@ import json
 import threading
 from pathlib import Path
 
-from compile_wiki.errors import BadReply
+from pydantic import BaseModel, Field, ValidationError
+
+from compile_wiki.errors import BadReply, CompileWikiError, UsageError
 from compile_wiki.files import make_private, read_text, write_text
 from compile_wiki.learning import fingerprint
 from compile_wiki.llm.ledger import Usage
@@ -15,17 +17,31 @@ from compile_wiki.llm.request import Model, Reply, Request, estimate_tokens
 from compile_wiki.llm.schema import parse_reply, schema_json
 
 ANSWERED_BY = "answered-by.txt"
+ASKED_WITH = "asked-with.json"
+
+
+class Conditions(BaseModel):
+    """What shapes the requests besides the cases and prompts. A replay needs the same on any machine."""
+
+    request_tokens: int = Field(gt=0)
+    embeddings: bool
 
 
 class RecordedModel:
-    def __init__(self, folder: Path, request_tokens: int, live: Model | None = None) -> None:
-        """A `live` model answers the requests that have no reply yet."""
-        self.folder, self.live, self.request_tokens = make_private(folder), live, request_tokens
+    def __init__(self, folder: Path, conditions: Conditions, live: Model | None = None) -> None:
+        """`conditions` are for a new folder. A `live` model answers the requests that have no reply yet."""
+        self.folder, self.live = make_private(folder), live
         self.parallel_calls = live.parallel_calls if live else 1
-        if live:
-            write_text(folder / ANSWERED_BY, live.name + "\n")
         has_name = (folder / ANSWERED_BY).exists()
         self.name = read_text(folder / ANSWERED_BY).strip() if has_name else f"replies in {folder.name}"
+        if live and live.name != self.name:
+            if any(folder.glob("*.reply.json")):
+                raise UsageError(f"{folder} holds replies that are not {live.name}'s. Give a new folder.")
+            self.name = live.name
+            write_text(folder / ANSWERED_BY, live.name + "\n", 0o644)
+            (folder / ASKED_WITH).unlink(missing_ok=True)
+        self.conditions = _first_conditions(folder / ASKED_WITH, conditions)
+        self.request_tokens = self.conditions.request_tokens
         self.unanswered: set[str] = set()
         self.usage = Usage()  # Estimated, since a file says nothing of tokens.
         self._lock = threading.Lock()
@@ -51,3 +67,12 @@ class RecordedModel:
         if (reply := parse_reply(request.schema, text)) is None:
             raise BadReply(f"{path} does not fit the schema in its request.")
         return reply
+
+
+def _first_conditions(path: Path, current: Conditions) -> Conditions:
+    if not path.exists():
+        write_text(path, current.model_dump_json() + "\n", 0o644)
+    try:
+        return Conditions.model_validate_json(read_text(path))
+    except ValidationError:
+        raise CompileWikiError(f"{path} should read like {current.model_dump_json()}. Mend it.") from None

@@ -9,11 +9,12 @@ from tempfile import TemporaryDirectory
 
 from compile_wiki.errors import CompileWikiError, ProviderError
 from compile_wiki.evaluate.cases import Case, Cases, LabelledPair
-from compile_wiki.evaluate.recorded import RecordedModel
+from compile_wiki.evaluate.recorded import Conditions, RecordedModel
 from compile_wiki.evaluate.scores import Finding, Scores
 from compile_wiki.extract.ground import NO_QUOTE
 from compile_wiki.files import make_private, write_text
 from compile_wiki.index.chroma import Index
+from compile_wiki.index.embeddings import model_folder
 from compile_wiki.intake import Work
 from compile_wiki.learning import Learning, make_id, one_line
 from compile_wiki.llm.request import Model
@@ -48,12 +49,25 @@ class Trial:
             prompt.check(name)
         self.live = open_models(self.project)
         self.models: tuple[Model | None, Model | None] = self.live
-        self.recorded = None
-        if self.replies:
-            model = self.live[0]
-            tokens = model.request_tokens if model else self.project.settings.request_tokens or REPLAY_TOKENS
-            self.recorded = RecordedModel(self.replies, tokens, model if self.record else None)
+        self.recorded = self._open_replies(self.replies) if self.replies else None
+        if self.recorded:
             self.models = (self.recorded, self.recorded)
+
+    def _open_replies(self, folder: Path) -> RecordedModel:
+        model, settings = self.live[0], self.project.settings
+        here = Conditions(
+            request_tokens=model.request_tokens if model else settings.request_tokens or REPLAY_TOKENS,
+            embeddings=bool(model_folder(settings.embedding_model)),
+        )
+        recorded = RecordedModel(folder, here, model if self.record else None)
+        if not recorded.conditions.embeddings:
+            self.project = replace(self.project, settings=replace(settings, embedding_model=""))
+        elif not here.embeddings:
+            raise CompileWikiError(
+                f"The requests in {folder} were made with the embedding model, which chooses what the "
+                "judge compares. Fetch it with `compile-wiki doctor --download`."
+            )
+        return recorded
 
     @contextmanager
     def scratch(self) -> Iterator[Project]:
