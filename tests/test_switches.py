@@ -9,11 +9,13 @@ from support.provider import Status
 from support.wiki import LINT, SECRETS, TABS
 
 
-@pytest.mark.parametrize("lift", ["resume", "config unset paused"])
-def test_what_is_said_during_a_pause_is_never_read(wiki, provider, lift):
+@pytest.mark.parametrize(
+    ("pause", "lift"), [("pause", "config unset paused"), ("config set paused true", "resume")]
+)
+def test_what_is_said_during_a_pause_is_never_read(wiki, provider, pause, lift):
     provider.items = [item(LINT), item(SECRETS), item(TABS)]
     session = wiki.session().user(LINT)
-    wiki.cli("pause")
+    wiki.cli(*pause.split())
     session.now().user(SECRETS).fail("make", "KeyError: 'PRIVATE_URL'")
     wiki.cli("run")
     wiki.session().now().user(SECRETS)

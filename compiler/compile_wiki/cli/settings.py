@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from compile_wiki.cli.common import JsonOption, ProjectOption, current_project, say, say_json, warn
-from compile_wiki.cli.setup import saved_project, wiki_path
+from compile_wiki.cli.setup import pause, saved_project, wiki_path
 from compile_wiki.errors import CompileWikiError, UsageError
 
 if TYPE_CHECKING:
@@ -80,6 +80,8 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
         _change_wiki(choices, wiki_path(value or "", folder))
     elif name == "api_key":
         _change_key(choices, value)
+    elif name == "paused" and value:
+        pause(folder)  # It also notes the time, so that no later backfill reads what is said from now on.
     else:
         here = here or name in choices.own or (value is not None and choices.is_own(name))
         (choices.save_own if here else choices.save_shared)({name: value})
