@@ -57,6 +57,20 @@ def test_a_session_is_compiled_once_its_transcript_has_been_idle(repo, init, cli
     assert page.stat().st_mtime >= session.path.stat().st_mtime + 2
 
 
+def test_a_transcript_that_cannot_be_opened_is_reported_until_it_is_read(repo, init, cli, learned):
+    init()
+    session = Session(repo).user(RULE)
+    aside = session.path.rename(repo / "aside")
+    session.path.mkdir()  # Permissions would not stop root.
+    end(session)
+    (problem,) = cli("status", "--json")["problems"]
+    assert f"{session.path} could not be read" in problem
+    session.path.rmdir()
+    aside.rename(session.path)
+    cli("run")
+    assert (learned(), cli("status", "--json")["problems"]) == ([RULE], [])
+
+
 def test_hooks_return_while_the_provider_hangs_and_the_store_is_locked(repo, home, init, provider, learned):
     init()
     released = threading.Event()

@@ -1,5 +1,6 @@
 """What there is to compile, and reading it into the queue."""
 
+import os
 import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field
@@ -39,11 +40,18 @@ def work_for(project: Project, store: Store, paths: list[Path], redo: bool = Fal
         found = find.under(paths)
     else:
         queued = [path for job in jobs for path in find.with_subagents(job.path)]
-        found = dict.fromkeys(unfinished, NO_FILE) | find.of_project(project, [*read, *queued])
+        found = dict.fromkeys(unfinished, NO_FILE) | find.of_project(
+            project, [*read, *queued, *unopened(store)]
+        )
     left = {
         path: stamp for path, stamp in found.items() if redo or stamp != read.get(path) or path in unfinished
     }
     return Work(left, redo, since, jobs)
+
+
+def unopened(store: Store) -> dict[str, str]:
+    """The transcripts that could not be opened when last tried, each with the system's reason."""
+    return dict(store.db.recall("unopened", {}))
 
 
 def is_published(project: Project, store: Store) -> bool:
@@ -92,11 +100,22 @@ class Intake:
         self.pauses = pauses.spans(project)
         self.has_erased = bool(store.erased.hashes())
         self.unreadable = Counter[str]()
+        self.unopened = unopened(store)
 
     def in_order(self) -> list[str]:
         """Newest first. But sessions that are kept out lead, so that no fork brings their lines in."""
         transcripts = self.work.transcripts
         return sorted(transcripts, key=lambda p: (Path(p).stem not in self.kept_out, -transcripts[p][0], p))
+
+    def record_unopened(self) -> None:
+        """The worker has no one to tell, so this waits for `status` and the next session."""
+        left = {path: reason for path, reason in self.unopened.items() if os.path.exists(path)}
+        self.store.db.keep("unopened", left)
+        messages = (
+            f"{path} could not be read ({reason}). Mend that, then run `compile-wiki`."
+            for path, reason in left.items()
+        )
+        self.store.set_problem("unopened", next(messages, None))
 
     def _is_erased(self, line: Line) -> bool:
         if not self.has_erased:
@@ -117,8 +136,9 @@ class Intake:
         try:
             digest = read_transcript(Path(path), cursor, self.redact, self.project.root, self.pauses)
         except OSError as error:
-            self.unreadable[f"{path}: {error.strerror}"] += 1
+            self.unopened[path] = str(error.strerror)
             return
+        self.unopened.pop(path, None)
         # Part of a session that was purged could come back in other words, so it is never read again.
         sessions = {*Path(path).with_suffix("").parts[-3:], *(line.session for line in digest.lines)}
         if redo and any(map(self.store.erased.holds, sessions)):

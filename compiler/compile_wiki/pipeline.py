@@ -119,6 +119,7 @@ class Compile:
         for done, path in enumerate(intake.in_order()):
             self.progress("Reading", done, len(self.work.transcripts))
             intake.read(path)
+        intake.record_unopened()
         self.result.unreadable = intake.unreadable
         for number in self.store.queue.chunk_numbers(self.transcripts):
             stored = self.store.queue.chunk(number)
