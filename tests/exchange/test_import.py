@@ -216,6 +216,10 @@ def test_a_bad_line_of_a_log_is_named_and_nothing_is_imported(wiki, cli, tmp_pat
     assert not wiki.active()
 
 
+def test_a_transcript_is_sent_to_the_right_command(wiki, cli):
+    assert "Give those to `compile-wiki run`" in cli("import", wiki.session().user("Hello.").path, status=1)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_memory_saved_on_windows_or_pasted_from_a_terminal_reads_the_same(wiki, cli, tmp_path, encoding):
     text = MONEY.replace("integer cents", "\x1b[32minteger\x1b[0m cents").replace("\n", "\r\n")

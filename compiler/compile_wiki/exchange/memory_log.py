@@ -32,6 +32,8 @@ def read(rows: Iterable[tuple[str, dict[str, Any]]], redact: Callable[[str], str
     latest: dict[str, Note] = {}
     for number, (place, row) in enumerate(rows):
         row = {name.strip().lower(): value for name, value in row.items()}
+        if "sessionid" in row and "value" not in row:
+            raise CompileWikiError(f"{place} is a line of a transcript. Give those to `compile-wiki run`.")
         if number == 0 and _is_schema(row):
             continue
         try:
