@@ -1,8 +1,11 @@
+import json
 import shutil
 import socket
 import subprocess
 import sys
+import threading
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -86,6 +89,28 @@ def test_a_server_that_never_answers_is_given_up(embeddings, project, store, mon
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         index = Index(replace(project, settings=Settings(chroma_url=url)), store)
         index.catch_up(["learning"])
+    assert "ReadTimeout" in index.limitation
+
+
+class GreetsThenHangs(BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = {"user_id": ""} if "identity" in self.path else {"id": "0" * 32, "name": "a", "tenant": "b"}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def do_POST(self):
+        self.rfile.read()  # Until the client hangs up.
+
+
+def test_a_server_that_stops_answering_is_given_up(embeddings, project, store, monkeypatch):
+    monkeypatch.setattr("compile_wiki.index.client.REQUEST_SECONDS", 0.1)
+    with ThreadingHTTPServer(("127.0.0.1", 0), GreetsThenHangs) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        index = Index(replace(project, settings=Settings(chroma_url=url)), store)
+        index.catch_up(["learning"])
+        server.shutdown()
     assert "ReadTimeout" in index.limitation
 
 

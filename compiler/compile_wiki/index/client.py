@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 CONNECT_SECONDS = 5
+REQUEST_SECONDS = 60
 
 
 def connect(folder: Path, url: str) -> Any:
@@ -18,7 +19,9 @@ def connect(folder: Path, url: str) -> Any:
     url = (url if "://" in url else f"http://{url}").rstrip("/")
     # Chroma's own client would wait for ever on a server that hangs.
     httpx.get(f"{url}/api/v2/heartbeat", timeout=CONNECT_SECONDS)
-    return chromadb.HttpClient(url, ssl=url.startswith("https"), settings=options)
+    client = chromadb.HttpClient(url, ssl=url.startswith("https"), settings=options)
+    client._server._session.timeout = REQUEST_SECONDS  # It has no setting for this.
+    return client
 
 
 @cache
