@@ -6,7 +6,7 @@ Each step saves its progress, so the next run goes on wherever this one stopped.
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -27,6 +27,7 @@ from compile_wiki.reconcile import batch
 from compile_wiki.result import Result
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import MAX_TRIES, StoredChunk
+from compile_wiki.team import twins
 from compile_wiki.templates import Template
 from compile_wiki.upkeep import staleness
 from compile_wiki.wiki.publish import layout
@@ -87,6 +88,7 @@ class Compile:
             self.settle_jobs()
             self.record_problems()
             publishing.refresh(self.project, self.store)
+            self.hide_team_twins()
             self.share()
             if self.result.transcripts:
                 self.index.catch_up(["learning", "error"])
@@ -217,6 +219,12 @@ class Compile:
             paged = [own[0] for own in layout(self.project, self.store).values() if len(own) == 1]
             overview.refresh(self.store, topics, paged, self.judge, Template.of(self.project, "overview"))
         self.store.db.keep("to_summarise", [])
+
+    def hide_team_twins(self) -> None:
+        """If the judge is out of reach, they arrive twice until a later compile."""
+        with suppress(ProviderError):
+            if self.judge and not self.result.error and twins.find(self.project, self.store, self.judge):
+                publishing.refresh(self.project, self.store)
 
     def share(self) -> None:
         """A folder that cannot be written is worth a message, but the compile has still succeeded."""

@@ -21,7 +21,7 @@ from compile_wiki.recall import context, tables
 from compile_wiki.reconcile.rules import gist
 from compile_wiki.sources.redact import Redactor
 from compile_wiki.store import Store, open_store
-from compile_wiki.team import changes
+from compile_wiki.team import changes, twins
 from compile_wiki.team.entry import version
 from compile_wiki.team.folder import Folder, read
 
@@ -102,15 +102,19 @@ def _news(project: Project, store: Store, folder: Folder) -> list[Learning]:
         own = [one for one in store.learnings.all() + profile.learnings.all() if one.status != "archived"]
     ids = {one.id for one in own if one.status != "proposed" or one.origin != "team"}
     said = {
-        gist(one.text())
+        twins.key(one)
         for one in own
         if one.status != "proposed" and one.origin != "wording" and one.note != changes.REMOVED
     }
-    return [
-        entry
+    news = {
+        key: entry
         for entry in distinct(list(folder.entries.values()))
-        if entry.id not in ids and gist(entry.text()) not in said and not store.erased.holds(entry.statement)
-    ]
+        if (key := twins.key(entry)) not in said
+        and entry.id not in ids
+        and not store.erased.holds(entry.statement)
+    }
+    repeats, at_hand = twins.known(store), said | set(news)
+    return [entry for key, entry in news.items() if repeats.get(key) not in at_hand]
 
 
 def distinct(entries: list[Learning]) -> list[Learning]:
