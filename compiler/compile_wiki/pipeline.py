@@ -30,7 +30,6 @@ from compile_wiki.store.queue import MAX_TRIES, StoredChunk
 from compile_wiki.team import twins
 from compile_wiki.templates import Template
 from compile_wiki.upkeep import staleness
-from compile_wiki.wiki.publish import layout
 
 # A backfill is reconciled in rounds, so that a budget that runs out midway has still bought learnings.
 CALLS_PER_ROUND = 8
@@ -80,7 +79,7 @@ class Compile:
             first_change = self.store.learnings.last_change() + 1
             try:
                 self.learn()
-                self.summarise()
+                publishing.summarise(self.project, self.store, self.judge)
             except ProviderError as error:
                 self.result.error = error
             outcomes.tally(self.project, self.store)
@@ -208,17 +207,7 @@ class Compile:
             judged.apply(self.store, review_required=self.project.settings.review == "required")
             for chunk in chunks:
                 self.store.queue.remove_chunk(chunk)
-            topics = {learning.topic for learning in self.store.learnings.changed_since(revision)}
-            self.store.db.keep("to_summarise", sorted(topics.union(self.store.db.recall("to_summarise", []))))
-
-    def summarise(self) -> None:
-        topics = self.store.db.recall("to_summarise", [])
-        if topics and self.judge:
-            from compile_wiki.wiki import overview
-
-            paged = [own[0] for own in layout(self.project, self.store).values() if len(own) == 1]
-            overview.refresh(self.store, topics, paged, self.judge, Template.of(self.project, "overview"))
-        self.store.db.keep("to_summarise", [])
+            publishing.summarise_later(self.store, self.store.learnings.changed_since(revision))
 
     def hide_team_twins(self) -> None:
         """If the judge is out of reach, they arrive twice until a later compile."""

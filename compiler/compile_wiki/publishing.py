@@ -1,10 +1,12 @@
 """Every change to a wiki takes the same steps: read edits back, change the store, publish."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from compile_wiki.errors import CompileWikiError
+from compile_wiki.learning import Learning
+from compile_wiki.llm.request import Model
 from compile_wiki.project import Project
 from compile_wiki.recall import snapshot
 from compile_wiki.reconcile import undo
@@ -15,7 +17,7 @@ from compile_wiki.team import claude_md, view
 from compile_wiki.team.share import Report, Sharing
 from compile_wiki.templates import SAMPLES, Template
 from compile_wiki.wiki.history import History
-from compile_wiki.wiki.publish import EditedMeanwhile, publish
+from compile_wiki.wiki.publish import EditedMeanwhile, layout, publish
 from compile_wiki.wiki.readback import read_back
 from compile_wiki.wiki.render import Renderer
 
@@ -59,6 +61,22 @@ def refresh(project: Project, store: Store) -> None:
     """Take in edits and bring the pages and the snapshot up to date. This needs no model."""
     with editing(project, store, "check"):
         pass
+
+
+def summarise_later(store: Store, changed: Iterable[Learning]) -> None:
+    topics = {learning.topic for learning in changed}
+    store.db.keep("to_summarise", sorted(topics.union(store.db.recall("to_summarise", []))))
+
+
+def summarise(project: Project, store: Store, model: Model | None) -> None:
+    """Have the model write the heads of the pages that changed. The next refresh publishes them."""
+    topics = store.db.recall("to_summarise", [])
+    if topics and model and not project.is_profile:
+        from compile_wiki.wiki import overview
+
+        paged = [own[0] for own in layout(project, store).values() if len(own) == 1]
+        overview.refresh(store, topics, paged, model, Template.of(project, "overview"))
+    store.db.keep("to_summarise", [])
 
 
 def share(project: Project, store: Store, ids: list[str], *, with_block: bool = False) -> Report:

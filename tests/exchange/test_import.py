@@ -6,6 +6,7 @@ import pytest
 
 from compile_wiki.store import open_store
 from support.models import item
+from support.provider import Status
 
 MONEY = """---
 name: Money is cents
@@ -161,6 +162,22 @@ def test_a_model_must_quote_and_the_rules_take_a_file_that_it_fails(wiki, cli, m
     asked = len(provider.requests)
     assert cli("import", memories, "--json")["imported"] == []
     assert len(provider.requests) == asked
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_long_imported_page_gets_its_head_at_once_or_at_the_next_run(
+    wiki, cli, provider, tmp_path, is_refused
+):
+    rules = [f"Mock the {name} service." for name in ("billing", "mail", "search", "login", "image")]
+    head = {"description": "Mocked services", "overview": "Which services the tests mock."}
+    provider.replies["import"] = {"entries": [item(rule, topic="testing") for rule in rules]}
+    provider.replies["overview"] = Status(401) if is_refused else head
+    cli("import", folder_with(tmp_path / "notes", mocks="\n\n".join(rules)))
+    assert len(wiki.active()) == 5 and len(wiki.commits()) == 1
+    if is_refused:
+        provider.replies["overview"] = head
+        cli("run")
+    assert head["overview"] in wiki.read("testing")
 
 
 def coin_a_topic_per_entry(request):

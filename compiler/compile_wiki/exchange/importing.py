@@ -1,8 +1,10 @@
 """Compile memory files into the wiki, as one change."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from compile_wiki import publishing
+from compile_wiki.errors import ProviderError
 from compile_wiki.exchange.notes import Note, Source, hold
 from compile_wiki.exchange.propose import Proposer, arrange
 from compile_wiki.extract.extractor import offered_topics
@@ -76,8 +78,12 @@ class Import:
                 elsewhere = [] if self.project.is_profile else profile.learnings.all("active")
             index, prompt = Index(self.project, self.store), Template.of(self.project, "judge")
             judged = batch.compare(candidates, self.store, index, self.judge, prompt, elsewhere)
-            with publishing.editing(self.project, self.store, "import"):
+            with publishing.editing(self.project, self.store, "import", then_publish=False):
                 self._apply(judged, proposed, {learning.id for learning in elsewhere})
+            if self.judge:
+                with suppress(ProviderError):  # The next compile does it.
+                    publishing.summarise(self.project, self.store, self.judge)
+            publishing.refresh(self.project, self.store)
             index.catch_up(["learning"])
 
     def _apply(
@@ -109,8 +115,7 @@ class Import:
             source.known = [id for id in dict.fromkeys(source.known) if id not in source.imported]
             if not own and not source.skipped:
                 source.skipped = "it holds only long code"
-        topics = {learning.topic for learning in changed.values()}
-        self.store.db.keep("to_summarise", sorted(topics.union(self.store.db.recall("to_summarise", []))))
+        publishing.summarise_later(self.store, changed.values())
 
     def _defer_to_people(self, judged: batch.Judged, own: list[Candidate]) -> None:
         """A checkout or a copy makes an old file look new, so its date cannot outweigh what a person did."""
