@@ -17,6 +17,7 @@ from pathlib import Path
 from compile_wiki.config import Settings
 from compile_wiki.project import Project
 from compile_wiki.recall.mine import mine
+from compile_wiki.recall.ranking import LOOSE
 from compile_wiki.recall.search import search
 
 TOP = 5
@@ -41,7 +42,7 @@ def recall(question, settings):
         ids, project = write_sessions(question, root), Project(root, home, settings)
         mine(project, root)
         found = search(project, question["question"], limit=TOP)
-    if found.limitation:
+    if found.limitation not in ("", LOOSE):
         sys.exit(found.limitation)
     top, evidence = {ids[result.source] for result in found.results}, set(question["answer_session_ids"])
     return bool(evidence & top), evidence <= top

@@ -58,6 +58,17 @@ def indexed(request, repo, home, embeddings):
     return Project(repo, home, Settings(chroma_url=url))
 
 
+def test_with_no_good_match_passages_that_share_a_word_are_offered_as_such(indexed, repo):
+    learn(indexed, *OTHERS, "Admin routes need a CSRF token.")
+    (repo / "schema.md").write_text("HTTP routes validate their JSON against the schema.")
+    (repo / "style.md").write_text("Headings are in sentence case.")
+    mine(indexed, repo)
+    found = search(indexed, "emperor penguin feeding routes in the Antarctic winter")
+    assert [result.source for result in found.results] == [str(repo / "schema.md")]
+    assert "Nothing matches well" in found.limitation
+    assert texts(indexed, "the recipe for chocolate cake") == []
+
+
 def test_a_paraphrase_is_found_and_an_unrelated_query_finds_nothing(indexed):
     learn(indexed, *OTHERS, *NAMED.values())
     assert texts(indexed, "how do we store prices and money?") == [MONEY]

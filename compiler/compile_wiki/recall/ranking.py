@@ -21,6 +21,7 @@ NEAR_THE_BEST = 0.5
 LEARNING_BONUS = 0.02  # The most that a learning's own score adds.
 OWN_ID = 2.0  # More than all other evidence together.
 NO_WORDS = WordMatch(0, 0)
+LOOSE = "Nothing matches well. These passages only share a word or two with the query."
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ def rank(
         hits, limitation = ([], "") if keyword else _by_meaning(query, shelf, types, depth)
         matches += _matches(shelf, depth, words, hits, _by_name(query, shelf, types))
         limitations.append(limitation)
+    if not any(match.is_convincing for match in matches):
+        # A passage is a place to look, so a guess has its use. A learning would be taken for the rule.
+        matches = [match for match in matches if match.result.type == "passage" and match.words.coverage]
+        limitations += [LOOSE] if matches else []
     return _fuse(matches)[:limit], limitations
 
 
@@ -135,7 +140,7 @@ def _file_cosines(hits: Hits, sizes: dict[str, int]) -> dict[str, float]:
 
 
 def _fuse(matches: list[Match]) -> list[Result]:
-    """Best first. A weak match stands only beside a convincing one that is not much better."""
+    """Best first. A weak match is left out if a convincing one is much better."""
     most_words = max((match.words.score for match in matches), default=0) or 1
     most_meaning = max((match.meaning for match in matches), default=0)
 
@@ -153,8 +158,6 @@ def _fuse(matches: list[Match]) -> list[Result]:
         best = max(own, key=lambda match: score(match, match.cosine))
         result = replace(best.result, score=max(score(match, match.meaning) for match in own))
         (convincing if any(match.is_convincing for match in own) else weak).append(result)
-    if not convincing:
-        return []
-    least = max(result.score for result in convincing) * NEAR_THE_BEST
+    least = max((result.score for result in convincing), default=0) * NEAR_THE_BEST
     results = convincing + [result for result in weak if result.score >= least]
     return sorted(results, key=lambda result: (-result.score, len(result.text), result.id))
