@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from compile_wiki.cli.common import JsonOption, ProjectOption, current_project, say, say_json, warn
-from compile_wiki.cli.setup import pause, saved_project, wiki_path
+from compile_wiki.cli.setup import saved_project, wiki_path
 from compile_wiki.errors import CompileWikiError, UsageError
 
 if TYPE_CHECKING:
@@ -69,9 +69,9 @@ def _list(values: dict[str, Any], as_json: bool) -> None:
 
 def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     """A value of None unsets."""
-    from compile_wiki import config, intake
+    from compile_wiki import config, intake, pauses
     from compile_wiki.install.choices import Choices
-    from compile_wiki.project import root_of
+    from compile_wiki.project import known_projects, root_of
 
     choices = Choices(config.default_home(), root_of(folder or Path.cwd()))
     if name not in choices.shared | choices.own:  # A misspelt name in the file can be unset.
@@ -80,10 +80,11 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
         _change_wiki(choices, wiki_path(value or "", folder))
     elif name == "api_key":
         _change_key(choices, value)
-    elif name == "paused" and value:
-        pause(folder)  # It also notes the time, so that no later backfill reads what is said from now on.
     else:
         here = here or name in choices.own or (value is not None and choices.is_own(name))
+        if name == "paused" and value:
+            for paused in [saved_project(folder), *([] if here else known_projects(choices.home))]:
+                pauses.begin(paused)
         (choices.save_own if here else choices.save_shared)({name: value})
         say(f"{'Unset' if value is None else 'Set'} {name} for {choices.root if here else 'all projects'}.")
     try:
