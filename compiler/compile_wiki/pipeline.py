@@ -211,8 +211,10 @@ class Compile:
 
     def hide_team_twins(self) -> None:
         """If the judge is out of reach, they arrive twice until a later compile."""
+        if not self.judge or not self.done or self.result.error:  # No new session means no call.
+            return
         with suppress(ProviderError):
-            if self.judge and not self.result.error and twins.find(self.project, self.store, self.judge):
+            if twins.judge_new(self.project, self.store, self.judge):
                 publishing.refresh(self.project, self.store)
 
     def share(self) -> None:

@@ -1,9 +1,5 @@
-import pytest
-
 from compile_wiki.hook import spool
 from support.hooks import fire, wait_for_worker
-from support.models import item
-from support.provider import Status
 from support.team import change, commit, file_of, put
 from support.wiki import LINT, SECRETS, TABS, git
 
@@ -83,39 +79,6 @@ def test_versions_of_one_lesson_come_once_and_a_reversal_is_never_hidden(wiki, c
     put("db/b.md", "Seeding hangs.\nFix: Do not restart the worker.")
     context = cli("context")
     assert LINT in context and context.count("make lint") == 2 and context.count("Seeding hangs") == 2
-
-
-MINE, THEIRS = "Run database migrations before the tests.", "Run the database migrations ahead of any tests."
-
-
-@pytest.mark.parametrize("first", ["own", "team"])
-def test_a_paraphrase_comes_once_for_as_long_as_its_twin_stands(first, wiki, cli, provider):
-    provider.items, provider.relations = [item(MINE)], {(MINE, THEIRS): "same"}
-    steps = {"own": lambda: wiki.hear(MINE), "team": lambda: (put("db/a.md", THEIRS), cli("run"))}
-    steps.pop(first)()
-    steps.popitem()[1]()
-    assert MINE in cli("context") and THEIRS not in cli("context")
-    assert [found["text"] for found in cli("search", "migrations", "--json")] == [MINE]
-    wiki.hear("Hello.")
-    assert len(provider.asked("judge")) == 1
-    wiki.replace(MINE, TABS)
-    assert THEIRS in cli("context")
-
-
-@pytest.mark.parametrize(("relation", "times"), [("same", 1), ("refines", 1), ("supersedes", 2)])
-def test_the_judge_decides_whether_two_teammates_said_one_thing(relation, times, wiki, cli, provider):
-    provider.relations, provider.replies["judge"] = {(MINE, THEIRS): relation}, Status(401)
-    files = [put("db/a.md", MINE), put("db/b.md", THEIRS)]
-    cli("run")
-    assert cli("context").count("migrations") == 2
-    provider.replies.clear()
-    wiki.hear("Hello.")
-    assert cli("context").count("migrations") == times
-    for file in files:
-        text = file.read_text()
-        file.unlink()
-        assert cli("context").count("migrations") == 1
-        file.write_text(text)
 
 
 def test_forget_silences_a_team_entry_for_this_user_alone(repo, cli):

@@ -32,10 +32,9 @@ def choose(learnings: list[Learning], today: str, instructions: list[Path]) -> l
     ranked = sorted(learnings, key=lambda one: (not one.pinned, not one.is_rule, -one.score(today), one.id))
     chosen, per_topic, size = [], Counter[str](), 0
     for learning in ranked:
-        is_minor = learning.importance <= MINOR and learning.sessions == 1 and not learning.reviewed
         is_ordinary = not (learning.pinned or learning.is_rule)
         is_capped = is_ordinary and per_topic[learning.topic] >= PER_TOPIC
-        if is_minor or is_capped or learning.stale or _is_said(learning, said):
+        if is_minor(learning) or is_capped or learning.stale or _is_said(learning, said):
             continue
         chosen.append(learning)
         if is_ordinary:
@@ -44,6 +43,10 @@ def choose(learnings: list[Learning], today: str, instructions: list[Path]) -> l
         if size > MAX_CHARS:
             break
     return chosen
+
+
+def is_minor(learning: Learning) -> bool:
+    return learning.importance <= MINOR and learning.sessions == 1 and not learning.reviewed
 
 
 def line(learning: Learning) -> str:

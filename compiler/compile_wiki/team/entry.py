@@ -8,6 +8,7 @@ from typing import Any
 from compile_wiki.learning import (
     ID_PATTERN,
     KINDS,
+    RULE_KINDS,
     Learning,
     fingerprint,
     make_id,
@@ -129,3 +130,7 @@ def _body(text: str) -> dict[str, str]:
 def _inside(files: list[str]) -> list[str]:
     paths = (one_line(file).removeprefix("./").rstrip("/") for file in files)
     return [path for path in paths if path and not _OUTSIDE.search(path)][:MAX_FILES]
+
+
+def is_rule(entry: Learning) -> bool:
+    return entry.kind in RULE_KINDS and entry.trust != "assistant"

@@ -15,14 +15,14 @@ from compile_wiki.hook.identity import git_dir_of
 from compile_wiki.hook.snapshot import FILE, FORMAT, Snapshot, stamp
 from compile_wiki.hook.switches import CONFIG
 from compile_wiki.hook.team import FOLDER, TRIED, VIEWS, entry_files
-from compile_wiki.learning import RULE_KINDS, Learning
+from compile_wiki.learning import Learning
 from compile_wiki.project import Project, TeamView
 from compile_wiki.recall import context, tables
 from compile_wiki.reconcile.rules import gist
 from compile_wiki.sources.redact import Redactor
 from compile_wiki.store import Store, open_store
 from compile_wiki.team import changes, twins
-from compile_wiki.team.entry import version
+from compile_wiki.team.entry import is_rule, version
 from compile_wiki.team.folder import Folder, read
 
 INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md")
@@ -77,7 +77,7 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
             own.db.keep("team_files", paths)
         tables.update(view, own, _for_hooks, "")
     # The team's rules rank as rules do, though they are not the user's words.
-    ranked = [replace(entry, trust="user") if _is_rule(entry) else entry for entry in news]
+    ranked = [replace(entry, trust="user") if is_rule(entry) else entry for entry in news]
     elsewhere = [path for path in context.instruction_files(project) if path.parent != project.root]
     chosen = context.choose(ranked, "", [*instructions, view.checkout / "CLAUDE.local.md", *elsewhere])
     names = {entry.id: name for name, entry in folder.entries.items()}
@@ -101,20 +101,18 @@ def _news(project: Project, store: Store, folder: Folder) -> list[Learning]:
     with open_store(project.profile(), create=False) as profile:
         own = [one for one in store.learnings.all() + profile.learnings.all() if one.status != "archived"]
     ids = {one.id for one in own if one.status != "proposed" or one.origin != "team"}
-    said = {
-        twins.key(one)
+    decided = [
+        one
         for one in own
         if one.status != "proposed" and one.origin != "wording" and one.note != changes.REMOVED
-    }
-    news = {
-        key: entry
+    ]
+    said = {gist(one.text()) for one in decided}
+    news = [
+        entry
         for entry in distinct(list(folder.entries.values()))
-        if (key := twins.key(entry)) not in said
-        and entry.id not in ids
-        and not store.erased.holds(entry.statement)
-    }
-    repeats, at_hand = twins.known(store), said | set(news)
-    return [entry for key, entry in news.items() if repeats.get(key) not in at_hand]
+        if entry.id not in ids and gist(entry.text()) not in said and not store.erased.holds(entry.statement)
+    ]
+    return twins.without_twins(news, decided, store)
 
 
 def distinct(entries: list[Learning]) -> list[Learning]:
@@ -145,12 +143,8 @@ def _awaits_a_commit(store: Store, folder: Folder) -> bool:
     )
 
 
-def _is_rule(entry: Learning) -> bool:
-    return entry.kind in RULE_KINDS and entry.trust != "assistant"
-
-
 def _for_hooks(entry: Learning) -> dict[str, Any]:
-    return {"id": entry.id, "line": context.line(entry), "topic": "", "block": "", "rule": _is_rule(entry)}
+    return {"id": entry.id, "line": context.line(entry), "topic": "", "block": "", "rule": is_rule(entry)}
 
 
 def _stamps(paths: list[Path]) -> dict[str, list[int] | None]:
