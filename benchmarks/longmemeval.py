@@ -4,7 +4,7 @@
 
 DATA is longmemeval-s.jsonl.gz, or a folder that holds it. Each question gets an index of its own. Each
 session is a Markdown file with a neutral name, which holds every turn under a heading with its role.
-Ranking was tuned on the questions at even positions, so those at odd positions are the fairer figure.
+Ranking was tuned on the questions at even positions, and those at odd positions are shown apart.
 """
 
 import argparse
@@ -59,7 +59,7 @@ def main():
     settings = Settings(embedding_model="") if args.keyword else Settings()
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         scores = [recall(json.loads(line), settings) for line in lines]
-    for name, part in (("all", scores), ("tuned on", scores[::2]), ("held out", scores[1::2])):
+    for name, part in (("all", scores), ("even", scores[::2]), ("odd", scores[1::2])):
         some, every = (sum(score[at] for score in part) / (len(part) or 1) for at in (0, 1))
         print(f"{name:9}{len(part):4} questions  recall_any@{TOP} {some:6.1%}  recall_all@{TOP} {every:6.1%}")
 
