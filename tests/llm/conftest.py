@@ -6,6 +6,7 @@ from compile_wiki.config import Settings
 from compile_wiki.llm import provider as provider_module
 from compile_wiki.llm.provider import open_model
 from compile_wiki.project import Project
+from support.groq_mock import mock_groq
 from support.provider import FakeProvider, in_turn
 
 
@@ -21,7 +22,7 @@ def provider(request):
 
 @pytest.fixture
 def serve():
-    """Start a server with one function that answers, or with answers to give in turn."""
+    """Script a provider with one function that answers, or with answers to give in turn."""
     with ExitStack() as stack:
         yield lambda *answers: stack.enter_context(
             FakeProvider(answers[0] if callable(answers[0]) else in_turn(*answers))
@@ -34,9 +35,16 @@ def project(tmp_path, home):
 
 
 @pytest.fixture
-def connect(project):
+def base_url(respx_mock):
+    """Where a provider's SDK finds `server`: behind respx for Groq, and on loopback for the others."""
+    return lambda provider, server: mock_groq(respx_mock, server) if provider == "groq" else server.url
+
+
+@pytest.fixture
+def connect(project, base_url):
     def connect(provider, server, **given):
+        url = base_url(provider, server)
         usual = {"api_key": "dummy-key", "model": "local" if provider == "openai" else ""}
-        return open_model(project, Settings(provider=provider, base_url=server.url, **usual | given))
+        return open_model(project, Settings(provider=provider, base_url=url, **usual | given))
 
     return connect

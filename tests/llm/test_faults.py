@@ -4,6 +4,7 @@ import json
 import logging
 import time
 import traceback
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -102,11 +103,13 @@ def test_a_timeout_keeps_its_reservation(provider, serve, connect, home):
     assert spent_today(home).cost == pytest.approx(3 * model.worst_cost(request()))
 
 
-def test_a_server_that_is_down_uses_none_of_the_budget(provider, serve, connect, home):
+def test_a_server_that_is_down_uses_none_of_the_budget(provider, serve, connect, base_url, home):
     server = serve(GOOD)
-    server.__exit__()
-    with pytest.raises(ProviderError, match=f"127.0.0.1:{server.server_port} failed"):
-        connect(provider, server).ask(request())
+    model = connect(provider, server)
+    host = urlsplit(base_url(provider, server)).netloc
+    server.close()
+    with pytest.raises(ProviderError, match=f"{host} failed"):
+        model.ask(request())
     assert spent_today(home) == Usage()
 
 

@@ -1,17 +1,19 @@
-"""A loopback server that speaks the Anthropic, Groq and OpenAI wire formats.
+"""A scripted provider that speaks the Anthropic, Groq and OpenAI wire formats.
 
     with FakeProvider(lambda request: {"learnings": []}) as server:
         settings = Settings(provider="groq", base_url=server.url, api_key="dummy")
 
-`answer` gets each request and returns the reply as a dict, or a fault. `url` suits every provider.
+`answer` gets each request and returns the reply as a dict, or a fault. `url` is a loopback server,
+which suits every SDK and any process. `support.groq_mock` gives the same answers through respx.
 """
 
 import json
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -115,66 +117,98 @@ def in_turn(*answers: Any) -> Callable[[Received], Any]:
     return lambda request: next(waiting, answers[-1])
 
 
-class FakeProvider(ThreadingHTTPServer):
-    request_queue_size = 64
+@dataclass(frozen=True)
+class Response:
+    """What an answer becomes on the wire."""
 
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+    text: str = ""
+    delay: float = 0
+    hangs_up: bool = False
+
+
+class FakeProvider:
     def __init__(self, answer: Callable[[Received], Any]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
         self.answer = answer
         self.requests: list[Received] = []
-        self.closing = threading.Event()
+        self.closed = threading.Event()
+        self._cleanup = ExitStack()
 
     def __enter__(self) -> "FakeProvider":
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
+        self.close()
+
+    def close(self) -> None:
+        self.closed.set()
+        self._cleanup.close()
+
+    @cached_property
+    def url(self) -> str:
+        """The address of a loopback server, which starts when this is first read."""
+        server = self._cleanup.enter_context(_Server(("127.0.0.1", 0), _Handler))
+        server.provider = self
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        self._cleanup.callback(server.shutdown)
+        return f"http://127.0.0.1:{server.server_port}"
+
+    def respond(self, path: str, headers: dict[str, str], raw: bytes) -> Response:
+        """Record a request, and return the scripted response to it."""
+        headers = {name.lower(): value for name, value in headers.items()}
+        request = Received(path, headers, raw, time.monotonic())
+        self.requests.append(request)
+        return _response(request, self.answer(request))
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+    provider: FakeProvider
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: FakeProvider
+    server: _Server
 
     def do_POST(self) -> None:
+        provider = self.server.provider
         raw = self.rfile.read(int(self.headers["Content-Length"]))
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Received(self.path.partition("?")[0], headers, raw, time.monotonic())
-        self.server.requests.append(request)
-        self._answer(request, self.server.answer(request), {"Content-Type": "application/json"})
-
-    def _answer(self, request: Received, answer: Any, headers: dict[str, str]) -> None:
-        match answer:
-            case Delay():
-                self.server.closing.wait(answer.seconds)
-                self._answer(request, answer.then, headers)
-            case WithHeaders():
-                self._answer(request, answer.then, headers | answer.headers)
-            case HangUp():
-                self.close_connection = True
-            case Raw():
-                self._send(200, headers | {"Content-Type": answer.content_type}, answer.text)
-            case Status():
-                error = {"type": "invalid_request_error", "message": answer.message, **answer.fields}
-                body = (
-                    {"type": "error", "error": error} if request.provider == "anthropic" else {"error": error}
-                )
-                self._send(answer.status, headers | answer.headers, json.dumps(body))
-            case _:
-                self._send(200, headers, json.dumps(_completion(request, answer)))
-
-    def _send(self, status: int, headers: dict[str, str], text: str) -> None:
+        response = provider.respond(self.path.partition("?")[0], dict(self.headers), raw)
+        provider.closed.wait(response.delay)
+        if response.hangs_up:
+            self.close_connection = True
+            return
+        body = response.text.encode()
         with suppress(ConnectionError):  # The client has timed out.
-            self.send_response(status)
-            for name, value in {**headers, "Content-Length": str(len(text.encode()))}.items():
+            self.send_response(response.status)
+            for name, value in {**response.headers, "Content-Length": str(len(body))}.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(text.encode())
+            self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keep test output quiet."""
+
+
+def _response(request: Received, answer: Any) -> Response:
+    headers = {"Content-Type": "application/json"}
+    match answer:
+        case Delay():
+            return replace(_response(request, answer.then), delay=answer.seconds)
+        case WithHeaders():
+            response = _response(request, answer.then)
+            return replace(response, headers=response.headers | answer.headers)
+        case HangUp():
+            return Response(hangs_up=True)
+        case Raw():
+            return Response(200, {"Content-Type": answer.content_type}, answer.text)
+        case Status():
+            body = {"error": {"type": "invalid_request_error", "message": answer.message, **answer.fields}}
+            if request.provider == "anthropic":
+                body = {"type": "error", **body}
+            return Response(answer.status, headers | answer.headers, json.dumps(body))
+        case _:
+            return Response(200, headers, json.dumps(_completion(request, answer)))
 
 
 def _completion(request: Received, answer: Any) -> dict[str, Any]:
