@@ -1,15 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test lint install-check docs constraints
+# uv installs no bytecode. Where this is set, each run would compile every dependency again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-slow test-all test-model lint install-check docs constraints
 
 demo: $(INSTALLED)
 	@$(BIN)/compile-wiki demo
 
-test: $(INSTALLED)
+test: test-model
+	$(PYTEST) -m "not slow"
+
+test-slow: test-model
+	$(PYTEST) -m slow
+
+test-all: test test-slow
+
+test-model: $(INSTALLED)
 	-@$(BIN)/python tests/support/fetch_model.py
-	$(BIN)/pytest -q -n auto
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -17,6 +18,18 @@ from support.wiki import Wiki
 KEPT = ("PATH", "LANG", "LC_", "TMPDIR", "SYSTEMROOT", "OPENBLAS_", "PYTEST_", "PYENV_")
 CLIENT = os.environ.get("CLAUDE_BIN", "")
 DATA = Path(os.environ.get("TEST_DATA", REPOSITORY.parent / "shared" / "data"))
+SLOW_FIXTURES = {"browser", "claude_bin", "data"}
+
+# The SDKs define so many classes that, at the default threshold, Python keeps rescanning them for garbage.
+gc.set_threshold(50_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark each test that needs the browser, the real client or the public data as slow."""
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +60,8 @@ def user_home(tmp_path, monkeypatch):
     for name in ("HTTP_PROXY", "HTTPS_PROXY"):
         monkeypatch.setenv(name, "http://127.0.0.1:9")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+    # No test uses TLS, and every HTTP client would spend 0.2 s on loading the usual certificates.
+    monkeypatch.setenv("SSL_CERT_DIR", str(guard.parent))
     look_up = socket.getaddrinfo
 
     def loopback_only(host, *args, **kwargs):

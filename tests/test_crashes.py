@@ -6,6 +6,7 @@ import pytest
 from support.models import ScriptedProvider
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 def test_after_a_kill_or_a_full_disk_the_next_run_ends_as_an_undisturbed_one(tmp_path, monkeypatch):
     """A sample from every stretch of the compile. benchmarks/crashes.py tries hundreds of steps."""
