@@ -207,17 +207,19 @@ def surface(user):
 def json_commands(user):
     """Each command and subcommand that has --json, with arguments that give it something to report."""
     ids = {learning["statement"]: learning["id"] for learning in user.json("list", "--all")}
-    transcript = user.write_transcript("second", ("user", "Never log card numbers."), day=YESTERDAY)
+    traceback = 'Exit code 1\n  File "src/billing.py", line 1, in <module>\nKeyError: rate'
+    failure = bash("crashes", "python src/billing.py", traceback, failed=True)  # For `graph` to rank.
+    transcript = user.write_transcript("second", ("user", "Never log card numbers."), *failure, day=YESTERDAY)
     notes = user.project / "CLAUDE.md"
     notes.write_text("# Notes\n\n- Always run pnpm install before the tests.\n")
-    (user.project / "src/billing.py").unlink()  # Now `lint` has a finding.
+    with Path(user.json("status")["wiki"], "MEMORY.md").open("a", encoding="utf-8") as index:
+        index.write("- [A broken link, for `lint` to find](gone.md)\n")
     prompt = user.json("prompts", "list")[0]["name"]
     return {
         "run --dry-run": [transcript],
         "run": [transcript, "--yes"],
         "status": [],
         "review": [],
-        "review --keep-all": [],
         "diff": [],
         "remember": ["Always write dates in UTC."],
         "forget": [ids[PINNED], "--yes"],
