@@ -2,6 +2,8 @@ import json
 import shutil
 import subprocess
 
+import pytest
+
 from support.hooks import fire, payload_of
 from support.models import item
 from support.provider import Status
@@ -60,6 +62,7 @@ def test_purge_asks_first(wiki):
     assert RULE in wiki.active()
 
 
+@pytest.mark.slow
 def test_a_purged_project_leaves_nothing_but_the_agents_own_memory(wiki, provider, init, user_home, tmp_path):
     provider.items = [item(RULE)]
     wiki.cli("remember", "--project", tmp_path / "guard", LINT)

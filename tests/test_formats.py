@@ -71,6 +71,7 @@ def test_a_newer_version_that_migrates_first_is_not_taken_back(store, monkeypatc
     assert contents(store)[0] == 99
 
 
+@pytest.mark.slow
 def test_what_a_newer_version_wrote_is_refused_by_every_command_and_the_worker(
     wiki, init, cli, home, tmp_path
 ):

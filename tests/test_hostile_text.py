@@ -40,6 +40,7 @@ def markup_in(text):
     return found + list(references.get("references", ()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("attack", ATTACKS.values(), ids=ATTACKS)
 def test_hostile_words_break_out_of_nothing(attack, wiki, provider, init, cli, tmp_path):
     init()

@@ -5,6 +5,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pytest
+
 from compile_wiki.index.chroma import Index
 from compile_wiki.project import Project
 from compile_wiki.store import open_store
@@ -62,6 +64,7 @@ def test_init_registers_the_server_beside_others_and_uninstall_removes_just_it(r
     assert json.loads(path.read_text()) == theirs
 
 
+@pytest.mark.slow
 def test_three_servers_search_while_two_compiles_write_and_one_is_killed(embeddings, repo, cli, home):
     first = cli("remember", "Thumbnails are served from Fastly.", "--json")["id"]
     project = Project.at(repo, home)
@@ -98,6 +101,7 @@ def test_three_servers_search_while_two_compiles_write_and_one_is_killed(embeddi
     assert [own[0][0].id for own in hits] == [one.id for one in learnings] and len(learnings) == 7
 
 
+@pytest.mark.slow
 def test_saves_that_start_alike_both_survive_and_a_noisy_library_stays_off_the_protocol(repo, cli, tmp_path):
     (tmp_path / "noisy").mkdir()
     (tmp_path / "noisy" / "sitecustomize.py").write_text(NOISY)

@@ -81,6 +81,7 @@ def test_a_key_in_the_shell_is_not_spent_unless_a_provider_was_chosen(repo, prov
     assert statements(cli) == [RULE] and not provider.requests
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "status", "cure"),
     [
@@ -118,6 +119,7 @@ def test_a_request_that_is_too_large_is_split(repo, provider, cli, fault):
     assert statements(cli) == [RULE]
 
 
+@pytest.mark.slow
 def test_a_session_that_always_fails_is_parked_and_holds_up_no_other(repo, provider, cli):
     provider.items = [item(RULE)]
     provider.replies["extract"] = lambda r: Prose() if "cursed" in r.text else provider.extracted(r)
@@ -218,6 +220,7 @@ def test_the_demo_shows_a_page_a_diff_and_the_context_and_leaves_nothing(cli, us
     assert [path.name for path in user_home.rglob("*")] == [".claude"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_cured", [True, False])
 def test_after_three_runs_of_prose_the_backlog_gets_a_last_chance_on_recovery(repo, provider, cli, is_cured):
     provider.items, provider.replies["extract"] = [item(RULE)], Prose()
@@ -236,6 +239,7 @@ def test_after_three_runs_of_prose_the_backlog_gets_a_last_chance_on_recovery(re
     assert len(provider.requests) == calls + 1
 
 
+@pytest.mark.slow
 def test_one_new_learning_costs_no_more_in_a_large_store(wiki, provider):
     def sent_with(size, rule):
         wiki.learn(*(f"Always run check {size}-{n} before a commit." for n in range(size)), topic=f"t{size}")
@@ -258,6 +262,7 @@ def test_large_tool_output_is_clipped_before_it_is_sent(repo, provider, cli):
     assert "error: step" in request.text and len(request.text) < 1000
 
 
+@pytest.mark.slow
 def test_a_refusal_or_a_blank_overview_leaves_the_page_as_it_stands(wiki, provider):
     good = {"description": "Formatters", "overview": "Which files are formatted."}
     for number, reply in enumerate([good, Refusal(), {}]):
@@ -269,6 +274,7 @@ def test_a_refusal_or_a_blank_overview_leaves_the_page_as_it_stands(wiki, provid
     assert len(provider.asked("overview")) == 4  # After a refusal it is asked once more.
 
 
+@pytest.mark.slow
 def test_projects_with_names_alike_keep_apart_under_a_custom_config_folder(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "custom"))
     roots = [tmp_path.resolve() / name for name in ("work/api", "play/api", "商店", "博客")]

@@ -9,6 +9,7 @@ from support.provider import Status
 from support.wiki import LINT, SECRETS, TABS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pause", "lift"), [("pause", "config unset paused"), ("config set paused true", "resume")]
 )

@@ -33,6 +33,7 @@ def jobs(repo, home):
     return once_taken
 
 
+@pytest.mark.slow
 def test_200_stops_make_one_job_that_waits_until_the_session_ends(repo, init, jobs, learned):
     init()
     session = Session(repo).user(RULE)
@@ -71,6 +72,7 @@ def test_a_transcript_that_cannot_be_opened_is_reported_until_it_is_read(repo, i
     assert (learned(), cli("status", "--json")["problems"]) == ([RULE], [])
 
 
+@pytest.mark.slow
 def test_hooks_return_while_the_provider_hangs_and_the_store_is_locked(repo, home, init, provider, learned):
     init()
     released = threading.Event()
@@ -117,6 +119,7 @@ def test_excluding_a_project_stops_the_work_that_it_had_queued(repo, init, cli, 
     assert provider.requests == []
 
 
+@pytest.mark.slow
 def test_a_repository_chooses_no_provider_endpoint_or_key(repo, init, provider, learned):
     init()
     provider.items = [item(RULE)]
@@ -135,6 +138,7 @@ def test_a_repository_chooses_no_provider_endpoint_or_key(repo, init, provider, 
     assert {request.headers["authorization"] for request in provider.requests} == {"Bearer dummy"}
 
 
+@pytest.mark.slow
 def test_failed_work_stays_queued_is_reported_and_drains_on_recovery(repo, init, cli, provider, learned):
     init()
     provider.items, provider.replies["extract"] = [item(RULE)], Status(401)
@@ -151,6 +155,7 @@ def test_failed_work_stays_queued_is_reported_and_drains_on_recovery(repo, init,
     assert "learned" in fire("SessionStart").notice
 
 
+@pytest.mark.slow
 def test_50_sessions_that_stop_at_once_leave_one_worker_and_then_none(repo, init, cli, jobs):
     init()
     sessions = [Session(repo, str(number)).user(RULE) for number in range(50)]

@@ -12,6 +12,7 @@ def test_an_entry_is_shown_beside_its_quote_and_what_it_replaces(wiki, cli):
     assert f'"{opposite}" (user, 2026-03-01' in shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_typed", [True, False])
 def test_keys_and_flags_do_the_same(wiki, cli, home, is_typed):
     statements = [LINT, SECRETS, TABS, "Tag releases.", "Answer briefly.", "Squash merges."]

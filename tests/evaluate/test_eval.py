@@ -74,6 +74,7 @@ def test_a_replay_cuts_transcripts_as_the_recording_did(cases, provider, cli, mo
     assert cli("eval", cases, "--replies", "replies", "--json")["model"] == recorded["model"]
 
 
+@pytest.mark.slow
 def test_a_replay_uses_embeddings_only_if_the_recording_did(cases, embeddings, provider, cli, monkeypatch):
     assert cli("eval", "--replies", shutil.copytree(SHIPPED, "shipped"), "--json")["recall"]["value"] >= 0.9
     cli("eval", cases, "--replies", "replies", "--record")
@@ -89,6 +90,7 @@ def test_one_models_replies_are_never_credited_to_another(cases, provider, cli):
     assert cli("eval", cases, "--replies", "replies", "--json")["model"] == "groq/openai/gpt-oss-20b"
 
 
+@pytest.mark.slow
 def test_the_shipped_replies_replay_and_bad_ones_score_clearly_worse(cli, tmp_path):
     good, bad = (shutil.copytree(SHIPPED, tmp_path / name) for name in ("good", "bad"))
     for path in bad.glob("extract-*.reply.json"):

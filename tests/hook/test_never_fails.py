@@ -15,6 +15,7 @@ def events():
     return list(json.loads(settings_path().read_bytes())["hooks"])
 
 
+@pytest.mark.slow
 def test_bad_input_is_logged_without_its_text_and_leaves_nothing_queued(repo, init, cli, home):
     init()
     for raw in (b"", b"hunter2 {", b"[]", b"null", b"\xff\0\xfe", b'{"session_id": 7}', b"[" * 10**5):
@@ -96,6 +97,7 @@ def test_a_session_with_compile_wiki_off_is_not_told_queued_or_backfilled(repo, 
     assert [one["statement"] for one in cli("list", "--json", "--all")] == ["Deploy on Fridays."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16-be", "\n"), ("utf-8", "\r")]
 )

@@ -18,6 +18,7 @@ def start(source, session="session"):
     return fire("SessionStart", {"source": source, "session_id": session})
 
 
+@pytest.mark.slow
 def test_of_5000_learnings_the_best_are_injected_whole_and_within_the_limit(repo, home, cli):
     project, now = Project.at(repo, home), timestamp()
     with open_store(project) as store, publishing.editing(project, store, "import"):

@@ -71,6 +71,7 @@ def test_without_chroma_it_finds_nothing_and_says_so(embeddings, project, store,
     assert "keywords only" in index.limitation
 
 
+@pytest.mark.slow
 def test_neither_variables_nor_a_dotenv_choose_a_host(embeddings, project, repo, cli, monkeypatch):
     cli("remember", "Keep monetary amounts in whole cents.")
     (repo / ".env").write_bytes(b"CHROMA_SERVER_HOST=127.0.0.1\nALLOW_RESET=caf\xe9\n")
@@ -127,6 +128,7 @@ search(Project.at(pathlib.Path.cwd(), default_home()), "anything")
 """
 
 
+@pytest.mark.slow
 def test_a_process_that_dies_while_writing_leaves_nothing_stale(embeddings, project, store):
     closest(project, store, "anything")
     store.documents.put("learning", "tabs", "Indent with tabs.")

@@ -60,6 +60,7 @@ def test_a_worker_that_cannot_start_is_caught(found, tmp_path):
     assert found().keys() == {"worker"}
 
 
+@pytest.mark.slow
 def test_a_key_that_only_this_shell_has_does_not_count(cli, found, monkeypatch):
     cli("config", "set", "provider", "groq")
     monkeypatch.setenv("GROQ_API_KEY", "dummy")
@@ -98,6 +99,7 @@ def test_a_hook_that_failed_earlier_and_a_missing_model_are_warnings(found):
     assert "doctor --download" in warnings["index"]
 
 
+@pytest.mark.slow
 def test_the_model_and_chroma_are_really_used(embeddings, init, cli, found):
     init()
     cli("remember", "Use pnpm.")

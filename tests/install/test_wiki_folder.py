@@ -31,6 +31,7 @@ def git(folder, *args):
     return subprocess.check_output(["git", *args], cwd=folder, text=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["docs/wiki", "../notes"], ids=["in the checkout", "outside it"])
 def test_pages_edits_and_history_move_along_and_back(place, memory, repo, init, cli):
     page, chosen = memory / "wiki_general.md", (repo / place).resolve()
@@ -85,6 +86,7 @@ def test_a_renamed_repository_takes_its_wiki_back(memory, repo, init, cli, monke
     assert RULE in fire("SessionStart").context
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["", "docs/wiki", "../notes"])
 def test_a_moved_repository_is_relinked_with_its_quotes_decisions_and_history(
     place, repo, init, cli, monkeypatch

@@ -1,3 +1,5 @@
+import pytest
+
 from support.hooks import fire, payload_of, wait_for_worker
 from support.wiki import LINT, SECRETS
 
@@ -16,6 +18,7 @@ def totals(wiki):
     return status["deliveries"], status["corrections_repeated"], status["errors_recurred"]
 
 
+@pytest.mark.slow
 def test_a_rule_that_is_repeated_after_its_delivery_rises_and_is_flagged(wiki, init):
     init()
     wiki.hear(LINT)

@@ -109,6 +109,7 @@ def test_changes_are_seen_by_the_next_search(indexed):
     assert texts(indexed, "prices and money") == []
 
 
+@pytest.mark.slow
 def test_a_filter_keeps_a_match_that_ranks_far_down(indexed, monkeypatch):
     learn(indexed, *(f"Prices and money, rule {number}." for number in range(130)))
     learn(indexed, MONEY, kind="decision", topic="billing", files=["src/pay/total.py"], importance=5)
@@ -211,6 +212,7 @@ def test_the_command_prints_json_with_the_page_and_its_limitation_apart(repo, cl
     assert "empty" in cli("search", " ", status=2)
 
 
+@pytest.mark.slow
 def test_keyword_search_loads_neither_the_model_nor_chroma(embeddings, repo, cli, plain):
     learn(plain, MONEY)
     command = [sys.executable, "-X", "importtime", "-m", "compile_wiki", "search", "cents", "--keyword"]

@@ -36,6 +36,7 @@ def test_the_later_utterance_wins_in_any_order(said, cli, order):
     assert statuses(cli) == {NPM: "superseded", PNPM: "superseded", BUN: "active"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", list(permutations([(NPM, 1), (PNPM, 2), (NPM, 3)])))
 def test_going_back_to_an_old_rule_wins_in_any_order(said, cli, order):
     for text, month in order:
@@ -59,6 +60,7 @@ def test_a_pin_outlasts_the_users_later_words(said, cli):
     assert statuses(cli) == {NPM: "active", PNPM: "proposed"}
 
 
+@pytest.mark.slow
 def test_five_wordings_make_one_learning_with_five_sources(said, provider, cli):
     wordings = [f"Install packages with pnpm {how}." for how in ("only", "always", "here", "please", "now")]
     provider.relations |= dict.fromkeys(permutations(wordings, 2), "same")
@@ -84,6 +86,7 @@ def test_an_echo_of_the_profile_is_not_learned_for_the_project(said, cli):
     assert [row["global"] for row in cli("list", "--all", "--json")] == [True]
 
 
+@pytest.mark.slow
 def test_no_paraphrase_brings_back_what_was_forgotten_but_the_users_later_words_do(said, provider, cli, repo):
     paraphrase = "Packages install through pnpm."
     provider.relations[PNPM, paraphrase] = "same"
@@ -121,6 +124,7 @@ def test_with_no_verdict_a_suspected_reversal_waits_for_review(said, provider, c
     assert cli("review", "--json")[0]["replaces"] == id_of(cli, NPM)
 
 
+@pytest.mark.slow
 def test_scores_fade_with_the_projects_activity_but_a_proven_rule_does_not(said, cli):
     said("The cache lives in Redis.", 1, kind="fact")
     said(NPM, 1, importance=4)
@@ -136,12 +140,14 @@ def test_the_users_rule_is_not_lost_between_two_later_claims_that_were_compiled_
     assert statuses(cli) == {NPM: "active", PNPM: "proposed"}
 
 
+@pytest.mark.slow
 def test_the_users_later_words_win_although_a_claim_closed_them_later_still(said, cli):
     for utterance in [(PNPM, 4, "assistant"), (NPM, 1, "assistant"), (PNPM, 2), (NPM, 3)]:
         said(*utterance)
     assert statuses(cli) == {NPM: "active", PNPM: "superseded"}
 
 
+@pytest.mark.slow
 def test_a_proposal_that_was_overtaken_does_not_unseat_a_pin(said, cli):
     said(NPM, 2)
     cli("pin", id_of(cli, NPM))
@@ -151,6 +157,7 @@ def test_a_proposal_that_was_overtaken_does_not_unseat_a_pin(said, cli):
     assert statuses(cli) == {NPM: "active", PNPM: "superseded", BUN: "proposed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("reread_as", "status"), [(None, "proposed"), (BUN, "superseded")])
 def test_a_rule_is_offered_again_when_a_redo_takes_back_what_replaced_it(
     said, provider, cli, repo, reread_as, status

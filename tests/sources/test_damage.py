@@ -104,6 +104,7 @@ def test_a_file_that_shrank_or_was_replaced_is_read_again(path, texts):
     assert said(read(path, cursor)) == texts
 
 
+@pytest.mark.slow
 @seeded
 @given(st.sampled_from(SAMPLES), st.sampled_from(["utf-8", "utf-16"]), st.lists(st.floats(0, 1), max_size=12))
 def test_reading_in_pieces_loses_and_repeats_nothing(path, sample, encoding, cuts):
@@ -149,6 +150,7 @@ def fields(value):
         yield from fields(value[key])
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.sampled_from(SAMPLES), st.randoms(use_true_random=False), st.lists(ANY_JSON, min_size=1, max_size=25)

@@ -1,3 +1,5 @@
+import pytest
+
 from compile_wiki.hook import spool
 from support.hooks import fire, wait_for_worker
 from support.team import change, commit, file_of, put
@@ -56,6 +58,7 @@ def test_every_hook_and_search_use_the_folder_with_no_command_but_init(repo, ini
     assert cli("search", "seeding", "--json") == []
 
 
+@pytest.mark.slow
 def test_each_checkout_gets_its_own_branch_and_the_pages_stay_as_they_are(wiki, repo, init):
     init()
     wiki.learn(SECRETS)

@@ -29,6 +29,7 @@ PIECES = [
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=8).map("".join).map(one_line)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, max_examples=300, deadline=None)
 @given(texts, texts, texts)
 def test_any_words_come_back_from_their_file(statement, why, fix):

@@ -37,6 +37,7 @@ def test_what_is_personal_is_held_back_until_it_is_named(wiki, cli):
     assert "never shared" in cli("share", cli("remember", "--global", "Be brief.", "--json")["id"], status=1)
 
 
+@pytest.mark.slow
 def test_the_files_follow_what_the_author_rewords_and_retires(wiki, cli):
     lint, tabs = wiki.learn(LINT, TABS)
     cli("share")
@@ -51,6 +52,7 @@ def test_the_files_follow_what_the_author_rewords_and_retires(wiki, cli):
     assert wiki.get(tabs, "status") == "active" and wiki.get(lint, "trust") == "user"
 
 
+@pytest.mark.slow
 def test_what_the_team_commits_wins_and_an_older_branch_changes_nothing(wiki, cli, repo):
     lint, tabs, secrets = wiki.learn(LINT, TABS, SECRETS)
     cli("pin", lint)

@@ -18,6 +18,7 @@ def times(cli):
     return lambda: cli("context").count("migrations")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["own", "team"])
 def test_a_paraphrase_comes_once_for_as_long_as_its_twin_stands(first, wiki, cli, provider, times):
     reworded = "Run database migrations before the unit tests."
@@ -34,6 +35,7 @@ def test_a_paraphrase_comes_once_for_as_long_as_its_twin_stands(first, wiki, cli
     assert THEIRS in cli("context")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [Status(401), "No verdict."])
 @pytest.mark.parametrize(("relation", "expected"), [("same", 1), ("refines", 1), ("supersedes", 2)])
 def test_the_judge_decides_whether_two_teammates_said_one_thing(
@@ -65,6 +67,7 @@ def test_an_entry_stays_beside_a_twin_that_is_delivered_less(own, head, wiki, cl
     assert provider.asked("judge") and THEIRS in cli("context")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("relation", "expected"), [("same", 0), ("refines", 1)])
 def test_forgetting_a_lesson_silences_its_twin_but_not_a_plainer_rule(
     relation, expected, wiki, provider, times
@@ -87,6 +90,7 @@ def test_a_much_fuller_entry_is_not_hidden(wiki, cli, provider):
     assert provider.asked("judge") and fuller in cli("context")
 
 
+@pytest.mark.slow
 def test_a_large_folder_costs_a_call_per_session_and_no_pair_twice(wiki, cli, provider):
     for service, suite in itertools.product(
         ["redis", "kafka", "vault", "nginx"], ["mail", "cart", "tax", "geo"]

@@ -102,6 +102,7 @@ def test_a_model_summarises_and_merges_once(wiki, old, provider):
     assert {SUMMARY, TTL} <= set(wiki.active())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [
@@ -147,6 +148,7 @@ def test_an_edit_made_while_the_model_is_out_holds(wiki, old, provider):
     assert set(wiki.active()) == {TTL.replace("30", "45"), *ALL[1:]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer", [summary(), reply("merge", [OTHERS[1], OTHERS[0]]), reply("move", OLD, topic="new-words")]
 )
@@ -160,6 +162,7 @@ def test_where_review_is_required_accepted_entries_stay_and_no_new_words_get_in(
     assert wiki.files() == before
 
 
+@pytest.mark.slow
 def test_a_provider_that_fails_is_asked_again_next_time(wiki, old, provider):
     provider.replies["upkeep"] = Status(401)
     wiki.cli("lint", "--fix", status=1)

@@ -173,6 +173,7 @@ def test_the_repository_is_only_read_and_its_programs_are_not_run(wiki, repo, id
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_a_commit_rechecks_only_what_it_touches(wiki, repo, ids, monkeypatch):
     with open_store(wiki.project) as store, publishing.editing(wiki.project, store, "compile"):
         for number in range(200):

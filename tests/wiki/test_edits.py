@@ -107,6 +107,7 @@ def test_taking_a_mark_off_unpins_or_confirms(wiki):
     assert (wiki.get(pinned, "pinned"), wiki.get(claim, "trust")) == (False, "user")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("position", [0, 1])
 @pytest.mark.parametrize("moved", [False, True])
 def test_a_fix_that_is_left_behind_goes_with_its_own_entry(wiki, position, moved):
@@ -137,6 +138,7 @@ def test_prose_headings_code_and_frontmatter_stay_as_typed(wiki):
 NOTES = ["  - Agreed in March.\n", "  Agreed in March.\n", "\n  Agreed:\n\n  ```sh\n  - a\n\n    b\n  ```\n"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("note", NOTES)
 def test_notes_follow_their_entry_when_it_is_rewritten_and_gets_its_own_page(wiki, note):
     [id] = wiki.learn(LINT, topic="git")
@@ -147,6 +149,7 @@ def test_notes_follow_their_entry_when_it_is_rewritten_and_gets_its_own_page(wik
     assert set(wiki.active()) == {LINT, SECRETS, TABS}
 
 
+@pytest.mark.slow
 def test_notes_outlive_their_entry_without_joining_another(wiki):
     [first], [second] = wiki.learn(LINT, why="It is quick"), wiki.learn(TABS)
     wiki.append("  - Agreed in March.\n")
@@ -156,6 +159,7 @@ def test_notes_outlive_their_entry_without_joining_another(wiki):
     assert {text: one["why"] for text, one in wiki.active().items()} == {LINT: "It is quick"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("encoding", "newline"), [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n")]
 )

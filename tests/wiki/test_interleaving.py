@@ -122,6 +122,7 @@ class Person:
             assert expected.pages[statement] == "general" or statement in pages[expected.pages[statement]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_no_edit_is_lost_and_nothing_deleted_returns(wiki, seed):
     person = Person(wiki, random.Random(seed))

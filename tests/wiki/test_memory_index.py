@@ -39,6 +39,7 @@ def test_500_topics_fit_in_what_the_client_loads(wiki, index, own_lines):
     assert f"- {500 - text.count('](wiki_')} more pages" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", [f"{START}\nmine\n", f"{END}\nmine\n{START}\n", f"{START}\n{END}\n" * 2])
 def test_damaged_markers_stop_the_write_and_are_explained(wiki, index, text):
     index.write_text(text)
@@ -62,6 +63,7 @@ def test_a_line_that_is_added_while_we_write_survives(wiki, index, monkeypatch):
     assert index.read_text("utf-8").startswith(f"- theirs\n\n{START}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own_lines", [195, 196, 197, 198, 200, 260])
 def test_no_line_of_others_is_pushed_out_of_what_the_client_loads(wiki, index, own_lines):
     own = "".join(f"- line {number}\n" for number in range(own_lines))

@@ -21,6 +21,7 @@ examples = settings(
 )
 
 
+@pytest.mark.slow
 def test_any_text_comes_back_from_a_page_as_it_went_in(wiki):
     renderer = Renderer(wiki.project)
     head = renderer.head("wiki_general", Summary(), set())
@@ -42,6 +43,7 @@ def test_any_text_comes_back_from_a_page_as_it_went_in(wiki):
     check()
 
 
+@pytest.mark.slow
 @examples
 @given(hostile, hostile)
 def test_any_page_parses_with_every_word_kept(one, other):
@@ -49,6 +51,7 @@ def test_any_page_parses_with_every_word_kept(one, other):
     assert parse(text).text().split() == text.split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unit", [" ", "\n", "`", "` ``", "<!-- ", "\n<!--", "\n```a", "\n- a", "\n  b", "*", "\\"]
 )

@@ -52,6 +52,7 @@ def test_a_new_description_leaves_the_rest_of_the_frontmatter_as_typed(wiki):
     assert 'description: "Don\'t \\"push\\" \\\\ é"\ndraft: true # for now\nmetadata:' in wiki.read("git")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "lose", [Path.unlink, lambda path: path.write_text("\n"), lambda path: shutil.rmtree(path.parent)]
 )
@@ -65,6 +66,7 @@ def test_a_missing_or_emptied_page_is_restored_and_the_user_is_told(wiki, lose):
     assert wiki.files() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("review", ["optional", "required"])
 def test_the_pages_bring_back_a_lost_store(wiki, monkeypatch, review):
     monkeypatch.setenv("COMPILE_WIKI_REVIEW", review)
@@ -133,6 +135,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("renamed", [False, True])
 @pytest.mark.parametrize("edited", [False, True])
 def test_an_interrupted_write_is_not_taken_for_an_edit(wiki, monkeypatch, renamed, edited):
