@@ -14,8 +14,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 from compile_wiki import publishing
-from compile_wiki.learning import KINDS, Learning, make_id, timestamp
-from compile_wiki.project import Project
+from compile_wiki.core.learning import KINDS, Learning, make_id
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import timestamp
 from compile_wiki.store import open_store
 
 BARE_PYTHON = [sys.executable, "-c", "pass"]

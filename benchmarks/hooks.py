@@ -15,7 +15,7 @@ import time
 from common import fill_store, scratch_project, time_command
 
 from compile_wiki import intake
-from compile_wiki.hook import deliveries, spool, team
+from compile_wiki.hook.shared import deliveries, spool, team
 from compile_wiki.install import hooks, setup
 from compile_wiki.install.claude_settings import ClaudeSettings
 

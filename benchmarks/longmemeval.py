@@ -14,8 +14,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compile_wiki.config import Settings
-from compile_wiki.project import Project
+from compile_wiki.core.config import Settings
+from compile_wiki.core.project import Project
 from compile_wiki.recall.mine import mine
 from compile_wiki.recall.ranking import LOOSE
 from compile_wiki.recall.search import search

@@ -13,12 +13,12 @@ import re
 import tempfile
 from pathlib import Path
 
-from compile_wiki.assets import asset
-from compile_wiki.config import Settings
-from compile_wiki.files import read_jsonl
+from compile_wiki.core.assets import asset
+from compile_wiki.core.config import Settings
+from compile_wiki.core.files import read_jsonl
+from compile_wiki.core.learning import Learning, make_id
+from compile_wiki.core.project import Project
 from compile_wiki.index.chroma import Index
-from compile_wiki.learning import Learning, make_id
-from compile_wiki.project import Project
 from compile_wiki.reconcile import neighbours
 from compile_wiki.store import open_store
 

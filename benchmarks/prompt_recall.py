@@ -16,11 +16,11 @@ from pathlib import Path
 from sde_bench import passes
 
 from compile_wiki import publishing
-from compile_wiki.config import Settings
-from compile_wiki.files import read_jsonl
-from compile_wiki.hook.recall import recall
-from compile_wiki.learning import Evidence, Learning, make_id
-from compile_wiki.project import Project
+from compile_wiki.core.config import Settings
+from compile_wiki.core.files import read_jsonl
+from compile_wiki.core.learning import Evidence, Learning, make_id
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared.recall import recall
 from compile_wiki.sources.read import read_transcript
 from compile_wiki.store import open_store
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from compile_wiki.sources.redact import REDACTED, Redactor
+from compile_wiki.core.text.redact import REDACTED, Redactor
 
 # Each is a start and a unit to repeat: an opening that never closes, or a near match over and over.
 HOSTILE = [

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from common import fill_store, made_up_learnings, scratch_project, time_command
 
-from compile_wiki.config import Settings
+from compile_wiki.core.config import Settings
 from compile_wiki.index.embeddings import model_folder
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

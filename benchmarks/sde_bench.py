@@ -12,11 +12,11 @@ import re
 import sys
 from pathlib import Path
 
-from compile_wiki.config import Settings
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_jsonl
+from compile_wiki.core.project import Project
 from compile_wiki.evaluate.trial import Trial
-from compile_wiki.files import read_jsonl
-from compile_wiki.project import Project
 from compile_wiki.store import open_store
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

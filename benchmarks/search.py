@@ -16,8 +16,8 @@ from pathlib import Path
 
 from common import BARE_PYTHON, fill_store, scratch_project
 
-from compile_wiki import config
-from compile_wiki.config import Settings
+from compile_wiki.core import config
+from compile_wiki.core.config import Settings
 from compile_wiki.index import embeddings
 from compile_wiki.recall.search import Filters, search
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from compile_wiki.cli import main
-from compile_wiki.config import default_home
+from compile_wiki.core.config import default_home
 from support import REPOSITORY, require
 from support.hooks import dismiss_worker
 from support.models import ScriptedProvider

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from compile_wiki.project import Project
+from compile_wiki.core.project import Project
 from support import drive_claude
 from support.drive_claude import MockApi, text_of, tool
 from support.hooks import wait_for_worker

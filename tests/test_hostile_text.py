@@ -6,7 +6,7 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from compile_wiki.learning import one_line
+from compile_wiki.core.text.lines import one_line
 from compile_wiki.wiki.memory_index import END, START
 from support.hooks import fire, wait_for_worker
 from support.models import item

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from compile_wiki.core.project import Project
 from compile_wiki.index.chroma import Index
-from compile_wiki.project import Project
 from compile_wiki.store import open_store
 from support.hooks import wait_until
 from support.mcp_client import McpClient

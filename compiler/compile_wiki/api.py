@@ -7,7 +7,7 @@ from typing import Any
 from compile_wiki import curating, intake, pipeline
 from compile_wiki.cli.common import by_agent, current_project, reading
 from compile_wiki.cli.read import listed, to_json
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.store import open_store
 
 __all__ = ["CompileWikiError", "learnings", "remember", "run"]

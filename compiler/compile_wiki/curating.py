@@ -5,13 +5,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from compile_wiki import publishing
-from compile_wiki.errors import UsageError
-from compile_wiki.learning import KINDS, Learning, make_id, one_line, timestamp, topic_name, wording
-from compile_wiki.project import Project
+from compile_wiki.core.errors import UsageError
+from compile_wiki.core.learning import KINDS, Learning, make_id, topic_name
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.lines import one_line, wording
+from compile_wiki.core.text.redact import Redactor
 from compile_wiki.reconcile import neighbours
 from compile_wiki.reconcile.curate import Curator, close, reopen
 from compile_wiki.reconcile.undo import latest, take_back
-from compile_wiki.sources.redact import Redactor
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.learnings import Step
 from compile_wiki.wiki.history import History

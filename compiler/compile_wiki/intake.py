@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from compile_wiki import pauses
-from compile_wiki.hook import team
-from compile_wiki.hook.snapshot import Snapshot
-from compile_wiki.hook.switches import kept_out
-from compile_wiki.learning import make_id
-from compile_wiki.project import Project
+from compile_wiki.core import pauses
+from compile_wiki.core.learning import make_id
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared import team
+from compile_wiki.hook.shared.snapshot import Snapshot
+from compile_wiki.hook.shared.switches import kept_out
 from compile_wiki.sources import find
 from compile_wiki.sources.digest import Failure, Line
 from compile_wiki.sources.find import Stamps
@@ -92,7 +92,7 @@ def owner_of(project: Project, id: str) -> Project:
 
 class Intake:
     def __init__(self, project: Project, store: Store, work: Work) -> None:
-        from compile_wiki.sources.redact import Redactor
+        from compile_wiki.core.text.redact import Redactor
 
         self.project, self.store, self.work = project, store, work
         self.redact = Redactor(project.settings.redact)

@@ -12,10 +12,10 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from compile_wiki import curating, intake
-from compile_wiki.errors import CompileWikiError, explain
-from compile_wiki.hook.snapshot import MAX_CHARS, fitting, wrap
-from compile_wiki.learning import Kind
-from compile_wiki.project import Project
+from compile_wiki.core.errors import CompileWikiError, explain
+from compile_wiki.core.learning import Kind
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared.snapshot import MAX_CHARS, fitting, wrap
 from compile_wiki.recall import context, graph
 from compile_wiki.recall.search import Filters, Found, search
 from compile_wiki.store import open_store

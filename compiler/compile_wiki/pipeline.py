@@ -11,24 +11,24 @@ from dataclasses import asdict
 from typing import Any
 
 from compile_wiki import publishing
-from compile_wiki.errors import BadReply, CompileWikiError, MustWait, ProviderError, TooLarge
+from compile_wiki.core.errors import BadReply, CompileWikiError, MustWait, ProviderError, TooLarge
+from compile_wiki.core.learning import Candidate, Evidence, Learning
+from compile_wiki.core.logs import logging_to
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template
 from compile_wiki.extract import handoff
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.extractor import Extracted, Extractor
 from compile_wiki.index.chroma import Index
 from compile_wiki.intake import Intake, Work
-from compile_wiki.learning import Candidate, Evidence, Learning
 from compile_wiki.llm.provider import ProviderModel, open_model
 from compile_wiki.llm.request import Model, Request
-from compile_wiki.logs import logging_to
-from compile_wiki.project import Project
 from compile_wiki.recall import outcomes
 from compile_wiki.reconcile import batch
 from compile_wiki.result import Result
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import MAX_TRIES, StoredChunk
 from compile_wiki.team import twins
-from compile_wiki.templates import Template
 from compile_wiki.upkeep import staleness
 
 # A backfill is reconciled in rounds, so that a budget that runs out midway has still bought learnings.

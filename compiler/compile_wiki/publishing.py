@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.learning import Learning
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import SAMPLES, Template
 from compile_wiki.llm.request import Model
-from compile_wiki.project import Project
 from compile_wiki.recall import snapshot
 from compile_wiki.reconcile import undo
 from compile_wiki.reconcile.curate import NEEDS_REVIEW
@@ -15,7 +16,6 @@ from compile_wiki.store import Store
 from compile_wiki.store.learnings import ChangeKind
 from compile_wiki.team import claude_md, view
 from compile_wiki.team.share import Report, Sharing
-from compile_wiki.templates import SAMPLES, Template
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.publish import EditedMeanwhile, layout, publish
 from compile_wiki.wiki.readback import read_back

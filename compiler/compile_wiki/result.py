@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.llm.ledger import Usage
 from compile_wiki.store.learnings import Step
 

@@ -9,12 +9,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from compile_wiki import config, environment
-from compile_wiki.errors import CompileWikiError, explain
-from compile_wiki.files import write_text
-from compile_wiki.hook import spool, team
-from compile_wiki.logs import FILE, logging_to
-from compile_wiki.project import Project, known_projects
+from compile_wiki.core import config, environment
+from compile_wiki.core.errors import CompileWikiError, explain
+from compile_wiki.core.files import write_text
+from compile_wiki.core.logs import FILE, logging_to
+from compile_wiki.core.project import Project, known_projects
+from compile_wiki.hook.shared import spool, team
 from compile_wiki.sources import find
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import Job

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from compile_wiki.learning import paths_in
+from compile_wiki.core.learning import paths_in
 from support.wiki import LINT, SECRETS
 
 

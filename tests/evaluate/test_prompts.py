@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from compile_wiki.templates import SAMPLES, Template, places
+from compile_wiki.core.templates import SAMPLES, Template, places
 from support.models import item
 from support.transcripts import Session
 

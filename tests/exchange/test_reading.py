@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from compile_wiki.core.text.dates import read_date
+from compile_wiki.core.text.lines import one_line
 from compile_wiki.exchange import condense
-from compile_wiki.exchange.dates import read_date
 from compile_wiki.exchange.passages import passages
-from compile_wiki.learning import one_line
 
 
 @pytest.mark.parametrize(

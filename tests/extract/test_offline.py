@@ -2,8 +2,9 @@ from collections import Counter
 
 import pytest
 
+from compile_wiki.core.learning import make_id
+from compile_wiki.core.text.lines import wording
 from compile_wiki.extract.offline import extract
-from compile_wiki.learning import make_id, wording
 from support import REPOSITORY
 from support.reading import CLIENT, REJECTED, ROOT, read
 from support.transcripts import Session

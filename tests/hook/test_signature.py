@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from compile_wiki.hook.signature import signature, telling_lines
+from compile_wiki.hook.shared.signature import signature, telling_lines
 
 # An output, then what fills its gaps: the first time, when it recurs, and in a look-alike.
 CASES = {

@@ -1,9 +1,10 @@
 import pytest
 
 from compile_wiki import publishing
-from compile_wiki.hook.snapshot import length
-from compile_wiki.learning import Learning, make_id, timestamp
-from compile_wiki.project import Project
+from compile_wiki.core.learning import Learning, make_id
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.hook.shared.snapshot import length
 from compile_wiki.store import open_store
 from support.hooks import end, fire, wait_for_worker
 from support.transcripts import Session

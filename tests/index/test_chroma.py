@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from compile_wiki.config import Settings
+from compile_wiki.core.config import Settings
+from compile_wiki.core.project import Project
 from compile_wiki.index import chroma
 from compile_wiki.index.chroma import Index
-from compile_wiki.project import Project
 from compile_wiki.store import open_store
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from compile_wiki import config
+from compile_wiki.core import config
 from support.hooks import fire
 from support.transcripts import Session
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from compile_wiki import config
 from compile_wiki.cli import main
+from compile_wiki.core import config
 from support.hooks import settings_path
 from support.models import item
 from support.transcripts import Session

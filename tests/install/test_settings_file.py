@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from compile_wiki.assets import PACKAGE, asset
+from compile_wiki.core.assets import PACKAGE, asset
 from compile_wiki.install import hooks
 from support.hooks import command_of, settings_path
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from compile_wiki.project import claude_config_dir, client_folder_name
+from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
 from support.hooks import fire, settings_path, wait_for_worker
 from support.transcripts import Session
 

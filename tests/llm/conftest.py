@@ -2,10 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from compile_wiki.config import Settings
+from compile_wiki.core.config import Settings
+from compile_wiki.core.project import Project
 from compile_wiki.llm import provider as provider_module
 from compile_wiki.llm.provider import open_model
-from compile_wiki.project import Project
 from support.groq_mock import mock_groq
 from support.provider import FakeProvider, in_turn
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from compile_wiki.config import Settings
-from compile_wiki.errors import MustWait, ProviderError
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import MustWait, ProviderError
 from compile_wiki.llm import ledger
 from compile_wiki.llm.ledger import Usage, forget_project, spend_by_day, spent_today
 from support.asking import EXPECTED, GOOD, request

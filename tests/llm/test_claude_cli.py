@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from compile_wiki.config import Settings
-from compile_wiki.errors import BadReply, MustWait, ProviderError, TooLarge
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import BadReply, MustWait, ProviderError, TooLarge
 from compile_wiki.llm.ledger import Usage, spent_today
 from compile_wiki.llm.provider import open_model
 from support.asking import EXPECTED, GOOD, request

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from compile_wiki.errors import BadReply, MustWait, ProviderError, TooLarge
+from compile_wiki.core.errors import BadReply, MustWait, ProviderError, TooLarge
 from compile_wiki.llm.ledger import Usage, spent_today
 from support.asking import EXPECTED, GOOD, request
 from support.provider import CutOff, Delay, HangUp, Prose, Raw, Refusal, Status

@@ -6,7 +6,7 @@ from email.utils import format_datetime
 
 import pytest
 
-from compile_wiki.errors import MustWait, ProviderError
+from compile_wiki.core.errors import MustWait, ProviderError
 from compile_wiki.llm.pace import Pace, seconds_until
 from support.asking import EXPECTED, GOOD, request
 from support.provider import Status, WithHeaders

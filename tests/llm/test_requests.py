@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import pytest
 
-from compile_wiki import config
-from compile_wiki.config import Settings
-from compile_wiki.errors import ProviderError
+from compile_wiki.core import config
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import ProviderError
 from compile_wiki.llm.ledger import Usage, spent_today
 from compile_wiki.llm.provider import REASK, open_model
 from compile_wiki.llm.request import estimate_tokens

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from compile_wiki.hook.snapshot import length
-from compile_wiki.learning import Learning
+from compile_wiki.core.learning import Learning
+from compile_wiki.hook.shared.snapshot import length
 from compile_wiki.recall.context import PER_TOPIC, choose, instruction_files
 from support.wiki import LINT, SAID_AT, SECRETS, TABS
 

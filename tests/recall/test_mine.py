@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from compile_wiki.config import Settings
-from compile_wiki.project import Project
+from compile_wiki.core.config import Settings
+from compile_wiki.core.project import Project
 from compile_wiki.recall import split
 from compile_wiki.recall.mine import MAX_BYTES, mine
 from compile_wiki.recall.search import search

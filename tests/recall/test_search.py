@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from compile_wiki import config
-from compile_wiki.config import Settings
-from compile_wiki.learning import Evidence, Learning, make_id, timestamp
-from compile_wiki.project import Project
+from compile_wiki.core import config
+from compile_wiki.core.config import Settings
+from compile_wiki.core.learning import Evidence, Learning, make_id
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import timestamp
 from compile_wiki.recall.mine import mine
 from compile_wiki.recall.search import Filters, search
 from compile_wiki.store import open_store

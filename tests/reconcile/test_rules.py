@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from compile_wiki.learning import Learning
+from compile_wiki.core.learning import Learning
 from compile_wiki.reconcile import rules
 from compile_wiki.reconcile.neighbours import Neighbour
 from support import REPOSITORY

@@ -1,5 +1,5 @@
-from compile_wiki.config import Settings
-from compile_wiki.learning import Evidence, Learning, make_id
+from compile_wiki.core.config import Settings
+from compile_wiki.core.learning import Evidence, Learning, make_id
 from compile_wiki.llm import ledger
 from compile_wiki.store import open_store
 from compile_wiki.store.failures import PastError

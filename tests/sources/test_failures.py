@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from compile_wiki.hook.signature import signature
+from compile_wiki.hook.shared.signature import signature
 from support.reading import CLIENT, ROOT, read
 from support.transcripts import Session
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from compile_wiki.sources.redact import Redactor
+from compile_wiki.core.text.redact import Redactor
 
 redact = Redactor()
 

@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from compile_wiki.config import Settings
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.index import embeddings
 
 os.environ["HF_HOME"] = str(Path(__file__).parents[2] / ".cache" / "huggingface")

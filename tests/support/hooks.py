@@ -7,8 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from compile_wiki.config import default_home
-from compile_wiki.project import claude_config_dir
+from compile_wiki.core.config import default_home
+from compile_wiki.hook.claude_code.folders import claude_config_dir
 
 
 @dataclass(frozen=True)

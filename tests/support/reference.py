@@ -5,7 +5,8 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from compile_wiki import cli, config
+from compile_wiki import cli
+from compile_wiki.core import config
 from compile_wiki.llm.defaults import DEFAULTS
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -5,8 +5,8 @@ import uuid
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from compile_wiki.learning import timestamp
-from compile_wiki.project import claude_config_dir, client_folder_name
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
 
 
 class Session:

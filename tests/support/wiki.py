@@ -4,7 +4,7 @@ import subprocess
 
 from compile_wiki import publishing
 from compile_wiki.cli.common import current_project
-from compile_wiki.learning import Learning, make_id
+from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.store import open_store
 from support.transcripts import Session
 

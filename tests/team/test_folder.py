@@ -2,7 +2,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from compile_wiki.learning import Learning, one_line
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.text.lines import one_line
 from compile_wiki.team import read_folder
 from compile_wiki.team.entry import parse, render
 from support.team import FOLDER, put

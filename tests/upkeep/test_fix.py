@@ -1,6 +1,6 @@
 import pytest
 
-from compile_wiki.learning import Evidence, make_id
+from compile_wiki.core.learning import Evidence, make_id
 from compile_wiki.store import open_store
 from support.code import findings
 from support.provider import Prose, Refusal, Status

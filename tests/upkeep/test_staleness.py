@@ -1,9 +1,11 @@
 import pytest
 
 from compile_wiki import publishing
-from compile_wiki.learning import Evidence, Learning, timestamp
+from compile_wiki.core.git import repository
+from compile_wiki.core.learning import Evidence, Learning
+from compile_wiki.core.text.dates import timestamp
 from compile_wiki.store import open_store
-from compile_wiki.upkeep import losses, repository
+from compile_wiki.upkeep import losses
 from support.code import commit, findings
 from support.wiki import SAID_AT, Wiki, git
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from compile_wiki.templates import Template
+from compile_wiki.core.templates import Template
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.memory_index import END, START
 from support.wiki import LINT, SECRETS, TABS

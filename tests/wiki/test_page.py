@@ -2,9 +2,10 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from compile_wiki.learning import Learning, one_line
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.text.lines import one_line
+from compile_wiki.core.text.markdown import escape, unescape
 from compile_wiki.store.pages import PageRecord, Summary
-from compile_wiki.wiki.markdown import escape, unescape
 from compile_wiki.wiki.page import parse
 from compile_wiki.wiki.render import Renderer
 from support.wiki import SAID_AT

@@ -10,7 +10,7 @@ from typing import Any
 import typer
 
 from compile_wiki.cli.common import warn
-from compile_wiki.errors import explain
+from compile_wiki.core.errors import explain
 
 # In the order that help shows them: the everyday ones first.
 COMMANDS = {
@@ -134,8 +134,8 @@ def _with_command_first(args: list[str]) -> list[str]:
 def _report_bug(error: Exception) -> str:
     import logging
 
-    from compile_wiki.config import default_home
-    from compile_wiki.logs import FILE, logging_to
+    from compile_wiki.core.config import default_home
+    from compile_wiki.core.logs import FILE, logging_to
 
     with logging_to(default_home()):
         logging.getLogger(__name__).error("A command failed.", exc_info=error)

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from compile_wiki.errors import UsageError
+from compile_wiki.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from compile_wiki.project import Project
+    from compile_wiki.core.project import Project
     from compile_wiki.store import Store
 
 ProjectOption = Annotated[
@@ -34,7 +34,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 def given_settings(**flags: str | None) -> dict[str, Any]:
     """The settings for this one command: the environment's, under its flags."""
-    from compile_wiki import config
+    from compile_wiki.core import config
 
     return config.from_environment() | {
         name: config.parse(name, text) for name, text in flags.items() if text
@@ -42,8 +42,8 @@ def given_settings(**flags: str | None) -> dict[str, Any]:
 
 
 def current_project(folder: Path | None, **flags: str | None) -> "Project":
-    from compile_wiki.config import default_home
-    from compile_wiki.project import Project
+    from compile_wiki.core.config import default_home
+    from compile_wiki.core.project import Project
 
     return Project.at(folder or Path.cwd(), default_home(), given_settings(**flags))
 

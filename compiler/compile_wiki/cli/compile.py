@@ -19,12 +19,12 @@ from compile_wiki.cli.common import (
     say_json,
     warn,
 )
-from compile_wiki.errors import UsageError
+from compile_wiki.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from compile_wiki.core.project import Project
     from compile_wiki.intake import Work
     from compile_wiki.llm.ledger import Usage
-    from compile_wiki.project import Project
     from compile_wiki.result import Result
 
 LARGE_CALLS, LARGE_DOLLARS = 50, 0.25
@@ -74,7 +74,7 @@ def run(
 def _date(text: str) -> str:
     from datetime import datetime
 
-    from compile_wiki.learning import timestamp
+    from compile_wiki.core.text.dates import timestamp
 
     try:
         return timestamp(datetime.fromisoformat(text).astimezone())
@@ -131,7 +131,7 @@ def _dry_run(project: "Project", work: "Work", show_requests: bool, as_json: boo
 
 def compile_and_report(project: "Project", work: "Work", as_json: bool = False) -> None:
     from compile_wiki import intake
-    from compile_wiki.hook.start import mark_looked
+    from compile_wiki.hook.events.session_start import mark_looked
     from compile_wiki.result import Result
     from compile_wiki.store import open_store
     from compile_wiki.upkeep import staleness

@@ -20,11 +20,11 @@ from compile_wiki.cli.common import (
     say_json,
     warn,
 )
-from compile_wiki.errors import UsageError
+from compile_wiki.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from compile_wiki.learning import Learning
-    from compile_wiki.project import Project
+    from compile_wiki.core.learning import Learning
+    from compile_wiki.core.project import Project
 
 
 def _report(project: "Project", id: str, done: str, as_json: bool) -> None:

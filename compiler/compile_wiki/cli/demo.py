@@ -20,12 +20,12 @@ def demo(
 
 def _show(scratch: Path, report: Path | None) -> None:
     from compile_wiki import intake, pipeline
-    from compile_wiki.assets import asset
     from compile_wiki.cli.read import start_context
     from compile_wiki.cli.report import write_report
-    from compile_wiki.config import Settings
-    from compile_wiki.files import read_text
-    from compile_wiki.project import Project
+    from compile_wiki.core.assets import asset
+    from compile_wiki.core.config import Settings
+    from compile_wiki.core.files import read_text
+    from compile_wiki.core.project import Project
     from compile_wiki.sources import find
     from compile_wiki.wiki.history import History
 

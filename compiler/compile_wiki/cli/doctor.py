@@ -6,7 +6,7 @@ import typer
 
 from compile_wiki.cli.common import JsonOption, ProjectOption, say, say_json
 from compile_wiki.cli.setup import download_model, saved_project
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError
 
 COLOURS = {"warning": "yellow", "fault": "red"}
 
@@ -17,8 +17,8 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Run the hooks and check all that they depend on. No provider is called."""
+    from compile_wiki.core.project import root_of
     from compile_wiki.install import checks
-    from compile_wiki.project import root_of
 
     if folder:
         root_of(folder)  # Wrong usage is not a finding.

@@ -18,10 +18,10 @@ from compile_wiki.cli.common import (
     say_json,
     warn,
 )
-from compile_wiki.errors import CompileWikiError, UsageError
+from compile_wiki.core.errors import CompileWikiError, UsageError
 
 if TYPE_CHECKING:
-    from compile_wiki.project import Project
+    from compile_wiki.core.project import Project
 
 PROMPT_HELP = "Try this prompt: the judge's if its name starts with `judge`, else extraction's."
 
@@ -56,7 +56,7 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score prompts and models on labelled transcripts."""
-    from compile_wiki.assets import asset
+    from compile_wiki.core.assets import asset
     from compile_wiki.evaluate import cases
     from compile_wiki.evaluate.scores import RATES, is_noise
     from compile_wiki.evaluate.trial import Trial

@@ -20,14 +20,14 @@ from compile_wiki.cli.common import (
     say_json,
 )
 from compile_wiki.cli.compile import LARGE_CALLS, LARGE_DOLLARS, describe_usage
-from compile_wiki.errors import UsageError
+from compile_wiki.core.errors import UsageError
 
 if TYPE_CHECKING:
+    from compile_wiki.core.project import Project
     from compile_wiki.exchange.notes import Source
     from compile_wiki.llm.ledger import Usage
     from compile_wiki.llm.provider import ProviderModel
     from compile_wiki.llm.request import Request
-    from compile_wiki.project import Project
 
 GlobalOption = Annotated[bool, typer.Option("--global", help="Your profile, and not the project.")]
 SHOWN_IDS = 6

@@ -21,9 +21,9 @@ from compile_wiki.cli.common import (
 from compile_wiki.cli.compile import LARGE_CALLS, LARGE_DOLLARS, describe_usage
 
 if TYPE_CHECKING:
+    from compile_wiki.core.project import Project
     from compile_wiki.llm.provider import ProviderModel
     from compile_wiki.llm.request import Request
-    from compile_wiki.project import Project
     from compile_wiki.result import Result
     from compile_wiki.upkeep.findings import Finding
 
@@ -64,7 +64,7 @@ def lint(
 
 
 def _fix(project: "Project", yes: bool) -> "Result":
-    from compile_wiki.logs import logging_to
+    from compile_wiki.core.logs import logging_to
     from compile_wiki.pipeline import open_models
     from compile_wiki.store import open_store
     from compile_wiki.upkeep.fix import fix

@@ -24,9 +24,10 @@ def mcp(folder: ProjectOption = None, home: Annotated[Path | None, typer.Option(
 def _server(folder: Path | None, home: Path | None) -> "MCPServer":
     from mcp.server import MCPServer
 
-    from compile_wiki import environment, mcp_server
-    from compile_wiki.config import default_home
-    from compile_wiki.hook.switches import is_off
+    from compile_wiki import mcp_server
+    from compile_wiki.core import environment
+    from compile_wiki.core.config import default_home
+    from compile_wiki.hook.shared.switches import is_off
 
     folder = (folder or Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".")).absolute()
     home = home or default_home()

@@ -16,10 +16,10 @@ from compile_wiki.cli.common import (
     say_diff,
     say_json,
 )
-from compile_wiki.errors import CompileWikiError, UsageError
+from compile_wiki.core.errors import CompileWikiError, UsageError
 
 if TYPE_CHECKING:
-    from compile_wiki.project import Project
+    from compile_wiki.core.project import Project
 
 SOURCES = ("this project", "all projects", "built in")
 
@@ -33,8 +33,8 @@ def prompts(
     yes: YesOption = False,
 ) -> None:
     """List, show, edit, diff or reset prompts and page templates."""
-    from compile_wiki.files import read_text
-    from compile_wiki.templates import SAMPLES, places
+    from compile_wiki.core.files import read_text
+    from compile_wiki.core.templates import SAMPLES, places
 
     project = current_project(folder)
     if action in ("show", "edit") and not name:
@@ -55,13 +55,13 @@ def prompts(
 
 
 def _in_use(project: "Project", name: str) -> Path:
-    from compile_wiki.templates import places
+    from compile_wiki.core.templates import places
 
     return next(path for path in places(project, name) if path.exists())
 
 
 def _list(project: "Project", names: list[str], as_json: bool) -> None:
-    from compile_wiki.templates import Template, places
+    from compile_wiki.core.templates import Template, places
 
     rows = []
     for name in names:
@@ -78,8 +78,8 @@ def _list(project: "Project", names: list[str], as_json: bool) -> None:
 def _diff(project: "Project", names: list[str]) -> str:
     from difflib import unified_diff
 
-    from compile_wiki.files import read_text
-    from compile_wiki.templates import places
+    from compile_wiki.core.files import read_text
+    from compile_wiki.core.templates import places
 
     lines: list[str] = []
     for name in names:
@@ -95,8 +95,8 @@ def _edit(project: "Project", name: str, override: Path) -> None:
     import shutil
     import subprocess
 
-    from compile_wiki.files import make_private, read_text, write_text
-    from compile_wiki.templates import Template
+    from compile_wiki.core.files import make_private, read_text, write_text
+    from compile_wiki.core.templates import Template
     from compile_wiki.wiki.render import Renderer
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")

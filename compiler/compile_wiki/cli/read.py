@@ -19,8 +19,8 @@ from compile_wiki.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from compile_wiki.learning import Learning
-    from compile_wiki.project import Project
+    from compile_wiki.core.learning import Learning
+    from compile_wiki.core.project import Project
     from compile_wiki.store import Store
 
 PUBLIC_FIELDS = (
@@ -50,8 +50,8 @@ def to_json(learning: "Learning", project: "Project", store: "Store") -> dict[st
 
 
 def start_context(project: "Project") -> str:
-    from compile_wiki.hook.snapshot import wrap
-    from compile_wiki.hook.start import HEADING, snapshots, start_entries
+    from compile_wiki.hook.events.session_start import HEADING, snapshots, start_entries
+    from compile_wiki.hook.shared.snapshot import wrap
 
     home, root = str(project.home), str(project.root)
     entries = start_entries(
@@ -154,7 +154,7 @@ def diff(
     as_json: JsonOption = False,
 ) -> None:
     """Show the latest change to the wiki."""
-    from compile_wiki.hook.start import mark_looked
+    from compile_wiki.hook.events.session_start import mark_looked
     from compile_wiki.wiki.history import History
 
     project = current_project(folder)

@@ -8,7 +8,7 @@ import typer
 from compile_wiki.cli.common import JsonOption, ProjectOption, current_project, reading, say, say_json
 
 if TYPE_CHECKING:
-    from compile_wiki.project import Project
+    from compile_wiki.core.project import Project
 
 
 def report(
@@ -29,7 +29,7 @@ def report(
 
 
 def write_report(project: "Project", path: Path | None) -> tuple[Path, dict[str, int]]:
-    from compile_wiki.files import make_private
+    from compile_wiki.core.files import make_private
     from compile_wiki.report import contents, document
 
     with reading(project.profile()) as profile, reading(project) as store:

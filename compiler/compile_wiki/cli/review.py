@@ -17,11 +17,11 @@ from compile_wiki.cli.common import (
     say_json,
 )
 from compile_wiki.cli.read import describe, to_json
-from compile_wiki.errors import UsageError
+from compile_wiki.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from compile_wiki.learning import Learning
-    from compile_wiki.project import Project
+    from compile_wiki.core.learning import Learning
+    from compile_wiki.core.project import Project
 
 KEYS = {"k": "keep", "e": "edit", "r": "reject", "p": "pin", "g": "global", "s": "skip", "q": "quit"}
 DONE = {"keep": "Kept.", "edit": "Reworded.", "reject": "Retired.", "pin": "Pinned."}
@@ -48,7 +48,7 @@ def review(
     yes: Annotated[bool, typer.Option("--yes", help="With no other decision, as --keep-all.")] = False,
 ) -> None:
     """Go through what is new or waiting, each beside its quote."""
-    from compile_wiki.hook.start import mark_looked
+    from compile_wiki.hook.events.session_start import mark_looked
 
     project = current_project(folder)
     flags = {"keep": keep, "reject": reject, "pin": pin, "global": make_global, "edit": edit and [edit[0]]}

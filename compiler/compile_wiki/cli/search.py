@@ -16,7 +16,7 @@ from compile_wiki.cli.common import (
     say_json,
     warn,
 )
-from compile_wiki.errors import UsageError
+from compile_wiki.core.errors import UsageError
 
 if TYPE_CHECKING:
     from compile_wiki.recall.search import Result

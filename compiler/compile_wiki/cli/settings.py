@@ -7,7 +7,7 @@ import typer
 
 from compile_wiki.cli.common import JsonOption, ProjectOption, current_project, say, say_json, warn
 from compile_wiki.cli.setup import saved_project, wiki_path
-from compile_wiki.errors import CompileWikiError, UsageError
+from compile_wiki.core.errors import CompileWikiError, UsageError
 
 if TYPE_CHECKING:
     from compile_wiki.install.choices import Choices
@@ -24,7 +24,7 @@ def configure(
     as_json: JsonOption = False,
 ) -> None:
     """Show or change settings."""
-    from compile_wiki import config
+    from compile_wiki.core import config
 
     match words or []:
         case [] | ["list"]:
@@ -47,7 +47,7 @@ def configure(
 
 
 def _values(folder: Path | None) -> dict[str, Any]:
-    from compile_wiki import config
+    from compile_wiki.core import config
 
     project = current_project(folder)
     has_key = config.api_key(project.home, project.settings)
@@ -57,7 +57,7 @@ def _values(folder: Path | None) -> dict[str, Any]:
 def _list(values: dict[str, Any], as_json: bool) -> None:
     import json
 
-    from compile_wiki.config import FIELDS
+    from compile_wiki.core.config import FIELDS
 
     if as_json:
         say_json(values)
@@ -69,9 +69,10 @@ def _list(values: dict[str, Any], as_json: bool) -> None:
 
 def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     """A value of None unsets."""
-    from compile_wiki import config, intake, pauses
+    from compile_wiki import intake
+    from compile_wiki.core import config, pauses
+    from compile_wiki.core.project import known_projects, root_of
     from compile_wiki.install.choices import Choices
-    from compile_wiki.project import known_projects, root_of
 
     choices = Choices(config.default_home(), root_of(folder or Path.cwd()))
     if name not in choices.shared | choices.own:  # A misspelt name in the file can be unset.
@@ -107,7 +108,7 @@ def _change_wiki(choices: "Choices", path: str) -> None:
 
 
 def _change_key(choices: "Choices", key: str | None) -> None:
-    from compile_wiki import config
+    from compile_wiki.core import config
     from compile_wiki.install.choices import save_key
 
     if key is not None:

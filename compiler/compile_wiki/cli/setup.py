@@ -18,10 +18,10 @@ from compile_wiki.cli.common import (
     warn,
 )
 from compile_wiki.cli.compile import compile_and_report, describe_estimate, estimate
-from compile_wiki.errors import CompileWikiError, UsageError
+from compile_wiki.core.errors import CompileWikiError, UsageError
 
 if TYPE_CHECKING:
-    from compile_wiki.project import Project
+    from compile_wiki.core.project import Project
 
 AllProjectsOption = Annotated[bool, typer.Option("--all-projects", help="Every project, not just this one.")]
 
@@ -40,8 +40,8 @@ BILLING = (
 
 def saved_project(folder: Path | None) -> "Project":
     """The project as hooks and the worker see it, without this command's COMPILE_WIKI_* settings."""
-    from compile_wiki.config import default_home
-    from compile_wiki.project import Project
+    from compile_wiki.core.config import default_home
+    from compile_wiki.core.project import Project
 
     return Project.at(folder or Path.cwd(), default_home())
 
@@ -113,7 +113,7 @@ def _ask_for_provider(project: "Project", given: dict[str, Any]) -> None:
     """Add to `given` what the user's choice still needs."""
     import os
 
-    from compile_wiki import config
+    from compile_wiki.core import config
     from compile_wiki.llm.defaults import DEFAULTS
 
     if "provider" not in given:
@@ -211,8 +211,8 @@ def uninstall(
     if not purge:
         say(f"The wiki in {project.wiki} is kept, as are the store, settings and keys in {project.home}.")
         return
+    from compile_wiki.core.project import known_projects
     from compile_wiki.erase.project import purge as erase
-    from compile_wiki.project import known_projects
 
     for each in (
         [*known_projects(project.home, excluded=True), project.profile()] if all_projects else [project]
@@ -224,7 +224,7 @@ def uninstall(
 
 def pause(folder: ProjectOption = None) -> None:
     """Stop learning and injecting in this project, until `resume`."""
-    from compile_wiki import pauses
+    from compile_wiki.core import pauses
     from compile_wiki.install.choices import Choices
 
     project = saved_project(folder)
@@ -235,7 +235,7 @@ def pause(folder: ProjectOption = None) -> None:
 
 def resume(folder: ProjectOption = None) -> None:
     """Go on after `pause`."""
-    from compile_wiki import pauses
+    from compile_wiki.core import pauses
     from compile_wiki.install.choices import Choices
 
     project = saved_project(folder)

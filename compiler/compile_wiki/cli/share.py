@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from compile_wiki.cli.common import JsonOption, ProjectOption, current_project, owner_of, say, say_json, warn
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError
 
 
 def share(

@@ -7,19 +7,20 @@ from functools import cached_property
 from pathlib import Path
 
 from compile_wiki import publishing
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Evidence, Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.lines import wording
+from compile_wiki.core.text.markdown import escape
 from compile_wiki.erase.history import rewrite
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.hook.encoding import encoding_of
+from compile_wiki.hook.shared.encoding import encoding_of
 from compile_wiki.index.chroma import Index
-from compile_wiki.learning import Evidence, Learning, wording
-from compile_wiki.project import Project
 from compile_wiki.recall import snapshot, tables
 from compile_wiki.reconcile.curate import Curator
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.erased import ERASED
 from compile_wiki.store.pages import Summary
 from compile_wiki.wiki.history import History
-from compile_wiki.wiki.markdown import escape
 from compile_wiki.wiki.page import Entry, parse
 
 SHORTEST_PART = 16  # A shorter reason or quote could be part of anything.

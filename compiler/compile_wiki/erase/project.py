@@ -4,13 +4,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from compile_wiki import config
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import remove_tree
-from compile_wiki.hook import spool, switches
+from compile_wiki.core import config
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import remove_tree
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared import spool, switches
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm import ledger
-from compile_wiki.project import Project
 from compile_wiki.store import open_store
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import OURS

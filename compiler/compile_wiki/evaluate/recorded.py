@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from compile_wiki.errors import BadReply, CompileWikiError, UsageError
-from compile_wiki.files import make_private, read_text, write_text
-from compile_wiki.learning import fingerprint
+from compile_wiki.core.errors import BadReply, CompileWikiError, UsageError
+from compile_wiki.core.files import make_private, read_text, write_text
+from compile_wiki.core.learning import fingerprint
 from compile_wiki.llm.ledger import Usage
 from compile_wiki.llm.request import Model, Reply, Request, estimate_tokens
 from compile_wiki.llm.schema import parse_reply, schema_json

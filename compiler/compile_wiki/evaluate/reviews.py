@@ -5,11 +5,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import make_private, write_text
+from compile_wiki.core.learning import Evidence, Learning
 from compile_wiki.evaluate.cases import GOLD
-from compile_wiki.files import make_private, write_text
-from compile_wiki.hook.keywords import content_words
-from compile_wiki.learning import Evidence, Learning
+from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.store import Store
 
 TERMS = 3

@@ -7,25 +7,26 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from compile_wiki.errors import CompileWikiError, ProviderError
+from compile_wiki.core.errors import CompileWikiError, ProviderError
+from compile_wiki.core.files import make_private, write_text
+from compile_wiki.core.learning import Learning, make_id
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template, places
+from compile_wiki.core.text.lines import one_line
 from compile_wiki.evaluate.cases import Case, Cases, LabelledPair
 from compile_wiki.evaluate.recorded import Conditions, RecordedModel
 from compile_wiki.evaluate.scores import Finding, Scores
 from compile_wiki.extract.ground import NO_QUOTE
-from compile_wiki.files import make_private, write_text
 from compile_wiki.index.chroma import Index
 from compile_wiki.index.embeddings import model_folder
 from compile_wiki.intake import Work
-from compile_wiki.learning import Learning, make_id, one_line
 from compile_wiki.llm.request import Model
 from compile_wiki.pipeline import Compile, Progress, open_models
-from compile_wiki.project import Project
 from compile_wiki.reconcile.judge import Pair, judge
 from compile_wiki.reconcile.neighbours import Neighbour
 from compile_wiki.result import Result
 from compile_wiki.sources import find
 from compile_wiki.store import Store, open_store
-from compile_wiki.templates import Template, places
 
 STAGES = ("extract", "judge")
 REPLAY_TOKENS = 24_000  # The size of a request when no provider is chosen to set one.

@@ -3,12 +3,12 @@
 from itertools import count
 from pathlib import Path
 
+from compile_wiki.core.files import read_text, saved_like, write_text
+from compile_wiki.core.learning import fingerprint
+from compile_wiki.core.project import Project
 from compile_wiki.exchange.find import ARCHIVE
 from compile_wiki.exchange.markdown_file import is_index, pointed_at
 from compile_wiki.exchange.notes import Source
-from compile_wiki.files import read_text, saved_like, write_text
-from compile_wiki.learning import fingerprint
-from compile_wiki.project import Project
 from compile_wiki.store import Store
 
 ORIGINALS = "archived_originals"

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from compile_wiki.core.learning import Kind
+from compile_wiki.core.text.lines import clip
+from compile_wiki.core.text.sentences import sentences
 from compile_wiki.exchange.notes import Draft
 from compile_wiki.exchange.passages import Passage
 from compile_wiki.extract.ground import MAX_CHARS
-from compile_wiki.extract.sentences import sentences
-from compile_wiki.hook.keywords import content_words
-from compile_wiki.learning import Kind
-from compile_wiki.sources.passages import clip
+from compile_wiki.hook.shared.keywords import content_words
 
 STATEMENT_CHARS = 360
 WHOLE_CHARS = 500  # One longer entry reads better than two halves.

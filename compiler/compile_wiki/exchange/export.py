@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
 from compile_wiki.exchange import records
 from compile_wiki.exchange.records import Delivery, Entry, Erasure, Header, Page, Record, TopicSummary
-from compile_wiki.learning import Learning
-from compile_wiki.project import Project
 from compile_wiki.store import Store
 from compile_wiki.store.pages import Summary
 

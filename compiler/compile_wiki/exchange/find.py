@@ -3,14 +3,14 @@
 import os
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError, UsageError, explain
+from compile_wiki.core.errors import CompileWikiError, UsageError, explain
+from compile_wiki.core.files import read_jsonl, read_text
+from compile_wiki.core.learning import fingerprint
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.redact import Redactor
 from compile_wiki.exchange import markdown_file, memory_log
 from compile_wiki.exchange.notes import Source, tidied
 from compile_wiki.exchange.records import is_export
-from compile_wiki.files import read_jsonl, read_text
-from compile_wiki.learning import fingerprint
-from compile_wiki.project import Project
-from compile_wiki.sources.redact import Redactor
 from compile_wiki.wiki.page import parse
 from compile_wiki.wiki.readback import page_files
 

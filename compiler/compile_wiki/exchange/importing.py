@@ -4,19 +4,19 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from compile_wiki import publishing
-from compile_wiki.errors import ProviderError
+from compile_wiki.core.errors import ProviderError
+from compile_wiki.core.learning import Candidate, Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template
 from compile_wiki.exchange.notes import Note, Source, hold
 from compile_wiki.exchange.propose import Proposer, arrange
 from compile_wiki.extract.extractor import offered_topics
 from compile_wiki.index.chroma import Index
-from compile_wiki.learning import Candidate, Learning
 from compile_wiki.llm.request import Model
-from compile_wiki.project import Project
 from compile_wiki.reconcile import batch
 from compile_wiki.reconcile.apply import IN_USE, REREAD
 from compile_wiki.reconcile.curate import reopen, successor, supersede
 from compile_wiki.store import Store, open_store
-from compile_wiki.templates import Template
 
 
 class Import:

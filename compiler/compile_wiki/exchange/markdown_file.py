@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote
 
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Kind, Trust
+from compile_wiki.core.text.dates import read_date, timestamp
+from compile_wiki.core.text.lines import one_line
 from compile_wiki.exchange import condense
-from compile_wiki.exchange.dates import read_date
 from compile_wiki.exchange.notes import Note
 from compile_wiki.exchange.passages import Passage, passages
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.learning import Kind, Trust, one_line, timestamp
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.page import split_frontmatter
 

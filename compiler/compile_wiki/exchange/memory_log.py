@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.exchange.dates import read_date
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import KINDS, Kind, Trust
+from compile_wiki.core.text.dates import read_date, timestamp
+from compile_wiki.core.text.lines import clip, one_line
 from compile_wiki.exchange.notes import Draft, Note, tidied
 from compile_wiki.extract.ground import MAX_CHARS
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.hook.keywords import words
-from compile_wiki.learning import KINDS, Kind, Trust, one_line, timestamp
-from compile_wiki.sources.passages import clip
+from compile_wiki.hook.shared.keywords import words
 
 KINDS_BY_TYPE: dict[str, Kind] = {kind: kind for kind in KINDS} | {
     "user": "preference",

@@ -5,7 +5,8 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compile_wiki.learning import Kind, Learning, Trust, fingerprint, wording
+from compile_wiki.core.learning import Kind, Learning, Trust, fingerprint
+from compile_wiki.core.text.lines import wording
 
 
 def hold(new: Learning, other: Learning) -> None:

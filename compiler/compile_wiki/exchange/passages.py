@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from compile_wiki.learning import one_line
-from compile_wiki.wiki.markdown import pieces, unescape
+from compile_wiki.core.text.lines import one_line
+from compile_wiki.core.text.markdown import pieces, unescape
 
 MAX_CODE_CHARS = 300
 SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "ps1", "cmd")

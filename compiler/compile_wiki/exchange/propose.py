@@ -8,18 +8,20 @@ from typing import Any
 
 from pydantic import BaseModel, field_validator
 
-from compile_wiki.errors import BadReply
+from compile_wiki.core.errors import BadReply
+from compile_wiki.core.learning import GENERAL, Candidate, Evidence, Learning, Role, make_id
+from compile_wiki.core.templates import Template
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.lines import wording
 from compile_wiki.exchange.notes import Note, Source
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.ground import Ungrounded, doubt, ground, relative_path
 from compile_wiki.extract.schema import Item, valid_items
 from compile_wiki.extract.sentences import files_in
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.learning import GENERAL, Candidate, Evidence, Learning, Role, make_id, timestamp, wording
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.llm.schema import schema_json
 from compile_wiki.sources.digest import Line
-from compile_wiki.templates import Template
 from compile_wiki.wiki.publish import OWN_PAGE_AT
 
 MAX_TOPICS = 7  # The general page makes eight.

@@ -11,11 +11,12 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.exchange.dates import read_date
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_jsonl
+from compile_wiki.core.learning import ID_PATTERN, Evidence, Learning, topic_name
+from compile_wiki.core.text.dates import read_date
+from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import relative_path
-from compile_wiki.files import read_jsonl
-from compile_wiki.learning import ID_PATTERN, Evidence, Learning, one_line, topic_name
 from compile_wiki.store.failures import PastError
 from compile_wiki.store.handoffs import Handoff
 from compile_wiki.store.pages import Summary

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from compile_wiki import publishing
-from compile_wiki.errors import UsageError
+from compile_wiki.core.errors import UsageError
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.redact import Redactor
 from compile_wiki.exchange import records
 from compile_wiki.exchange.export import DECIDED, decided_at
 from compile_wiki.exchange.notes import Source, hold
 from compile_wiki.exchange.records import Delivery, Entry, Erasure, Page, Record, TopicSummary
 from compile_wiki.index.chroma import Index
-from compile_wiki.learning import Learning
-from compile_wiki.project import Project
 from compile_wiki.reconcile import neighbours, rules
 from compile_wiki.reconcile.apply import IN_USE, REREAD
-from compile_wiki.sources.redact import Redactor
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.failures import PastError
 from compile_wiki.store.handoffs import Handoff

@@ -5,7 +5,7 @@ from dataclasses import replace
 from compile_wiki.extract import cues
 from compile_wiki.extract.finds import Find, Turn
 from compile_wiki.extract.sentences import is_prose, reply_sentences, without_opening
-from compile_wiki.hook.keywords import terms
+from compile_wiki.hook.shared.keywords import terms
 
 _TERSE = 4  # With fewer terms than this, a proposal may not name its subject.
 

@@ -2,7 +2,7 @@
 
 import re
 
-from compile_wiki.learning import Kind
+from compile_wiki.core.learning import Kind
 
 
 def words(pattern: str) -> re.Pattern[str]:

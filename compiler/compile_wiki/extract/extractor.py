@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Candidate
+from compile_wiki.core.templates import Template
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.ground import Ungrounded, ground
-from compile_wiki.learning import Candidate
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.llm.schema import schema_json
-from compile_wiki.templates import Template
 
 if TYPE_CHECKING:
     from compile_wiki.extract.schema import Extraction, Handoff

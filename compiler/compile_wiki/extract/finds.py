@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from compile_wiki.learning import Kind
+from compile_wiki.core.learning import Kind
 from compile_wiki.sources.digest import Line
 
 

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from compile_wiki.core.learning import Kind
+from compile_wiki.core.text.lines import clip
+from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract import cues, signals
 from compile_wiki.extract.context import with_context
 from compile_wiki.extract.finds import Find, Turn
@@ -11,18 +14,16 @@ from compile_wiki.extract.sentences import (
     MAX_STATEMENT,
     finished,
     is_prose,
-    sentences,
     span,
     split_reason,
     thoughts,
     without_opening,
     without_quotations,
 )
-from compile_wiki.hook.keywords import terms
-from compile_wiki.learning import Kind
+from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.sources.commands import actions, interchangeable
 from compile_wiki.sources.digest import Line
-from compile_wiki.sources.passages import PASTED, clip
+from compile_wiki.sources.passages import PASTED
 from compile_wiki.sources.speech import REMEMBER
 from compile_wiki.sources.tools import SHELLS
 

@@ -5,19 +5,10 @@ import unicodedata
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from compile_wiki.core.learning import Candidate, Evidence, Learning, Role, Trust, make_id, topic_name
+from compile_wiki.core.text.lines import one_line, wording
 from compile_wiki.extract.chunk import Chunk
-from compile_wiki.hook.keywords import words
-from compile_wiki.learning import (
-    Candidate,
-    Evidence,
-    Learning,
-    Role,
-    Trust,
-    make_id,
-    one_line,
-    topic_name,
-    wording,
-)
+from compile_wiki.hook.shared.keywords import words
 from compile_wiki.sources.digest import Line
 from compile_wiki.sources.passages import PASTED
 

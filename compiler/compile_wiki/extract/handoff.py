@@ -3,9 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
-from compile_wiki.learning import one_line
+from compile_wiki.core.text.lines import clip, one_line
 from compile_wiki.sources.digest import Digest, Line
-from compile_wiki.sources.passages import clip
 from compile_wiki.store.handoffs import Handoffs
 
 if TYPE_CHECKING:

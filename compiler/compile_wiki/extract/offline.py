@@ -4,17 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from compile_wiki.core.learning import Candidate, Evidence, Learning, Role, Trust, make_id
+from compile_wiki.core.text.lines import GAP, clip, wording
 from compile_wiki.extract import cues
 from compile_wiki.extract.finds import Find, turns
 from compile_wiki.extract.from_assistant import from_assistant
 from compile_wiki.extract.from_person import from_person
 from compile_wiki.extract.sentences import files_in, finished
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.learning import Candidate, Evidence, Learning, Role, Trust, make_id, wording
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure, Line
 from compile_wiki.sources.failures import ERROR_BREAK
-from compile_wiki.sources.passages import GAP, clip
 
 _MAX_PROPOSALS: dict[Role, int] = {"user": 4, "assistant": 2, "tool": 2}  # For one session's lines.
 _TRUST: dict[Role, Trust] = {"user": "user", "assistant": "assistant", "tool": "observed"}

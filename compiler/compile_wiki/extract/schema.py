@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError, field_validator
 
-from compile_wiki.learning import Kind
+from compile_wiki.core.learning import Kind
 
 
 def valid_items(schema: type[BaseModel], items: Any) -> Any:

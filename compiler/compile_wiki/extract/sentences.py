@@ -2,15 +2,15 @@
 
 import re
 
+from compile_wiki.core.text.lines import GAP
+from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract.cues import WHAT_IF
-from compile_wiki.sources.passages import GAP
 
 MAX_STATEMENT = 320
 
 _NEW_SUBJECT = re.compile(r"(?i)(?:oh,? )?(?:also|and|btw|by the way|anyway|one more thing|separately)\b")
 _LAYOUT = re.compile(r"```.*?(?:```|$)|(?:^| )(?:\d\.|#{2,}|\|)(?: |$)")
 _BLOCK = re.compile(rf"{_LAYOUT.pattern}|(?<=:) - | - (?=[*`A-Z])")
-_END = re.compile(r"`[^`]*`|\b(?:e\.g|i\.e|etc|vs)\.|^\d+\.|: 1\.|(?P<end>[.!?]++[\"')*]*(?= |$)|[。！？])")
 _OPENING = re.compile(
     r"(?:(?:[-*•#]+|\d{1,2}[.)]) +|\*\*"
     r"|(?:no+|nope|nah|yes|yeah|wait|stop|hey|hmm+|ugh|oh|ah|well|right|good|great|fine|thanks|sorry|again|now"
@@ -37,13 +37,6 @@ _FILE = re.compile(
     r"|sh|sql|md|json|toml|ya?ml|ini|cfg|css|html|lock|proto))(?![\w/])"
 )
 _NOT_FILES = {"node.js", "next.js", "vue.js", "nuxt.js", "three.js", "d3.js", "express.js", "chart.js"}
-
-
-def sentences(text: str) -> list[str]:
-    """Each is a span of the text. A full stop inside `code` ends nothing."""
-    ends = [found.end() for found in _END.finditer(text) if found["end"]]
-    spans = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
-    return [span for span in spans if span]
 
 
 def reply_sentences(reply: str) -> list[str]:

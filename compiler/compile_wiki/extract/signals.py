@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from re import Pattern
 from typing import NamedTuple
 
+from compile_wiki.core.learning import Kind
 from compile_wiki.extract import cues
 from compile_wiki.extract.cues import words
-from compile_wiki.learning import Kind
 
 WORTH_PROPOSING = 3
 

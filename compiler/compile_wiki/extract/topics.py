@@ -2,7 +2,7 @@
 
 import re
 
-from compile_wiki.learning import GENERAL
+from compile_wiki.core.learning import GENERAL
 
 # On a tie the earlier topic wins.
 _WORDS = {

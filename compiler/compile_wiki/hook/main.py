@@ -4,8 +4,8 @@ import os
 import sys
 import time
 
-from compile_wiki.hook import spool, switches
-from compile_wiki.hook.identity import project_of
+from compile_wiki.hook.shared import spool, switches
+from compile_wiki.hook.shared.identity import project_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,11 +41,11 @@ def _run(home: str, event: str, raw: bytes) -> None:
     if event in QUEUEING:
         spool.queue(home, event, project, raw)
     elif event == "SessionStart":
-        from compile_wiki.hook.start import session_start
+        from compile_wiki.hook.events.session_start import session_start
 
         _answer(event, *session_start(home, project, folder, settings, _parse(raw)))
     else:
-        from compile_wiki.hook.recall import recall
+        from compile_wiki.hook.shared.recall import recall
 
         _answer(event, recall(home, project, folder, event, _parse(raw)))
 

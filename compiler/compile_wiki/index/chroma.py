@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from compile_wiki.files import write_text
-from compile_wiki.hook.snapshot import stamp
+from compile_wiki.core.files import write_text
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared.snapshot import stamp
 from compile_wiki.index import embeddings
 from compile_wiki.index.client import connect
-from compile_wiki.project import Project
 from compile_wiki.store import Store
 from compile_wiki.store.documents import TYPES, Document, Type
 

@@ -10,17 +10,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from compile_wiki import environment, publishing
-from compile_wiki.errors import CompileWikiError, explain
-from compile_wiki.files import read_text
-from compile_wiki.hook import spool, switches
-from compile_wiki.hook.start import STUCK_SECONDS
+from compile_wiki import publishing
+from compile_wiki.core import environment
+from compile_wiki.core.errors import CompileWikiError, explain
+from compile_wiki.core.files import read_text
+from compile_wiki.core.git.run import run_git
+from compile_wiki.core.project import Project
+from compile_wiki.hook.claude_code.folders import claude_config_dir
+from compile_wiki.hook.events.session_start import STUCK_SECONDS
+from compile_wiki.hook.shared import spool, switches
 from compile_wiki.index.chroma import NO_MODEL, Index
 from compile_wiki.install import client, hooks
 from compile_wiki.install.claude_settings import ClaudeSettings, Json
-from compile_wiki.project import Project, claude_config_dir
 from compile_wiki.store import open_store
-from compile_wiki.wiki.history import run_git
 
 RECENT_SECONDS = 7 * 86400
 PATIENCE_SECONDS = 30

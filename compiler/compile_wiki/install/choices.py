@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from compile_wiki import config
-from compile_wiki.config import PROVIDER_BOUND, Settings
-from compile_wiki.errors import UsageError
+from compile_wiki.core import config
+from compile_wiki.core.config import PROVIDER_BOUND, Settings
+from compile_wiki.core.errors import UsageError
 
 PROVIDER_CHOICE = ("provider", *PROVIDER_BOUND)
 

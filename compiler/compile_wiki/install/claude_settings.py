@@ -6,9 +6,9 @@ import re
 from copy import deepcopy
 from typing import Any
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import make_private, read_text, saved_like, write_bytes
-from compile_wiki.project import claude_config_dir
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import make_private, read_text, saved_like, write_bytes
+from compile_wiki.hook.claude_code.folders import claude_config_dir
 
 Json = dict[str, Any]
 

@@ -6,9 +6,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import read_text
-from compile_wiki.project import Project
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_text
+from compile_wiki.core.project import Project
 from compile_wiki.sources import find
 
 OLDEST = "2.1.139"  # Earlier ones ignore a hook's `args`.

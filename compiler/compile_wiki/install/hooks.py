@@ -5,9 +5,9 @@ import os
 import sys
 from pathlib import Path
 
-from compile_wiki.assets import PACKAGE, asset
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import read_text
+from compile_wiki.core.assets import PACKAGE, asset
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_text
 from compile_wiki.install.claude_settings import ClaudeSettings, Json
 
 ENTRY_POINT = "compile_wiki.hook.main"  # Every version's launcher names it.

@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
-from compile_wiki import config, pauses, publishing
-from compile_wiki.errors import UsageError
-from compile_wiki.files import read_text, remove_tree, write_text
+from compile_wiki import publishing
+from compile_wiki.core import config, pauses
+from compile_wiki.core.errors import UsageError
+from compile_wiki.core.files import read_text, remove_tree, write_text
+from compile_wiki.core.git.run import run_git
+from compile_wiki.core.project import Project
 from compile_wiki.install import setup, wiki_folder
 from compile_wiki.install.choices import Choices
 from compile_wiki.install.claude_settings import ClaudeSettings
-from compile_wiki.project import Project
 from compile_wiki.store import open_store
-from compile_wiki.wiki.history import History, run_git
+from compile_wiki.wiki.history import History
 
 
 def relink(project: Project, former: Path) -> list[str]:

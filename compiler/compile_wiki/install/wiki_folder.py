@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from compile_wiki import config, intake, publishing
-from compile_wiki.errors import UsageError
-from compile_wiki.files import make_private, read_text
+from compile_wiki import intake, publishing
+from compile_wiki.core import config
+from compile_wiki.core.errors import UsageError
+from compile_wiki.core.files import make_private, read_text
+from compile_wiki.core.project import Project
 from compile_wiki.install.claude_settings import ClaudeSettings
-from compile_wiki.project import Project
 from compile_wiki.store import open_store
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History

@@ -7,8 +7,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from compile_wiki.config import Settings
-from compile_wiki.files import make_private, put_in_place, write_draft
+from compile_wiki.core.config import Settings
+from compile_wiki.core.files import make_private, put_in_place, write_draft
 from compile_wiki.llm.request import Reply, Request
 from compile_wiki.llm.schema import parse_reply, schema_json
 

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.config import Settings
+from compile_wiki.core.config import Settings
 from compile_wiki.llm.outcome import Kind, Outcome, kind_of_error
 from compile_wiki.llm.request import Request
 

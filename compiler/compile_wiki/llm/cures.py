@@ -4,12 +4,12 @@ import os
 import shutil
 from urllib.parse import urlsplit
 
-from compile_wiki import config
-from compile_wiki.config import Settings
-from compile_wiki.errors import BadReply, CompileWikiError, ProviderError, TooLarge
+from compile_wiki.core import config
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import BadReply, CompileWikiError, ProviderError, TooLarge
+from compile_wiki.core.project import Project
 from compile_wiki.llm.defaults import DEFAULTS
 from compile_wiki.llm.outcome import Kind, Outcome
-from compile_wiki.project import Project
 
 
 def checked_key(project: Project, settings: Settings) -> str:

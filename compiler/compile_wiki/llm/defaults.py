@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from compile_wiki.config import Settings
+from compile_wiki.core.config import Settings
 
 
 @dataclass(frozen=True)

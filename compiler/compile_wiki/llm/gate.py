@@ -3,14 +3,14 @@
 import threading
 import time
 
-from compile_wiki.config import Settings
-from compile_wiki.errors import CompileWikiError, MustWait
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import CompileWikiError, MustWait
+from compile_wiki.core.project import Project
 from compile_wiki.llm import ledger
 from compile_wiki.llm.defaults import DEFAULTS
 from compile_wiki.llm.ledger import Usage
 from compile_wiki.llm.outcome import Outcome
 from compile_wiki.llm.pace import Pace
-from compile_wiki.project import Project
 
 LONGEST_WAIT = 75.0  # Seconds. It outlasts a per-minute limit; a longer wait is left to the queue.
 

@@ -9,9 +9,9 @@ from dataclasses import astuple, dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from compile_wiki.config import Settings
-from compile_wiki.errors import MustWait, ProviderError
-from compile_wiki.files import make_private
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import MustWait, ProviderError
+from compile_wiki.core.files import make_private
 
 LEDGER = "spend.db"
 VERSION = 1

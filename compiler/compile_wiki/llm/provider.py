@@ -6,8 +6,9 @@ import time
 from dataclasses import replace
 from typing import Any, Protocol
 
-from compile_wiki.config import Settings
-from compile_wiki.errors import ProviderError
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import ProviderError
+from compile_wiki.core.project import Project
 from compile_wiki.llm.cache import ReplyCache
 from compile_wiki.llm.cures import checked_key, error_for
 from compile_wiki.llm.defaults import price_of, with_defaults
@@ -17,7 +18,6 @@ from compile_wiki.llm.outcome import BAD_REPLIES, FATAL, MAY_BE_BILLED, OUTAGES,
 from compile_wiki.llm.pace import seconds_until
 from compile_wiki.llm.request import Reply, Request, estimate_tokens
 from compile_wiki.llm.schema import parse_reply, schema_json
-from compile_wiki.project import Project
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import instructor
 from instructor.core import IncompleteOutputException, InstructorRetryException
 from pydantic import BaseModel, create_model
 
-from compile_wiki.config import Settings
+from compile_wiki.core.config import Settings
 from compile_wiki.llm.defaults import known_model
 from compile_wiki.llm.outcome import Kind, Outcome, kind_of_error
 from compile_wiki.llm.request import Request

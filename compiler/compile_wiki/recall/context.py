@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import read_text
-from compile_wiki.hook.keywords import words
-from compile_wiki.hook.snapshot import MAX_CHARS
-from compile_wiki.learning import Learning
-from compile_wiki.project import Project, claude_config_dir
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_text
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.hook.claude_code.folders import claude_config_dir
+from compile_wiki.hook.shared.keywords import words
+from compile_wiki.hook.shared.snapshot import MAX_CHARS
 from compile_wiki.wiki import memory_index
 
 PER_TOPIC = 8

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from compile_wiki.hook.keywords import content_words
-from compile_wiki.learning import Learning, wording
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.text.lines import wording
+from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.store import Store
 
 NodeType = Literal["file", "error", "fix", "learning", "component"]

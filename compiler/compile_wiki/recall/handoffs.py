@@ -4,12 +4,12 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from compile_wiki.files import write_text
-from compile_wiki.project import Project
+from compile_wiki.core.files import write_text
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.markdown import escape
 from compile_wiki.recall.context import as_text
 from compile_wiki.store import Store
 from compile_wiki.store.handoffs import Handoff
-from compile_wiki.wiki.markdown import escape
 
 LATEST = 15
 CHANGELOG_SESSIONS = 500

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError, UsageError
-from compile_wiki.files import read_text
-from compile_wiki.hook.switches import is_excluded
+from compile_wiki.core.errors import CompileWikiError, UsageError
+from compile_wiki.core.files import read_text
+from compile_wiki.core.learning import fingerprint
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.redact import Redactor
+from compile_wiki.hook.shared.switches import is_excluded
 from compile_wiki.index.chroma import Index
-from compile_wiki.learning import fingerprint
-from compile_wiki.project import Project
 from compile_wiki.recall.split import passages
 from compile_wiki.recall.walk import walk
-from compile_wiki.sources.redact import Redactor
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.mined import MinedFile
 

@@ -5,9 +5,10 @@ import time
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from compile_wiki.hook import deliveries
-from compile_wiki.learning import ID_PATTERN, timestamp
-from compile_wiki.project import Project
+from compile_wiki.core.learning import ID_PATTERN
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.hook.shared import deliveries
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Step
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from compile_wiki.hook.keywords import STOP_WORDS, stem, words
-from compile_wiki.learning import one_line
+from compile_wiki.core.text.lines import one_line
+from compile_wiki.hook.shared.keywords import STOP_WORDS, stem, words
 
 MAX_TERMS = 64
 MAX_NAMES = 8

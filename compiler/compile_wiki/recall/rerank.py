@@ -5,15 +5,15 @@ from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template
+from compile_wiki.core.text.lines import one_line
+from compile_wiki.core.text.redact import Redactor
 from compile_wiki.extract.schema import valid_items
-from compile_wiki.learning import one_line
 from compile_wiki.llm.provider import open_model
 from compile_wiki.llm.request import Request, estimate_tokens
-from compile_wiki.project import Project
 from compile_wiki.recall.shelf import Result
-from compile_wiki.sources.redact import Redactor
-from compile_wiki.templates import Template
 
 BEST = 10
 SHOWN_CHARS = 800

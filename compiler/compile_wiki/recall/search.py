@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from compile_wiki.project import Project, known_projects
+from compile_wiki.core.project import Project, known_projects
 from compile_wiki.recall import ranking
 from compile_wiki.recall.query import Query
 from compile_wiki.recall.shelf import Filters, Result, Shelf

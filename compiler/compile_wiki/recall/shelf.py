@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from compile_wiki.errors import UsageError
-from compile_wiki.learning import KINDS, Learning, topic_name
-from compile_wiki.project import Project
+from compile_wiki.core.errors import UsageError
+from compile_wiki.core.learning import KINDS, Learning, topic_name
+from compile_wiki.core.project import Project
 from compile_wiki.recall.tables import fix_to_tell
 from compile_wiki.store import Store
 from compile_wiki.store.documents import Document, Type

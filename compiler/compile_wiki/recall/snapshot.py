@@ -5,14 +5,14 @@ import time
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.files import read_text, write_text
-from compile_wiki.hook.snapshot import FILE, FORMAT, Snapshot, stamp
-from compile_wiki.hook.switches import CONFIG
-from compile_wiki.learning import Learning
-from compile_wiki.project import Project
+from compile_wiki.core.files import read_text, write_text
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import places
+from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
+from compile_wiki.hook.shared.switches import CONFIG
 from compile_wiki.recall import context, handoffs, tables
 from compile_wiki.store import Store
-from compile_wiki.templates import places
 from compile_wiki.wiki.publish import layout
 from compile_wiki.wiki.render import Renderer
 

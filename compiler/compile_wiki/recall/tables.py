@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from compile_wiki.hook.keywords import terms
-from compile_wiki.hook.recall import FILE
-from compile_wiki.learning import Learning
-from compile_wiki.project import Project
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared.keywords import terms
+from compile_wiki.hook.shared.recall import FILE
 from compile_wiki.recall.context import as_text
 from compile_wiki.store import Store
 from compile_wiki.store.failures import PastError

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import read_text
-from compile_wiki.hook.switches import is_excluded
-from compile_wiki.project import Project
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_text
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared.switches import is_excluded
 
 TOOLS_FOLDERS = {".git", ".hg", ".svn", ".venv", "__pycache__", "node_modules"}
 _SECRET = re.compile(

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from compile_wiki.core.learning import Candidate, Learning
+from compile_wiki.core.templates import Template
+from compile_wiki.core.text.dates import timestamp
 from compile_wiki.index.chroma import Index
-from compile_wiki.learning import Candidate, Learning, timestamp
 from compile_wiki.llm.request import Model
 from compile_wiki.reconcile import neighbours
 from compile_wiki.reconcile.apply import REREAD, Reconciler, rereadable
@@ -12,7 +14,6 @@ from compile_wiki.reconcile.judge import Pair, judge
 from compile_wiki.reconcile.rules import Relation
 from compile_wiki.store import Store
 from compile_wiki.store.erased import ERASED
-from compile_wiki.templates import Template
 
 
 @dataclass

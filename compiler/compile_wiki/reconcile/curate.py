@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.learning import Learning, Status, make_id, timestamp, wording
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Learning, Status, make_id
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.lines import wording
 from compile_wiki.reconcile import neighbours, rules
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Learnings

@@ -5,13 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 
-from compile_wiki.errors import BadReply, TooLarge
-from compile_wiki.learning import Learning, wording
+from compile_wiki.core.errors import BadReply, TooLarge
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.templates import Template
+from compile_wiki.core.text.lines import wording
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.reconcile import rules
 from compile_wiki.reconcile.neighbours import Neighbour
 from compile_wiki.reconcile.rules import Relation
-from compile_wiki.templates import Template
 
 PAIRS_PER_CALL = 50
 SCHEMA_TOKENS = 300

@@ -7,9 +7,10 @@ from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass
 
-from compile_wiki.hook.keywords import content_words, stem
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.text.similarity import overlap
+from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.index.chroma import Index
-from compile_wiki.learning import Learning
 from compile_wiki.store import Store
 
 LIMIT = 5
@@ -22,15 +23,6 @@ MIN_OVERLAP = 0.2
 class Neighbour:
     learning: Learning
     cosine: float  # 0 without the embedding model.
-
-
-def stems(text: str) -> list[str]:
-    return [stem(word) for word in content_words(text)]
-
-
-def overlap(one: str, other: str) -> float:
-    first, second = set(stems(one)), set(stems(other))
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
 
 
 def find(

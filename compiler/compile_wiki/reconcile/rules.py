@@ -3,9 +3,11 @@
 import re
 from typing import Literal
 
-from compile_wiki.hook.keywords import words
-from compile_wiki.learning import Learning, wording
-from compile_wiki.reconcile.neighbours import Neighbour, overlap, stems
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.text.lines import wording
+from compile_wiki.core.text.similarity import overlap, stems
+from compile_wiki.hook.shared.keywords import words
+from compile_wiki.reconcile.neighbours import Neighbour
 
 Relation = Literal["same", "refines", "supersedes", "distinct", "unsure"]
 

@@ -1,6 +1,7 @@
 """Take back what a compile, an import or an upkeep pass did, but nothing that people have done since."""
 
-from compile_wiki.learning import Learning, timestamp
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile.apply import IN_USE, REREAD
 from compile_wiki.reconcile.curate import close, successor
 from compile_wiki.store.learnings import Learnings, Step

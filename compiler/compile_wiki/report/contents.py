@@ -4,15 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from compile_wiki.learning import Learning, timestamp
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.markdown import unescape
 from compile_wiki.llm.ledger import spend_by_day
-from compile_wiki.project import Project
 from compile_wiki.recall import graph
 from compile_wiki.report import trends
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
-from compile_wiki.wiki.markdown import unescape
 from compile_wiki.wiki.page import SECTIONS, parse
 from compile_wiki.wiki.publish import layout
 from compile_wiki.wiki.render import description_of, title_of, topic_of

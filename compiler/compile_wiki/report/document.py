@@ -7,8 +7,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from compile_wiki.errors import UsageError
-from compile_wiki.files import read_text, write_text
+from compile_wiki.core.errors import UsageError
+from compile_wiki.core.files import read_text, write_text
 
 FILE = "report.html"
 WEB = Path(__file__).parent / "web"

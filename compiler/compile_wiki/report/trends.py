@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from compile_wiki.learning import Evidence, Learning
+from compile_wiki.core.learning import Evidence, Learning
 from compile_wiki.store.failures import PastError
 from compile_wiki.store.learnings import Step
 

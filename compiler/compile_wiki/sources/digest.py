@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from compile_wiki.learning import Role
+from compile_wiki.core.learning import Role
 
 
 @dataclass(frozen=True, slots=True)

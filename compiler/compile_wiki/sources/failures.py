@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from compile_wiki.core.text.lines import clip
 from compile_wiki.sources.commands import Step, actions, steps
 from compile_wiki.sources.digest import Failure
-from compile_wiki.sources.passages import MAX_LINE, clip
+from compile_wiki.sources.passages import MAX_LINE
 
 ERROR_BREAK = " ¦ "  # Between the lines of an error.
 _MAX_OPEN = 8

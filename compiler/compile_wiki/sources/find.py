@@ -8,11 +8,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from compile_wiki.errors import UsageError
-from compile_wiki.files import read_text
-from compile_wiki.hook.identity import project_of
-from compile_wiki.hook.snapshot import stamp
-from compile_wiki.project import Project, claude_config_dir, client_folder_name
+from compile_wiki.core.errors import UsageError
+from compile_wiki.core.files import read_text
+from compile_wiki.core.project import Project
+from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
+from compile_wiki.hook.shared.identity import project_of
+from compile_wiki.hook.shared.snapshot import stamp
 
 # These hold thousands of paths on every `run`, so they are strings: a Path costs more than a stat.
 Stamps = dict[str, list[int]]

@@ -3,11 +3,10 @@
 import re
 from itertools import groupby
 
-from compile_wiki.learning import one_line
+from compile_wiki.core.text.lines import GAP, clip, one_line
 
 MAX_LINE = 2000
 PASTED = "(pasted) "
-GAP = " […] "
 _MAX_TYPED = 30_000  # Of one message. Past this it is a document, and both its ends are kept.
 _MAX_PASTE = 500
 _MAX_CODE = 200
@@ -26,17 +25,6 @@ _NARRATION = re.compile(
     r"(?:let me|let's|i'll|i will|i'm going to|i need to|now\b|running|checking|reading|looking|waiting)",
     re.IGNORECASE,
 )
-
-
-def clip(text: str, limit: int) -> str:
-    """One line with both ends of the text: the start says what it is, and the end how it came out."""
-    if len(text) > 8 * limit:
-        text = text[: 4 * limit] + GAP + text[-4 * limit :]
-    text = one_line(text)
-    if len(text) <= limit:
-        return text
-    head = (limit - len(GAP)) * 3 // 5
-    return text[:head].rstrip() + GAP + text[head + len(GAP) - limit :].lstrip()
 
 
 def persons_passages(message: str) -> list[tuple[bool, str]]:

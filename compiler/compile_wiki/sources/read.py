@@ -8,13 +8,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.hook.signature import signature, telling_lines
-from compile_wiki.learning import Role, fingerprint, one_line, timestamp
+from compile_wiki.core.learning import Role, fingerprint
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.lines import clip, one_line
+from compile_wiki.hook.shared.signature import signature, telling_lines
 from compile_wiki.sources import paths, speech, tools
 from compile_wiki.sources.commands import actions, runs_us
 from compile_wiki.sources.digest import Digest, Failure, Line
 from compile_wiki.sources.failures import ERROR_BREAK, OpenFailures, describe, files_named, is_hidden_failure
-from compile_wiki.sources.passages import PASTED, assistants_passages, clip, persons_passages
+from compile_wiki.sources.passages import PASTED, assistants_passages, persons_passages
 from compile_wiki.sources.records import Record, Records, mapping, mark, moment, string, text_of
 from compile_wiki.sources.tools import Call
 

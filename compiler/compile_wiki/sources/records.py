@@ -13,7 +13,7 @@ from typing import IO, Any, AnyStr, BinaryIO
 
 import orjson
 
-from compile_wiki.learning import timestamp
+from compile_wiki.core.text.dates import timestamp
 
 Record = dict[str, Any]
 

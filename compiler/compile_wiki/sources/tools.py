@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from compile_wiki.core.text.lines import clip
 from compile_wiki.sources.commands import runs_us
-from compile_wiki.sources.passages import clip
 from compile_wiki.sources.paths import names_memory
 from compile_wiki.sources.records import Record, mapping, string
 

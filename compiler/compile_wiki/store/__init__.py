@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import make_private, write_text
-from compile_wiki.learning import timestamp
-from compile_wiki.project import Project
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import make_private, write_text
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import timestamp
 from compile_wiki.store.database import Database
 from compile_wiki.store.deliveries import Deliveries
 from compile_wiki.store.documents import Documents

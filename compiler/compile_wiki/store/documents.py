@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
-from compile_wiki.hook.keywords import any_of, words
+from compile_wiki.hook.shared.keywords import any_of, words
 from compile_wiki.store.database import Database
 
 Type = Literal["learning", "error", "passage"]

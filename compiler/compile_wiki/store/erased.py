@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from compile_wiki.hook.keywords import content_words
-from compile_wiki.learning import fingerprint, wording
+from compile_wiki.core.learning import fingerprint
+from compile_wiki.core.text.lines import wording
+from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.store.database import Database
 from compile_wiki.store.documents import Documents
 

@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from dataclasses import astuple, dataclass, fields
 from typing import Any, Literal
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.learning import Evidence, Learning, Status, timestamp, wording
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Evidence, Learning, Status
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.lines import wording
 from compile_wiki.store.database import Database
 from compile_wiki.store.documents import Documents
 

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError
 
 FORMAT_1 = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);

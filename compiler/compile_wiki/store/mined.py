@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from compile_wiki.learning import fingerprint
+from compile_wiki.core.learning import fingerprint
 from compile_wiki.store.database import Database
 from compile_wiki.store.documents import Documents
 

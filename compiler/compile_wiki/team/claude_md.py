@@ -4,15 +4,15 @@ from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.hook.team import FOLDER
-from compile_wiki.learning import Learning, topic_name
-from compile_wiki.project import Project
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Learning, topic_name
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template
+from compile_wiki.core.text.markdown import escape
+from compile_wiki.hook.shared.team import FOLDER
 from compile_wiki.recall.context import as_text
 from compile_wiki.team.folder import Folder
 from compile_wiki.team.view import INSTRUCTIONS, distinct
-from compile_wiki.templates import Template
-from compile_wiki.wiki.markdown import escape
 from compile_wiki.wiki.memory_index import around_block, write_block
 
 MOST_PITFALLS, MOST_PATTERNS, MOST_LINKS = 12, 8, 7

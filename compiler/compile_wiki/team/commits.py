@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compile_wiki.hook.encoding import encoding_of
-from compile_wiki.hook.team import FOLDER, is_entry
-from compile_wiki.learning import Learning
+from compile_wiki.core.git.run import run_git
+from compile_wiki.core.learning import Learning
+from compile_wiki.hook.shared.encoding import encoding_of
+from compile_wiki.hook.shared.team import FOLDER, is_entry
 from compile_wiki.team.entry import BadEntry, id_of, parse
 from compile_wiki.team.folder import MAX_BYTES
-from compile_wiki.wiki.history import run_git
 
 
 @dataclass

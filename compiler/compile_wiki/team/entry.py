@@ -5,18 +5,18 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
-from compile_wiki.learning import (
+from compile_wiki.core.learning import (
     ID_PATTERN,
     KINDS,
     RULE_KINDS,
     Learning,
     fingerprint,
     make_id,
-    one_line,
-    timestamp,
     topic_name,
 )
-from compile_wiki.wiki.markdown import escape, unescape
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.lines import one_line
+from compile_wiki.core.text.markdown import escape, unescape
 
 MAX_CHARS = 2000
 MAX_FILES = 8

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import read_text
-from compile_wiki.hook.team import FOLDER, MAX_FILES, entry_files
-from compile_wiki.learning import Learning, make_id, one_line
-from compile_wiki.sources.redact import Redactor
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_text
+from compile_wiki.core.learning import Learning, make_id
+from compile_wiki.core.text.lines import one_line
+from compile_wiki.core.text.redact import Redactor
+from compile_wiki.hook.shared.team import FOLDER, MAX_FILES, entry_files
 from compile_wiki.team.entry import BadEntry, parse
 
 MAX_BYTES = 16_384

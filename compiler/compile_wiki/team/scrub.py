@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from compile_wiki.learning import Learning
-from compile_wiki.project import Project
-from compile_wiki.sources.redact import Redactor
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.redact import Redactor
 from compile_wiki.team.folder import redacted
 
 _STARTS = r"(?:(?<![\w.~/\\-])|(?<=file://)|(?<=\s-[A-Za-z]))"

@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import draft_of, saved_like, write_text
-from compile_wiki.hook.team import FOLDER
-from compile_wiki.learning import Learning, topic_name
-from compile_wiki.project import Project
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import draft_of, saved_like, write_text
+from compile_wiki.core.learning import Learning, topic_name
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared.team import FOLDER
 from compile_wiki.reconcile.rules import gist
 from compile_wiki.store import Store
 from compile_wiki.store.shared import SharedFile

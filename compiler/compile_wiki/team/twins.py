@@ -5,16 +5,16 @@ Verdicts are kept by hashes of the words, so a pair is judged once, and again if
 
 from collections import defaultdict
 
+from compile_wiki.core.learning import Learning, fingerprint
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template
 from compile_wiki.index.chroma import Index
-from compile_wiki.learning import Learning, fingerprint
 from compile_wiki.llm.request import Model
-from compile_wiki.project import Project
 from compile_wiki.recall.context import is_minor
 from compile_wiki.reconcile import neighbours, rules
 from compile_wiki.reconcile.judge import PAIRS_PER_CALL, Pair, judge
 from compile_wiki.store import Store, open_store
 from compile_wiki.team.entry import is_rule
-from compile_wiki.templates import Template
 
 MOST_LONGER = 1.5  # A judge also says "same" of a lesson that is only a part of a longer one.
 

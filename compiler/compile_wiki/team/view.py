@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.files import write_text
-from compile_wiki.hook.identity import git_dir_of
-from compile_wiki.hook.snapshot import FILE, FORMAT, Snapshot, stamp
-from compile_wiki.hook.switches import CONFIG
-from compile_wiki.hook.team import FOLDER, TRIED, VIEWS, entry_files
-from compile_wiki.learning import Learning
-from compile_wiki.project import Project, TeamView
+from compile_wiki.core.files import write_text
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project, TeamView
+from compile_wiki.core.text.redact import Redactor
+from compile_wiki.hook.shared.identity import git_dir_of
+from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
+from compile_wiki.hook.shared.switches import CONFIG
+from compile_wiki.hook.shared.team import FOLDER, TRIED, VIEWS, entry_files
 from compile_wiki.recall import context, tables
 from compile_wiki.reconcile.rules import gist
-from compile_wiki.sources.redact import Redactor
 from compile_wiki.store import Store, open_store
 from compile_wiki.team import changes, twins
 from compile_wiki.team.entry import is_rule, version

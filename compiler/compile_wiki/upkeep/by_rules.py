@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 
+from compile_wiki.core.learning import GENERAL, Learning
+from compile_wiki.core.text.lines import wording
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.learning import GENERAL, Learning, wording
 from compile_wiki.store import Store
 from compile_wiki.upkeep import pairs
 from compile_wiki.upkeep.findings import MOST_ENTRIES, has_faded

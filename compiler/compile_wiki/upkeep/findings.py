@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import read_text
-from compile_wiki.learning import Learning, days_between, paths_in
-from compile_wiki.project import Project
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_text
+from compile_wiki.core.git.repository import Repository
+from compile_wiki.core.learning import Learning, paths_in
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import days_between
+from compile_wiki.core.text.markdown import pieces
 from compile_wiki.store import Store
 from compile_wiki.upkeep import pairs, staleness
 from compile_wiki.upkeep.losses import Loss
-from compile_wiki.upkeep.repository import Repository
 from compile_wiki.upkeep.words import relies_on
 from compile_wiki.wiki import memory_index
-from compile_wiki.wiki.markdown import pieces
 from compile_wiki.wiki.page import parse, verbatim_lines
 from compile_wiki.wiki.readback import page_files
 from compile_wiki.wiki.render import page_name

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from compile_wiki import publishing
-from compile_wiki.errors import BadReply, ProviderError
-from compile_wiki.learning import Learning, fingerprint
+from compile_wiki.core.errors import BadReply, ProviderError
+from compile_wiki.core.learning import Learning, fingerprint
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.llm.schema import schema_json
-from compile_wiki.project import Project
 from compile_wiki.result import Result
 from compile_wiki.store import Store
-from compile_wiki.templates import Template
 from compile_wiki.upkeep import by_rules, staleness
 from compile_wiki.upkeep.findings import MOST_ENTRIES
 from compile_wiki.upkeep.operations import Operations

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from compile_wiki.learning import Learning, paths_in
-from compile_wiki.upkeep.repository import Removal, Repository
+from compile_wiki.core.git.repository import Removal, Repository
+from compile_wiki.core.learning import Learning, paths_in
 from compile_wiki.upkeep.words import relies_on, symbols_in
 
 GRACE_SECONDS = 86400

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from compile_wiki.learning import Learning
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.text.similarity import stems
 from compile_wiki.reconcile import rules
-from compile_wiki.reconcile.neighbours import Neighbour, stems
+from compile_wiki.reconcile.neighbours import Neighbour
 from compile_wiki.reconcile.rules import Relation
 
 RAREST_WORDS = 3

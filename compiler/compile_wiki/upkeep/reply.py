@@ -7,8 +7,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from compile_wiki.core.learning import Learning, topic_name
+from compile_wiki.core.text.dates import days_between
+from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import MAX_CHARS
-from compile_wiki.learning import Learning, days_between, one_line, topic_name
 from compile_wiki.upkeep import pairs
 from compile_wiki.upkeep.operations import Operations, standing
 from compile_wiki.upkeep.words import keeps_negations, meaning, missing_literals

@@ -4,13 +4,13 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.learning import Learning, fingerprint
-from compile_wiki.project import Project
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.git.repository import Repository
+from compile_wiki.core.learning import Learning, fingerprint
+from compile_wiki.core.project import Project
 from compile_wiki.store import Store
 from compile_wiki.upkeep import losses
 from compile_wiki.upkeep.losses import Loss
-from compile_wiki.upkeep.repository import Repository
 from compile_wiki.upkeep.words import symbols_in
 
 log = logging.getLogger(__name__)

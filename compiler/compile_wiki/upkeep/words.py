@@ -2,9 +2,9 @@
 
 import re
 
-from compile_wiki.hook.keywords import content_words, stem
-from compile_wiki.learning import Learning, paths_in
-from compile_wiki.wiki.markdown import pieces
+from compile_wiki.core.learning import Learning, paths_in
+from compile_wiki.core.text.markdown import pieces
+from compile_wiki.hook.shared.keywords import content_words, stem
 
 _CLAUSE_END = re.compile(
     r"[.;:!?](?:\s|$)|\s[-–—]+\s|,\s(?:and|so|then)\s|\s(?:but|because|unless)\s"

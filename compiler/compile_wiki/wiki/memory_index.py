@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import draft_of, put_in_place, read_text, saved_like, write_draft
-from compile_wiki.templates import Template
-from compile_wiki.wiki.markdown import escape
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import draft_of, put_in_place, read_text, saved_like, write_draft
+from compile_wiki.core.templates import Template
+from compile_wiki.core.text.markdown import escape
 
 FILE = "MEMORY.md"
 START, END = "<!-- compile-wiki:start -->", "<!-- compile-wiki:end -->"

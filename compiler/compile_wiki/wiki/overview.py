@@ -4,12 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pydantic import BaseModel
 
-from compile_wiki.errors import BadReply
-from compile_wiki.learning import GENERAL, Learning, one_line
+from compile_wiki.core.errors import BadReply
+from compile_wiki.core.learning import GENERAL, Learning
+from compile_wiki.core.templates import Template
+from compile_wiki.core.text.lines import one_line
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.store import Store
 from compile_wiki.store.pages import Summary
-from compile_wiki.templates import Template
 
 MIN_ENTRIES = 5
 MATERIAL_SHARE = 0.5

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from compile_wiki.learning import ID_PATTERN, Kind, one_line
-from compile_wiki.wiki.markdown import remove, unescape, without_style
+from compile_wiki.core.learning import ID_PATTERN, Kind
+from compile_wiki.core.text.lines import one_line
+from compile_wiki.core.text.markdown import remove, unescape, without_style
 
 SECTIONS: dict[str, tuple[Kind, ...]] = {
     "Rules": ("convention", "preference", "process"),

@@ -3,17 +3,17 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import draft_of, put_in_place, read_text, saved_like, write_draft
-from compile_wiki.learning import GENERAL, fingerprint
-from compile_wiki.project import Project
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import draft_of, put_in_place, read_text, saved_like, write_draft
+from compile_wiki.core.learning import GENERAL, fingerprint
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template
+from compile_wiki.core.text.markdown import escape
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
-from compile_wiki.templates import Template
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
-from compile_wiki.wiki.markdown import escape
 from compile_wiki.wiki.page import Entry, parse
 from compile_wiki.wiki.render import (
     PROFILE_PAGE,

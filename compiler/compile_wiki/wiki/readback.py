@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.files import draft_of, read_text
-from compile_wiki.hook.identity import branch_of
-from compile_wiki.hook.snapshot import stamp
-from compile_wiki.learning import GENERAL, Learning, make_id, timestamp, topic_name, wording
-from compile_wiki.project import Project, claude_config_dir
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import draft_of, read_text
+from compile_wiki.core.learning import GENERAL, Learning, make_id, topic_name
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.lines import wording
+from compile_wiki.hook.claude_code.folders import claude_config_dir
+from compile_wiki.hook.shared.identity import branch_of
+from compile_wiki.hook.shared.snapshot import stamp
 from compile_wiki.reconcile.curate import Curator
 from compile_wiki.sources import find
 from compile_wiki.store import Store
@@ -123,7 +126,7 @@ def _was_renamed(record: PageRecord, texts: dict[str, str]) -> bool:
 
 class Reader:
     def __init__(self, project: Project, store: Store, history: History, unedited: list[str]) -> None:
-        from compile_wiki.sources.redact import Redactor
+        from compile_wiki.core.text.redact import Redactor
 
         self.project, self.store, self.history = project, store, history
         self.learnings, self.unedited = store.learnings, "".join(unedited)

@@ -4,12 +4,13 @@ import re
 from datetime import datetime
 from textwrap import dedent
 
-from compile_wiki.learning import GENERAL, Learning, topic_name, wording
-from compile_wiki.project import Project
+from compile_wiki.core.learning import GENERAL, Learning, topic_name
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import SAMPLES, Template
+from compile_wiki.core.text.lines import wording
+from compile_wiki.core.text.markdown import escape
 from compile_wiki.store.pages import PageRecord, Summary
-from compile_wiki.templates import SAMPLES, Template
 from compile_wiki.wiki import page as pages
-from compile_wiki.wiki.markdown import escape
 from compile_wiki.wiki.page import PARTS, SECTIONS, Entry, Heading, Page, Text, section_of
 
 PROFILE_PAGE = "user_profile"

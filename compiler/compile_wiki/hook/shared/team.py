@@ -2,10 +2,10 @@
 
 import os
 
-from compile_wiki.hook import spool
-from compile_wiki.hook.identity import checkout_of, folder_of, key_of
-from compile_wiki.hook.snapshot import Snapshot, text_of
-from compile_wiki.hook.switches import is_trial, private
+from compile_wiki.hook.shared import spool
+from compile_wiki.hook.shared.identity import checkout_of, folder_of, key_of
+from compile_wiki.hook.shared.snapshot import Snapshot, text_of
+from compile_wiki.hook.shared.switches import is_trial, private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def start_entries(
 
 
 def _gist(line: str) -> tuple[str, ...]:
-    from compile_wiki.hook.keywords import words
+    from compile_wiki.hook.shared.keywords import words
 
     return tuple(words(line.partition("] ")[2].replace("(team)", "").replace("(unconfirmed)", "")))
 

@@ -4,11 +4,11 @@ import math
 import os
 import sqlite3
 
-from compile_wiki.hook.deliveries import RESET, Deliveries
-from compile_wiki.hook.identity import checkout_of, folder_of, project_of, real_path
-from compile_wiki.hook.snapshot import Snapshot, fitting, wrap
-from compile_wiki.hook.switches import is_trial
-from compile_wiki.hook.team import current_view
+from compile_wiki.hook.shared.deliveries import RESET, Deliveries
+from compile_wiki.hook.shared.identity import checkout_of, folder_of, project_of, real_path
+from compile_wiki.hook.shared.snapshot import Snapshot, fitting, wrap
+from compile_wiki.hook.shared.switches import is_trial
+from compile_wiki.hook.shared.team import current_view
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def _look_up(
 
 
 def _for_error(db: sqlite3.Connection, payload: "dict[str, Any]") -> "list[Entry]":
-    from compile_wiki.hook.signature import signature
+    from compile_wiki.hook.shared.signature import signature
 
     if payload.get("is_interrupt"):
         return []
@@ -120,7 +120,7 @@ def _new_rules(db: sqlite3.Connection, payload: "dict[str, Any]", deliveries: De
 
 def for_prompt(db: sqlite3.Connection, prompt: str) -> "list[Entry]":
     """The learnings that share enough rare words with the prompt, best first."""
-    from compile_wiki.hook.keywords import terms
+    from compile_wiki.hook.shared.keywords import terms
 
     asked = terms(prompt[:4000])[:PROMPT_TERMS]
     size = db.execute("SELECT entries FROM state").fetchone()[0]

@@ -4,8 +4,6 @@ import re
 import warnings
 from datetime import UTC, datetime
 
-from compile_wiki.learning import timestamp
-
 MAX_CHARS = 80
 _EPOCH = re.compile(r"(\d{9,10})(?:\.(\d+)|(\d{3}|\d{6}|\d{9}))?")
 _ZONES = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "JST": 9}
@@ -45,3 +43,16 @@ def _readings(text: str) -> list[datetime]:
             for day_first in orders
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
         ]
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    """Every time that we store has this one spelling, so that times sort as text."""
+    moment = moment or datetime.now(UTC)
+    moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+
+
+def days_between(earlier: str, later: str) -> float:
+    if later <= earlier:
+        return 0.0
+    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds() / 86400

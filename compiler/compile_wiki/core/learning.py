@@ -5,8 +5,9 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Literal, get_args
+
+from compile_wiki.core.text.dates import days_between
 
 Kind = Literal["preference", "convention", "decision", "pitfall", "pattern", "fact", "reference", "process"]
 Trust = Literal["assistant", "observed", "user"]
@@ -117,19 +118,6 @@ def paths_in(text: str) -> list[str]:
     return [path for path in paths if path.strip("./")]  # Go's `./...` names nothing.
 
 
-def timestamp(moment: datetime | None = None) -> str:
-    """Every time that we store has this one spelling, so that times sort as text."""
-    moment = moment or datetime.now(UTC)
-    moment = moment.astimezone(UTC) if moment.tzinfo else moment
-    return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
-
-
-def days_between(earlier: str, later: str) -> float:
-    if later <= earlier:
-        return 0.0
-    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds() / 86400
-
-
 def fingerprint(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:24]
 
@@ -139,22 +127,6 @@ def make_id(*parts: str) -> str:
     number, first = divmod(int(fingerprint(*parts), 16), 26)
     digits = "abcdefghijklmnopqrstuvwxyz0123456789"
     return digits[first] + "".join(digits[number // 36**place % 36] for place in range(7))
-
-
-_UNSEEN = re.compile(
-    r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
-)
-
-
-def one_line(text: str) -> str:
-    """Text with no line breaks, terminal controls or characters that hide from a reviewer."""
-    return " ".join(_UNSEEN.sub("", text).split())
-
-
-def wording(statement: str) -> str:
-    """Two statements with the same wording differ only in case, spacing, quoting or the last stop."""
-    text = unicodedata.normalize("NFKC", statement).casefold()
-    return " ".join(re.sub("[`\"'‘’“”]", "", text).split()).rstrip(".!。 ")
 
 
 def topic_name(text: str) -> str:

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from compile_wiki import config
-from compile_wiki.files import make_private, read_text, write_text
+from compile_wiki.core import config
+from compile_wiki.core.files import make_private, read_text, write_text
 
 FILE = "environment.json"
 KEPT = """HOME USER LOGNAME PATH LANG LC_ALL TZ TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME

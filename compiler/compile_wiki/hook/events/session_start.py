@@ -4,11 +4,11 @@ import os
 import time
 import zlib
 
-from compile_wiki.hook import spool, team
-from compile_wiki.hook.deliveries import RESET, Deliveries
-from compile_wiki.hook.identity import branch_of, folder_of
-from compile_wiki.hook.snapshot import MAX_CHARS, Snapshot, fitting, length, wrap
-from compile_wiki.hook.switches import is_trial, private
+from compile_wiki.hook.shared import spool, team
+from compile_wiki.hook.shared.deliveries import RESET, Deliveries
+from compile_wiki.hook.shared.identity import branch_of, folder_of
+from compile_wiki.hook.shared.snapshot import MAX_CHARS, Snapshot, fitting, length, wrap
+from compile_wiki.hook.shared.switches import is_trial, private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

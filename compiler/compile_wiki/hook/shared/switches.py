@@ -4,7 +4,7 @@ import marshal
 import os
 import sys
 
-from compile_wiki.hook.identity import real_path
+from compile_wiki.hook.shared.identity import real_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def saved_settings(home: str, project: str) -> "dict[str, Any]":
     if cached_stamp != stamp:
         import tomllib
 
-        from compile_wiki.hook.encoding import decode
+        from compile_wiki.hook.shared.encoding import decode
 
         with open(path, "rb") as file:
             saved = tomllib.loads(decode(file.read()))

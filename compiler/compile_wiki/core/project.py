@@ -9,34 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from compile_wiki import config
-from compile_wiki.config import Settings
-from compile_wiki.errors import CompileWikiError, UsageError
-from compile_wiki.files import make_private, read_text, write_text
-from compile_wiki.hook.identity import checkout_of, folder_of, key_of, project_of
-from compile_wiki.hook.switches import is_excluded, is_on
-from compile_wiki.hook.team import VIEWS
-
-
-def claude_config_dir() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
-
-
-def client_folder_name(path: Path | str) -> str:
-    """Claude Code's name for a directory's folder. It is lossy, so never key on it."""
-    data = str(path).encode("utf-16-le", "surrogatepass")
-    units = [int.from_bytes(data[at : at + 2], "little") for at in range(0, len(data), 2)]
-    name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
-    if len(name) <= 200:
-        return name
-    number = 0
-    for unit in units:
-        number = (31 * number + unit) % 2**32
-    number, suffix = min(number, 2**32 - number), ""
-    while number:
-        number, digit = divmod(number, 36)
-        suffix = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + suffix
-    return f"{name[:200]}-{suffix or 0}"
+from compile_wiki.core import config
+from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import CompileWikiError, UsageError
+from compile_wiki.core.files import make_private, read_text, write_text
+from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
+from compile_wiki.hook.shared.identity import checkout_of, folder_of, key_of, project_of
+from compile_wiki.hook.shared.switches import is_excluded, is_on
+from compile_wiki.hook.shared.team import VIEWS
 
 
 def root_of(folder: Path) -> Path:

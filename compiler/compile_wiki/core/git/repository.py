@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.hook.identity import checkout_of
-from compile_wiki.wiki.history import git_process
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.git.run import git_process
+from compile_wiki.hook.shared.identity import checkout_of
 
 MOST_COMMITS = 2000
 COMMITS_PER_CALL = 200

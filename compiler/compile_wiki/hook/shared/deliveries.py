@@ -3,7 +3,7 @@
 import os
 import time
 
-from compile_wiki.hook.switches import is_trial, private
+from compile_wiki.hook.shared.switches import is_trial, private
 
 FOLDER = "deliveries"
 RESET = "-"  # The session's context was emptied, so everything may be said again.

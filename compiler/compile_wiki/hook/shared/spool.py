@@ -7,7 +7,7 @@ import os
 import sys
 import time
 
-from compile_wiki.hook.switches import CONFIG, is_trial, private
+from compile_wiki.hook.shared.switches import CONFIG, is_trial, private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def worker_command(python: str, packages: str, home: str) -> list[str]:
 
 def _start_worker(home: str) -> None:
     """The worker gets none of the hook's pipes, which the client would wait on."""
-    packages = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    packages = __file__.rsplit(os.sep, 4)[0]  # The folder that holds `compile_wiki`.
     command = worker_command(sys.executable, packages, home)
     with open(os.devnull, "rb") as nothing, open_log(home, "crashes.log") as log:
         if sys.platform == "win32":

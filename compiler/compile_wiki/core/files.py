@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.errors import CompileWikiError
-from compile_wiki.hook.encoding import decode, encoding_of
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.hook.shared.encoding import decode, encoding_of
 
 MAX_TEXT_BYTES = 256 * 2**20
 IN_USE_PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()

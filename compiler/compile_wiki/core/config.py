@@ -13,9 +13,9 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.errors import CompileWikiError, UsageError
-from compile_wiki.files import make_private, read_text, write_text
-from compile_wiki.hook.switches import CONFIG
+from compile_wiki.core.errors import CompileWikiError, UsageError
+from compile_wiki.core.files import make_private, read_text, write_text
+from compile_wiki.hook.shared.switches import CONFIG
 
 PROVIDERS = ("offline", "anthropic", "groq", "claude-cli", "openai")
 ENV_PREFIX = "COMPILE_WIKI_"

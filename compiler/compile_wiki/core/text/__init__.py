@@ -1,0 +1,1 @@
+"""Working with text: redaction, sentences, similarity, Markdown and dates."""

@@ -1,0 +1,1 @@
+"""What hooks, and the layers below `agents`, must know of Claude Code."""

@@ -1,0 +1,1 @@
+"""What the hooks share with each other and with the rest of the package."""
