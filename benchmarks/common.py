@@ -13,10 +13,10 @@ from itertools import accumulate
 from pathlib import Path
 from unittest.mock import patch
 
-from compile_wiki import publishing
 from compile_wiki.core.learning import KINDS, Learning, make_id
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
+from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 
 BARE_PYTHON = [sys.executable, "-c", "pass"]
@@ -62,7 +62,7 @@ def made_up_learnings(count):
 def fill_store(project, count):
     """Save and publish that many made-up learnings, and return them."""
     learnings = list(made_up_learnings(count))
-    with open_store(project) as store, publishing.editing(project, store, "import"):
+    with open_store(project) as store, publish.editing(project, store, "import"):
         for learning in learnings:
             store.learnings.save(learning)
     return learnings

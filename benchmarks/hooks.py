@@ -14,10 +14,11 @@ import time
 
 from common import fill_store, scratch_project, time_command
 
-from compile_wiki import intake
+from compile_wiki.agents.claude_code import hooks
+from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.hook.shared import deliveries, spool, team
-from compile_wiki.install import hooks, setup
-from compile_wiki.install.claude_settings import ClaudeSettings
+from compile_wiki.install import setup
+from compile_wiki.pipeline.freshness import catch_up
 
 MOST_RATIO = {"Stop": 1.5, "SessionStart": 2.5}
 MOST_MEGABYTES = 20
@@ -28,7 +29,7 @@ def fill_team_folder(project, size):
         path = project.root / team.FOLDER / f"topic{number % 12}" / f"note-{number}.md"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"Service {number} needs its queue drained before a deploy.\n")
-    intake.catch_up(project)
+    catch_up(project)
 
 
 def timings(project, learning, runs):

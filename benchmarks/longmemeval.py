@@ -14,11 +14,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from compile_wiki.actions.search import search
 from compile_wiki.core.config import Settings
 from compile_wiki.core.project import Project
-from compile_wiki.recall.mine import mine
-from compile_wiki.recall.ranking import LOOSE
-from compile_wiki.recall.search import search
+from compile_wiki.search.mine import mine
+from compile_wiki.search.ranking import LOOSE
 
 TOP = 5
 

@@ -15,13 +15,13 @@ from pathlib import Path
 
 from sde_bench import passes
 
-from compile_wiki import publishing
+from compile_wiki.agents.claude_code.read import read_transcript
 from compile_wiki.core.config import Settings
 from compile_wiki.core.files import read_jsonl
 from compile_wiki.core.learning import Evidence, Learning, make_id
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.recall import recall
-from compile_wiki.sources.read import read_transcript
+from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 
 AT = "2026-01-01T00:00:00.000Z"
@@ -62,7 +62,7 @@ def main():
     tasks = [task for _, task in read_jsonl(args.data / "recall/sde-bench/tasks.jsonl")]
     with tempfile.TemporaryDirectory() as scratch:
         project = Project(Path(scratch), Path(scratch, "home"), Settings(wiki="wiki"))
-        with open_store(project) as store, publishing.editing(project, store, "import"):
+        with open_store(project) as store, publish.editing(project, store, "import"):
             rules = fill(store, args.data, json.loads(args.learnings.read_bytes()))
         prompts = [task["bug_report"] for task in tasks] + real_prompts(args.data)
         contexts = [

@@ -17,8 +17,8 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+from compile_wiki.agents.claude_code.read import read_transcript
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.sources.read import read_transcript
 
 
 def copies(data: Path, size: int) -> Iterator[bytes]:

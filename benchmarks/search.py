@@ -16,10 +16,10 @@ from pathlib import Path
 
 from common import BARE_PYTHON, fill_store, scratch_project
 
+from compile_wiki.actions.search import Filters, search
 from compile_wiki.core import config
 from compile_wiki.core.config import Settings
 from compile_wiki.index import embeddings
-from compile_wiki.recall.search import Filters, search
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.mcp_client import McpClient

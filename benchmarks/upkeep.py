@@ -8,7 +8,7 @@ import time
 
 from common import made_up_learnings, scratch_project
 
-from compile_wiki import publishing
+from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 from compile_wiki.upkeep import findings, staleness
 
@@ -35,7 +35,7 @@ def main():
             lines = [f"def step_{number}(): pass\n" for number in range(file, LEARNINGS, FILES)]
             (project.root / f"part{file}.py").write_text("".join(lines))
         commit(project.root)
-        with publishing.editing(project, store, "import"):
+        with publish.editing(project, store, "import"):
             for number, learning in enumerate(made_up_learnings(LEARNINGS)):
                 learning.statement += f" See `step_{number}`."
                 learning.files = [f"part{number % FILES}.py"]

@@ -8,14 +8,15 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
+from compile_wiki.agents.claude_code import speech
+from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import config, files
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import topic_name
 from compile_wiki.evaluate import cases
 from compile_wiki.exchange import markdown_file, memory_log, records
 from compile_wiki.hook.shared import switches
-from compile_wiki.install.claude_settings import ClaudeSettings
-from compile_wiki.sources import commands, speech
+from compile_wiki.sources import commands
 from compile_wiki.wiki.memory_index import END, START, around_block, write_block
 from support.hooks import settings_path
 from support.wiki import LINT

@@ -4,10 +4,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from compile_wiki import curating, intake, pipeline
+from compile_wiki.actions import curate
 from compile_wiki.cli.common import by_agent, current_project, reading
 from compile_wiki.cli.read import listed, to_json
 from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.pipeline.compile import compile_project
+from compile_wiki.pipeline.work import work_for
 from compile_wiki.store import open_store
 
 __all__ = ["CompileWikiError", "learnings", "remember", "run"]
@@ -20,8 +22,8 @@ def run(*paths: AnyPath, project: AnyPath = ".") -> dict[str, Any]:
     own = current_project(Path(project))
     own.refuse_if_excluded()
     with open_store(own, create=False) as store:
-        work = intake.work_for(own, store, [Path(path) for path in paths])
-    return pipeline.compile_project(own, work).to_json()
+        work = work_for(own, store, [Path(path) for path in paths])
+    return compile_project(own, work).to_json()
 
 
 def learnings(*, project: AnyPath = ".", everything: bool = False) -> list[dict[str, Any]]:
@@ -32,6 +34,6 @@ def learnings(*, project: AnyPath = ".", everything: bool = False) -> list[dict[
 def remember(text: str, *, project: AnyPath = ".") -> dict[str, Any]:
     """Add a learning, and return it."""
     own = current_project(Path(project))
-    learning = curating.remember(own, text, by_agent())
+    learning = curate.remember(own, text, by_agent())
     with reading(own) as store:
         return to_json(learning, own, store)

@@ -11,13 +11,15 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from compile_wiki import curating, intake
+from compile_wiki.actions import curate
+from compile_wiki.actions.search import Filters, Found, search
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.learning import Kind
 from compile_wiki.core.project import Project
+from compile_wiki.delivery import context
 from compile_wiki.hook.shared.snapshot import MAX_CHARS, fitting, wrap
-from compile_wiki.recall import context, graph
-from compile_wiki.recall.search import Filters, Found, search
+from compile_wiki.pipeline.freshness import catch_up, owner_of
+from compile_wiki.search import graph
 from compile_wiki.store import open_store
 
 INSTRUCTIONS = (
@@ -43,7 +45,7 @@ def build(folder: Path, home: Path) -> MCPServer:
                 if project.settings.paused:
                     raise CompileWikiError("The user has paused the memory of this project.")
                 for owner in (project, project.profile()):
-                    intake.catch_up(owner)
+                    catch_up(owner)
                 yield project
         except Exception as error:
             raise ToolError(str(explain(error) or f"compile-wiki hit a bug: {error!r}")) from error
@@ -74,7 +76,7 @@ def build(folder: Path, home: Path) -> MCPServer:
     def remember(text: str, kind: Kind = "fact", topic: str = "") -> str:
         """Keep one short statement for later sessions. It is marked unconfirmed until the user reviews it."""
         with current() as project:
-            learning = curating.remember(project, text, True, kind, topic)
+            learning = curate.remember(project, text, True, kind, topic)
             if learning.status == "active":
                 return f"Remembered as {learning.id}."
             return f"{learning.id} waits for the user's review: {learning.note}."
@@ -82,7 +84,7 @@ def build(folder: Path, home: Path) -> MCPServer:
     @server.tool(annotations=WRITES, structured_output=False)
     def forget(id: str) -> str:
         """Remove a learning that has proved wrong. Removing one of the user's own waits for their review."""
-        with current() as project, curating.curating(intake.owner_of(project, id), True) as curator:
+        with current() as project, curate.open_curator(owner_of(project, id), True) as curator:
             learning = curator.learnings.require(id)
             curator.forget(learning)
             if learning.status in ("active", "proposed"):

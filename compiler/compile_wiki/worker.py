@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from compile_wiki.agents.claude_code import find
 from compile_wiki.core import config, environment
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.files import write_text
 from compile_wiki.core.logs import FILE, logging_to
 from compile_wiki.core.project import Project, known_projects
 from compile_wiki.hook.shared import spool, team
-from compile_wiki.sources import find
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import Job
 
@@ -110,11 +110,11 @@ class Worker:
 
 
 def _view_checkout(home: Path, checkout: Path) -> None:
-    from compile_wiki import intake
+    from compile_wiki.pipeline.freshness import catch_up
 
     project = Project.at(checkout, home)
     try:
-        intake.catch_up(project)
+        catch_up(project)
     except Exception as error:
         _tell_user(project, error)
 
@@ -148,22 +148,23 @@ def _due_jobs(project: Project, store: Store, *, retry: bool) -> tuple[list[Job]
 
 
 def _compile(project: Project, store: Store, jobs: list[Job]) -> None:
-    from compile_wiki import intake
+    from compile_wiki.pipeline.freshness import catch_up
+    from compile_wiki.pipeline.work import NO_FILE, Work
 
     for job in jobs:  # Set first, so that a compile that crashes the process is not tried in a loop.
         store.queue.postpone(job, time.time() + RETRY_SECONDS)
-    intake.catch_up(project.profile())
+    catch_up(project.profile())
     if jobs:
-        from compile_wiki import pipeline
+        from compile_wiki.pipeline.compile import compile_project
 
         paths = [p for job in jobs for p in find.with_subagents(_located(job))]
-        work = intake.Work(dict.fromkeys(paths, intake.NO_FILE) | find.stamped(paths), jobs=jobs)
-        result = pipeline.compile_project(project, work)
+        work = Work(dict.fromkeys(paths, NO_FILE) | find.stamped(paths), jobs=jobs)
+        result = compile_project(project, work)
         log.info("%s: %d transcripts, %d changes.", project.root, len(paths), len(result.steps))
     else:
         if not store.queue.jobs() and not store.queue.unfinished():
             store.set_problem("compile", None)
-        intake.catch_up(project)
+        catch_up(project)
 
 
 def _located(job: Job) -> str:
@@ -179,7 +180,7 @@ def _explained(project: Project, error: Exception) -> str:
 
 
 def _tell_user(project: Project, error: Exception) -> None:
-    from compile_wiki.recall import snapshot
+    from compile_wiki.delivery import snapshot
 
     message = _explained(project, error)
     # The store may be the trouble, so the message goes straight to the next session too.

@@ -4,7 +4,7 @@ import pytest
 
 from compile_wiki.core.learning import make_id
 from compile_wiki.core.text.lines import wording
-from compile_wiki.extract.offline import extract
+from compile_wiki.extract.offline.rules import extract
 from support import REPOSITORY
 from support.reading import CLIENT, REJECTED, ROOT, read
 from support.transcripts import Session

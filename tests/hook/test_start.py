@@ -1,10 +1,10 @@
 import pytest
 
-from compile_wiki import publishing
 from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.hook.shared.snapshot import length
+from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 from support.hooks import end, fire, wait_for_worker
 from support.transcripts import Session
@@ -22,7 +22,7 @@ def start(source, session="session"):
 @pytest.mark.slow
 def test_of_5000_learnings_the_best_are_injected_whole_and_within_the_limit(repo, home, cli):
     project, now = Project.at(repo, home), timestamp()
-    with open_store(project) as store, publishing.editing(project, store, "import"):
+    with open_store(project) as store, publish.editing(project, store, "import"):
         for n in range(5000):
             text = f"Service {n} shows 🚀🚀🚀🚀 while it starts, and nothing else."
             learning = Learning(make_id(text), "convention", text, now, topic=f"t{n % 9}", trust="user")

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from compile_wiki.agents.claude_code import mcp
 from compile_wiki.index.embeddings import model_folder
-from compile_wiki.install import mcp
 from support.transcripts import Session
 
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from compile_wiki.agents.claude_code import hooks
 from compile_wiki.core.assets import PACKAGE, asset
-from compile_wiki.install import hooks
 from support.hooks import command_of, settings_path
 
 THEIRS = {"hooks": [{"type": "command", "command": "say 'xong rồi'"}]}

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from compile_wiki.core.learning import Learning
+from compile_wiki.delivery.context import PER_TOPIC, choose, instruction_files
 from compile_wiki.hook.shared.snapshot import length
-from compile_wiki.recall.context import PER_TOPIC, choose, instruction_files
 from support.wiki import LINT, SAID_AT, SECRETS, TABS
 
 

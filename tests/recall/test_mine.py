@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from compile_wiki.actions.search import search
 from compile_wiki.core.config import Settings
 from compile_wiki.core.project import Project
-from compile_wiki.recall import split
-from compile_wiki.recall.mine import MAX_BYTES, mine
-from compile_wiki.recall.search import search
+from compile_wiki.search import split
+from compile_wiki.search.mine import MAX_BYTES, mine
 from compile_wiki.store import open_store
 
 
@@ -41,7 +41,7 @@ def test_only_what_changed_is_read_again(project, repo, monkeypatch):
     assert (report.mined, report.unchanged, report.removed) == (2, 1, 2)
     assert found(project, "otter") == found(project, "heron") == found(project, "badger") == []
     assert (found(project, "stoat"), found(project, "walrus")) == (["edited.md"], ["same.md"])
-    monkeypatch.delattr("compile_wiki.recall.mine.read_text")
+    monkeypatch.delattr("compile_wiki.search.mine.read_text")
     assert mine(project, repo).unchanged == 3
 
 

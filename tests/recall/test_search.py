@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from compile_wiki.actions.search import Filters, search
 from compile_wiki.core import config
 from compile_wiki.core.config import Settings
 from compile_wiki.core.learning import Evidence, Learning, make_id
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
-from compile_wiki.recall.mine import mine
-from compile_wiki.recall.search import Filters, search
+from compile_wiki.search.mine import mine
 from compile_wiki.store import open_store
 from compile_wiki.store.failures import PastError
 from support.chroma import chroma_server, free_port
@@ -117,7 +117,7 @@ def test_a_filter_keeps_a_match_that_ranks_far_down(indexed, monkeypatch):
     assert MONEY not in texts(indexed, "prices and money", limit=100)
     for name, value in {"kind": "decision", "topic": "Billing", "importance": 4, "file": "src/pay"}.items():
         assert texts(indexed, "prices and money", filters=Filters(**{name: value})) == [MONEY]
-    monkeypatch.setattr("compile_wiki.recall.ranking.FEW", 0)
+    monkeypatch.setattr("compile_wiki.search.ranking.FEW", 0)
     assert texts(indexed, "prices and money", filters=Filters(kind="decision")) == [MONEY]
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from compile_wiki.extract.offline import extract
+from compile_wiki.extract.offline.rules import extract
 from support.reading import read
 
 

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from compile_wiki.core.text.lines import one_line
-from compile_wiki.extract.offline import extract
+from compile_wiki.extract.offline.rules import extract
 from compile_wiki.sources import records
 from support import REPOSITORY
 from support.reading import CLIENT, REJECTED, ROOT, read, said

@@ -26,7 +26,7 @@ from support.models import ScriptedProvider, item
 from support.transcripts import Session
 
 FILE_EVENTS = ("os.rename", "os.remove", "os.mkdir", "socket.connect", "subprocess.Popen")
-PRELOADED = ["support.crashes", "compile_wiki.pipeline", "groq", "instructor", "jinja2", "filelock"]
+PRELOADED = ["support.crashes", "compile_wiki.pipeline.compile", "groq", "instructor", "jinja2", "filelock"]
 RULES = [f"Always format {language} files." for language in ("Go", "Rust", "SQL", "YAML", "CSS", "Lua")]
 OLD, NEW, OTHER = "Install packages with npm.", "Install packages with pnpm.", "Never deploy on Fridays."
 

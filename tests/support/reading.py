@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from compile_wiki.agents.claude_code.read import read_transcript
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.sources.read import read_transcript
 from support import REPOSITORY
 
 ROOT = Path("/home/dev/shop-api")

@@ -2,9 +2,9 @@
 
 import subprocess
 
-from compile_wiki import publishing
 from compile_wiki.cli.common import current_project
 from compile_wiki.core.learning import Learning, make_id
+from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 from support.transcripts import Session
 
@@ -68,7 +68,7 @@ class Wiki:
     def learn(self, *statements, kind="convention", trust="user", **fields):
         """Publish learnings as a compile does, without going through an extractor. Return their ids."""
         project = self.project
-        with open_store(project) as store, publishing.editing(project, store, "compile"):
+        with open_store(project) as store, publish.editing(project, store, "compile"):
             for statement in statements:
                 store.learnings.save(
                     Learning(make_id(statement), kind, statement, SAID_AT, trust=trust, **fields)

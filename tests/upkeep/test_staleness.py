@@ -1,9 +1,9 @@
 import pytest
 
-from compile_wiki import publishing
 from compile_wiki.core.git import repository
 from compile_wiki.core.learning import Evidence, Learning
 from compile_wiki.core.text.dates import timestamp
+from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 from compile_wiki.upkeep import losses
 from support.code import commit, findings
@@ -177,7 +177,7 @@ def test_the_repository_is_only_read_and_its_programs_are_not_run(wiki, repo, id
 
 @pytest.mark.slow
 def test_a_commit_rechecks_only_what_it_touches(wiki, repo, ids, monkeypatch):
-    with open_store(wiki.project) as store, publishing.editing(wiki.project, store, "compile"):
+    with open_store(wiki.project) as store, publish.editing(wiki.project, store, "compile"):
         for number in range(200):
             store.learnings.save(Learning(f"a{number:07}", "fact", f"See `step_{number}`.", SAID_AT))
     assert stale(wiki) == set()

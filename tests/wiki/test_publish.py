@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from compile_wiki import publishing
+from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 from compile_wiki.store.pages import Summary
-from compile_wiki.wiki import publish
+from compile_wiki.wiki import write
 from support.wiki import LINT, SECRETS, TABS, Wiki, git
 
 
@@ -40,7 +40,7 @@ def test_the_edits_of_others_get_a_commit_of_their_own(wiki):
     wiki.learn(LINT)
     wiki.append("\nA note.\n")
     wiki.learn(TABS)
-    assert wiki.commits() == ["Compile: 1 added", publish.OTHERS_EDITS, "Compile: 1 added"]
+    assert wiki.commits() == ["Compile: 1 added", write.OTHERS_EDITS, "Compile: 1 added"]
 
 
 def test_a_new_description_leaves_the_rest_of_the_frontmatter_as_typed(wiki):
@@ -48,7 +48,7 @@ def test_a_new_description_leaves_the_rest_of_the_frontmatter_as_typed(wiki):
     wiki.replace('"What we learned about git"', "What we learned about git\ndraft: true # for now", "git")
     with open_store(wiki.project) as store:
         store.pages.save_summary("git", Summary('Don\'t "push" \\ é'))
-        publishing.refresh(wiki.project, store)
+        publish.refresh(wiki.project, store)
     assert 'description: "Don\'t \\"push\\" \\\\ é"\ndraft: true # for now\nmetadata:' in wiki.read("git")
 
 
@@ -106,14 +106,14 @@ def test_everything_is_for_its_owner_alone(wiki, home):
 
 def before_the_rename(monkeypatch, action):
     """Run the action once, after a page's draft is written."""
-    write_draft, actions = publish.write_draft, [action]
+    write_draft, actions = write.write_draft, [action]
 
     def write_then_act(*args):
         write_draft(*args)
         if actions:
             actions.pop()()
 
-    monkeypatch.setattr(publish, "write_draft", write_then_act)
+    monkeypatch.setattr(write, "write_draft", write_then_act)
 
 
 def test_an_edit_that_lands_just_before_the_rename_survives(wiki, monkeypatch):

@@ -51,8 +51,8 @@ def current_project(folder: Path | None, **flags: str | None) -> "Project":
 @contextmanager
 def reading(project: "Project") -> Iterator["Store"]:
     """The project's store, with the latest edits to its pages taken in."""
-    from compile_wiki.intake import catch_up
-    from compile_wiki.recall.outcomes import take_deliveries
+    from compile_wiki.delivery.outcomes import take_deliveries
+    from compile_wiki.pipeline.freshness import catch_up
     from compile_wiki.store import open_store
 
     project.refuse_if_excluded()
@@ -63,9 +63,9 @@ def reading(project: "Project") -> Iterator["Store"]:
 
 
 def owner_of(project: "Project", id: str) -> "Project":
-    from compile_wiki import intake
+    from compile_wiki.pipeline.freshness import owner_of
 
-    return intake.owner_of(project, id)
+    return owner_of(project, id)
 
 
 def by_agent() -> bool:
@@ -74,7 +74,7 @@ def by_agent() -> bool:
 
 
 def refuse_agent(action: str) -> None:
-    from compile_wiki.reconcile.curate import only_a_person
+    from compile_wiki.reconcile.curator import only_a_person
 
     if by_agent():
         raise only_a_person(action)

@@ -23,9 +23,9 @@ from compile_wiki.core.errors import UsageError
 
 if TYPE_CHECKING:
     from compile_wiki.core.project import Project
-    from compile_wiki.intake import Work
     from compile_wiki.llm.ledger import Usage
-    from compile_wiki.result import Result
+    from compile_wiki.pipeline.work import Work
+    from compile_wiki.reconcile.result import Result
 
 LARGE_CALLS, LARGE_DOLLARS = 50, 0.25
 SHOWN_STEPS = 25
@@ -53,13 +53,13 @@ def run(
     yes: YesOption = False,
 ) -> None:
     """Compile new transcripts into the wiki."""
-    from compile_wiki import intake
+    from compile_wiki.pipeline.work import work_for
     from compile_wiki.store import open_store
 
     project = current_project(folder, provider=provider, model=model)
     project.refuse_if_excluded()
     with open_store(project, create=False) as store:
-        work = intake.work_for(project, store, paths or [], redo, _date(since) if since else "")
+        work = work_for(project, store, paths or [], redo, _date(since) if since else "")
     if dry_run or show_requests:
         _dry_run(project, work, show_requests, as_json)
         return
@@ -84,14 +84,15 @@ def _date(text: str) -> str:
 
 def estimate(project: "Project", work: "Work") -> dict[str, Any]:
     """What extraction would cost. Judging adds to it, by an amount that depends on what is found."""
-    from compile_wiki import pipeline, publishing
     from compile_wiki.llm.request import estimate_tokens
+    from compile_wiki.pipeline import publish
+    from compile_wiki.pipeline.compile import open_models, requests_for
     from compile_wiki.store import open_store
 
-    publishing.check_templates(project)
-    model, _ = pipeline.open_models(project)
+    publish.check_templates(project)
+    model, _ = open_models(project)
     with open_store(project, create=False) as store:
-        planned = pipeline.requests_for(project, store, work, model) if model else []
+        planned = requests_for(project, store, work, model) if model else []
     requests = [request for request in planned if model and not model.is_cached(request)]
     costs = [model.likely_cost(request) for request in requests] if model else []
     return {
@@ -130,21 +131,21 @@ def _dry_run(project: "Project", work: "Work", show_requests: bool, as_json: boo
 
 
 def compile_and_report(project: "Project", work: "Work", as_json: bool = False) -> None:
-    from compile_wiki import intake
     from compile_wiki.hook.events.session_start import mark_looked
-    from compile_wiki.result import Result
+    from compile_wiki.pipeline.freshness import catch_up, is_idle
+    from compile_wiki.reconcile.result import Result
     from compile_wiki.store import open_store
     from compile_wiki.upkeep import staleness
 
-    intake.catch_up(project.profile())
+    catch_up(project.profile())
     with open_store(project, create=False) as store:
-        is_idle = intake.is_idle(project, store, work) and not staleness.is_due(project, store)
+        has_no_work = is_idle(project, store, work) and not staleness.is_due(project, store)
     result = Result()
-    if not is_idle:
-        from compile_wiki import pipeline
+    if not has_no_work:
+        from compile_wiki.pipeline.compile import compile_project
 
         with progress_bar() as progress:
-            result = pipeline.compile_project(project, work, progress)
+            result = compile_project(project, work, progress)
     if as_json:
         say_json(result.to_json())
     else:

@@ -64,11 +64,11 @@ def remember(
     as_json: JsonOption = False,
 ) -> None:
     """Add a learning in your own words."""
-    from compile_wiki import curating
+    from compile_wiki.actions import curate
 
     project = current_project(folder)
     owner = project.profile() if everywhere else project
-    learning = curating.remember(owner, " ".join(words), by_agent(), kind, topic)
+    learning = curate.remember(owner, " ".join(words), by_agent(), kind, topic)
     _report(owner, learning.id, "Remembered", as_json)
     if not as_json:
         _name_rivals(owner, learning)
@@ -95,19 +95,19 @@ def forget(
     yes: YesOption = False,
 ) -> None:
     """Retire a learning, so that it is not learned again."""
-    from compile_wiki.curating import curating
+    from compile_wiki.actions.curate import open_curator
 
     project = _to_decide_on(current_project(folder), id)
     if purge:
         _purge(project, id, as_json, yes)
         return
-    with curating(project, by_agent()) as curator:
+    with open_curator(project, by_agent()) as curator:
         curator.forget(curator.learnings.require(id))
     _report(project, id, "Forgot", as_json)
 
 
 def _purge(project: "Project", id: str, as_json: bool, yes: bool) -> None:
-    from compile_wiki.erase.learning import purge
+    from compile_wiki.actions.erase.learning import purge
 
     refuse_agent("purge")
     with reading(project) as store:
@@ -125,13 +125,13 @@ def _purge(project: "Project", id: str, as_json: bool, yes: bool) -> None:
 
 def undo(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Take back the last compile, import or upkeep pass."""
-    from compile_wiki import curating
+    from compile_wiki.actions import curate
     from compile_wiki.exchange.archive import put_back
-    from compile_wiki.result import Result
+    from compile_wiki.reconcile.result import Result
 
     refuse_agent("undo")
     project = current_project(folder)
-    steps, kept = curating.undo(project)
+    steps, kept = curate.undo(project)
     with reading(project) as store:
         returned = put_back(store, {step.after.id for step in steps})
     if as_json:
@@ -157,12 +157,12 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Make learnings active again."""
-    from compile_wiki.curating import curating
+    from compile_wiki.actions.curate import open_curator
 
     if more and as_json:
         raise UsageError("With --json, restore one id at a time.")
     project, ids = owner_of(current_project(folder), id), [id, *(more or [])]
-    with curating(project, by_agent()) as curator:
+    with open_curator(project, by_agent()) as curator:
         for each in ids:
             curator.restore(curator.learnings.require(each))
     for each in ids:
@@ -176,9 +176,9 @@ def pin(
     as_json: JsonOption = False,
 ) -> None:
     """Pin a learning. It comes first, never fades, and only you replace it."""
-    from compile_wiki.curating import curating
+    from compile_wiki.actions.curate import open_curator
 
     project = _to_decide_on(current_project(folder), id)
-    with curating(project, by_agent()) as curator:
+    with open_curator(project, by_agent()) as curator:
         curator.pin(curator.learnings.require(id), not off)
     _report(project, id, "Unpinned" if off else "Pinned", as_json)

@@ -19,14 +19,15 @@ def demo(
 
 
 def _show(scratch: Path, report: Path | None) -> None:
-    from compile_wiki import intake, pipeline
+    from compile_wiki.agents.claude_code import find
     from compile_wiki.cli.read import start_context
     from compile_wiki.cli.report import write_report
     from compile_wiki.core.assets import asset
     from compile_wiki.core.config import Settings
     from compile_wiki.core.files import read_text
     from compile_wiki.core.project import Project
-    from compile_wiki.sources import find
+    from compile_wiki.pipeline.compile import compile_project
+    from compile_wiki.pipeline.work import Work
     from compile_wiki.wiki.history import History
 
     (scratch / "shop-api").mkdir()
@@ -34,14 +35,14 @@ def _show(scratch: Path, report: Path | None) -> None:
     project = Project(scratch / "shop-api", scratch / "home", settings)
     *earlier, last = sorted(asset("fixtures/demo").glob("*.jsonl"))
 
-    result = pipeline.compile_project(project, intake.Work(find.under(earlier)))
+    result = compile_project(project, Work(find.under(earlier)))
     page = max(
         project.wiki.glob("wiki_*.md"), key=lambda page: ("Fix:" in read_text(page), page.stat().st_size)
     )
     _title(f"1. {len(earlier)} sessions taught {result.counts()['added']} things. This is {page.name}:")
     say(read_text(page))
 
-    pipeline.compile_project(project, intake.Work(find.under([last])))
+    compile_project(project, Work(find.under([last])))
     _title("2. One more session makes one commit:")
     say_diff(History(project).show(1))
 

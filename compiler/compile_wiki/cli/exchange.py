@@ -68,14 +68,14 @@ def import_memories(
 
 
 def _compile(project: "Project", path: Path, archive: bool, yes: bool) -> tuple[list["Source"], "Usage"]:
-    from compile_wiki import pipeline
     from compile_wiki.exchange import archive as archiving
     from compile_wiki.exchange import find
     from compile_wiki.exchange.importing import Import
     from compile_wiki.llm.ledger import Usage
+    from compile_wiki.pipeline.compile import open_models
     from compile_wiki.store import open_store
 
-    sources, models = find.sources(project, path), pipeline.open_models(project)
+    sources, models = find.sources(project, path), open_models(project)
     used = set(filter(None, models))
     with open_store(project) as store:
         job = Import(project, store, sources, models, by_agent())

@@ -18,7 +18,7 @@ def graph(
     as_json: JsonOption = False,
 ) -> None:
     """Show how things connect. It ranks error-prone files, or shows what is known around a subject."""
-    from compile_wiki.recall.graph import build
+    from compile_wiki.search.graph import build
 
     project = current_project(folder)
     with reading(project) as store:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from compile_wiki.core.project import Project
     from compile_wiki.llm.provider import ProviderModel
     from compile_wiki.llm.request import Request
-    from compile_wiki.result import Result
+    from compile_wiki.reconcile.result import Result
     from compile_wiki.upkeep.findings import Finding
 
 FIXABLE = {"stale", "duplicate", "faded", "oversized"}
@@ -39,7 +39,7 @@ def lint(
     yes: YesOption = False,
 ) -> None:
     """Find what is stale, repeated, contradictory or broken."""
-    from compile_wiki.result import Result
+    from compile_wiki.reconcile.result import Result
     from compile_wiki.upkeep import findings, team_folder
 
     project, result, found = current_project(folder), Result(), []
@@ -64,10 +64,10 @@ def lint(
 
 
 def _fix(project: "Project", yes: bool) -> "Result":
+    from compile_wiki.actions.tidy import fix
     from compile_wiki.core.logs import logging_to
-    from compile_wiki.pipeline import open_models
+    from compile_wiki.pipeline.compile import open_models
     from compile_wiki.store import open_store
-    from compile_wiki.upkeep.fix import fix
 
     _, model = open_models(project)
     try:

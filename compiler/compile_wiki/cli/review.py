@@ -122,14 +122,14 @@ def _ask() -> str:
 
 
 def _decide(project: "Project", ids: list[str], action: str, text: str = "") -> None:
-    from compile_wiki import curating
+    from compile_wiki.actions import curate
 
     if by_agent():
         raise UsageError("Only a person can review. Run this in a terminal outside Claude Code.")
     if action == "global" and not project.is_profile:
-        curating.make_global(project, ids[0])
+        curate.make_global(project, ids[0])
         return
-    with curating.curating(project, False) as curator:
+    with curate.open_curator(project, False) as curator:
         learnings = sorted(map(curator.learnings.require, ids), key=lambda learning: learning.said_at)
         for id in [learning.id for learning in learnings]:
             learning = curator.learnings.require(id)
@@ -140,4 +140,4 @@ def _decide(project: "Project", ids: list[str], action: str, text: str = "") -> 
             elif len(ids) == 1 or learning.status in ("active", "proposed"):
                 curator.restore(learning)
             if action == "edit":
-                curator.edit(learning, curating.cleaned(project, text), learning.why, learning.fix)
+                curator.edit(learning, curate.cleaned(project, text), learning.why, learning.fix)

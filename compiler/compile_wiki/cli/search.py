@@ -19,7 +19,7 @@ from compile_wiki.cli.common import (
 from compile_wiki.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from compile_wiki.recall.search import Result
+    from compile_wiki.actions.search import Result
 
 SHOWN_CHARS = 240
 SHOWN_PATHS = 3
@@ -41,8 +41,8 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Search learnings, past errors and mined files."""
-    from compile_wiki.intake import catch_up
-    from compile_wiki.recall import search as recall
+    from compile_wiki.actions import search as recall
+    from compile_wiki.pipeline.freshness import catch_up
 
     text = " ".join(query)
     if not text.strip():
@@ -67,7 +67,7 @@ def search(
 
 
 def _show(result: "Result", query: str) -> None:
-    from compile_wiki.recall.query import Query
+    from compile_wiki.search.query import Query
 
     if result.type == "passage":
         say(_short(result.source), bold=True)
@@ -88,7 +88,7 @@ def mine(
     as_json: JsonOption = False,
 ) -> None:
     """Make documents and code searchable. They never enter the wiki."""
-    from compile_wiki.recall import mine as recall
+    from compile_wiki.search import mine as recall
 
     with progress_bar() as on_progress:
         report = recall.mine(current_project(folder), path, on_progress)

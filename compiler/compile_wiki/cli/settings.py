@@ -69,10 +69,10 @@ def _list(values: dict[str, Any], as_json: bool) -> None:
 
 def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     """A value of None unsets."""
-    from compile_wiki import intake
     from compile_wiki.core import config, pauses
     from compile_wiki.core.project import known_projects, root_of
     from compile_wiki.install.choices import Choices
+    from compile_wiki.pipeline.freshness import catch_up
 
     choices = Choices(config.default_home(), root_of(folder or Path.cwd()))
     if name not in choices.shared | choices.own:  # A misspelt name in the file can be unset.
@@ -91,7 +91,7 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     try:
         project = saved_project(folder)
         if project.store_path.exists() and not project.is_excluded:
-            intake.catch_up(project)  # So that the very next session starts under the new setting.
+            catch_up(project)  # So that the very next session starts under the new setting.
     except CompileWikiError as error:
         warn(f"Warning: {error}")
 

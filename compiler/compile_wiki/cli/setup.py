@@ -146,7 +146,7 @@ def _ask_for_provider(project: "Project", given: dict[str, Any]) -> None:
 
 
 def _offer_mcp(project: "Project", yes: bool) -> list[str]:
-    from compile_wiki.install import mcp
+    from compile_wiki.agents.claude_code import mcp
 
     try:
         is_wanted = confirm("Register the MCP server, so that Claude can search this memory?", yes)
@@ -169,11 +169,11 @@ def download_model(project: "Project") -> None:
 
 
 def _offer_backfill(project: "Project", yes: bool, may_ask: bool) -> None:
-    from compile_wiki import intake
+    from compile_wiki.pipeline.work import work_for
     from compile_wiki.store import open_store
 
     with open_store(project, create=False) as store:
-        work = intake.work_for(project, store, [])
+        work = work_for(project, store, [])
         read_by_rules = store.queue.stamps() and store.db.recall("extractor", [""])[0] == "offline"
     if read_by_rules and project.settings.provider != "offline":
         say("Earlier sessions were read by rules alone. `compile-wiki run --redo` has the model read them.")
@@ -211,8 +211,8 @@ def uninstall(
     if not purge:
         say(f"The wiki in {project.wiki} is kept, as are the store, settings and keys in {project.home}.")
         return
+    from compile_wiki.actions.erase.project import purge as erase
     from compile_wiki.core.project import known_projects
-    from compile_wiki.erase.project import purge as erase
 
     for each in (
         [*known_projects(project.home, excluded=True), project.profile()] if all_projects else [project]

@@ -20,7 +20,7 @@ def share(
     as_json: JsonOption = False,
 ) -> None:
     """Write the learnings to .claude/knowledge/, for you to commit."""
-    from compile_wiki import publishing
+    from compile_wiki.pipeline import publish
     from compile_wiki.store import open_store
 
     project = current_project(folder)
@@ -31,8 +31,8 @@ def share(
                 f"{id} is in your profile, which is never shared. `remember` it here first."
             )
     with open_store(project) as store:
-        publishing.refresh(project, store)
-        report = publishing.share(project, store, ids or [], with_block=claude_md)
+        publish.refresh(project, store)
+        report = publish.share(project, store, ids or [], with_block=claude_md)
     if as_json:
         say_json(asdict(report))
         return

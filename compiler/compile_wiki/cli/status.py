@@ -14,13 +14,13 @@ SHOWN_ROOTS = 3
 
 def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     """Show where things are, what is queued and what needs attention."""
+    from compile_wiki.agents.claude_code import hooks
     from compile_wiki.core.project import vanished_roots
+    from compile_wiki.delivery.outcomes import take_deliveries
     from compile_wiki.hook.shared import spool
     from compile_wiki.hook.shared.snapshot import Snapshot
     from compile_wiki.index.embeddings import model_folder
-    from compile_wiki.install import hooks
     from compile_wiki.llm.ledger import spent_today
-    from compile_wiki.recall.outcomes import take_deliveries
     from compile_wiki.store import open_store
 
     project = current_project(folder)

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
 
+from compile_wiki.agents.claude_code.read import read_transcript
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.files import read_jsonl, read_text
 from compile_wiki.extract.ground import plain
-from compile_wiki.sources.read import read_transcript
 
 GOLD, PAIRS = "gold.jsonl", "pairs.jsonl"
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from compile_wiki.agents.claude_code import find
 from compile_wiki.core.errors import CompileWikiError, ProviderError
 from compile_wiki.core.files import make_private, write_text
 from compile_wiki.core.learning import Learning, make_id
@@ -19,13 +20,12 @@ from compile_wiki.evaluate.scores import Finding, Scores
 from compile_wiki.extract.ground import NO_QUOTE
 from compile_wiki.index.chroma import Index
 from compile_wiki.index.embeddings import model_folder
-from compile_wiki.intake import Work
 from compile_wiki.llm.request import Model
-from compile_wiki.pipeline import Compile, Progress, open_models
+from compile_wiki.pipeline.compile import Compile, Progress, open_models
+from compile_wiki.pipeline.work import Work
 from compile_wiki.reconcile.judge import Pair, judge
 from compile_wiki.reconcile.neighbours import Neighbour
-from compile_wiki.result import Result
-from compile_wiki.sources import find
+from compile_wiki.reconcile.result import Result
 from compile_wiki.store import Store, open_store
 
 STAGES = ("extract", "judge")

@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from compile_wiki import publishing
 from compile_wiki.core.errors import ProviderError
 from compile_wiki.core.learning import Candidate, Learning
 from compile_wiki.core.project import Project
@@ -13,9 +12,10 @@ from compile_wiki.exchange.propose import Proposer, arrange
 from compile_wiki.extract.extractor import offered_topics
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm.request import Model
+from compile_wiki.pipeline import publish
 from compile_wiki.reconcile import batch
 from compile_wiki.reconcile.apply import IN_USE, REREAD
-from compile_wiki.reconcile.curate import reopen, successor, supersede
+from compile_wiki.reconcile.status import reopen, successor, supersede
 from compile_wiki.store import Store, open_store
 
 
@@ -66,24 +66,24 @@ class Import:
         return any(map(self.store.erased.holds, texts))
 
     def run(self) -> None:
-        publishing.check_templates(self.project)
+        publish.check_templates(self.project)
         with self.project.lock("compile"):
             with ThreadPoolExecutor(self.model.parallel_calls if self.model else 1) as pool:
                 proposed = list(zip(self.unread, pool.map(self.proposer.propose, self.unread), strict=True))
             candidates = [candidate for _, own in proposed for candidate in own]
             arrange([candidate.learning for candidate in candidates], self.topics)
-            with publishing.editing(self.project, self.store, "check", then_publish=False):
+            with publish.editing(self.project, self.store, "check", then_publish=False):
                 pass
             with open_store(self.project.profile(), create=False) as profile:
                 elsewhere = [] if self.project.is_profile else profile.learnings.all("active")
             index, prompt = Index(self.project, self.store), Template.of(self.project, "judge")
             judged = batch.compare(candidates, self.store, index, self.judge, prompt, elsewhere)
-            with publishing.editing(self.project, self.store, "import", then_publish=False):
+            with publish.editing(self.project, self.store, "import", then_publish=False):
                 self._apply(judged, proposed, {learning.id for learning in elsewhere})
             if self.judge:
                 with suppress(ProviderError):  # The next compile does it.
-                    publishing.summarise(self.project, self.store, self.judge)
-            publishing.refresh(self.project, self.store)
+                    publish.summarise(self.project, self.store, self.judge)
+            publish.refresh(self.project, self.store)
             index.catch_up(["learning"])
 
     def _apply(
@@ -115,7 +115,7 @@ class Import:
             source.known = [id for id in dict.fromkeys(source.known) if id not in source.imported]
             if not own and not source.skipped:
                 source.skipped = "it holds only long code"
-        publishing.summarise_later(self.store, changed.values())
+        publish.summarise_later(self.store, changed.values())
 
     def _defer_to_people(self, judged: batch.Judged, own: list[Candidate]) -> None:
         """A checkout or a copy makes an old file look new, so its date cannot outweigh what a person did."""

@@ -16,13 +16,14 @@ from compile_wiki.core.text.lines import wording
 from compile_wiki.exchange.notes import Note, Source
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.ground import Ungrounded, doubt, ground, relative_path
-from compile_wiki.extract.schema import Item, valid_items
-from compile_wiki.extract.sentences import files_in
+from compile_wiki.extract.offline.statements import files_in
+from compile_wiki.extract.schema import Item
 from compile_wiki.extract.topics import topic_of
+from compile_wiki.llm.lenient import valid_items
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.llm.schema import schema_json
 from compile_wiki.sources.digest import Line
-from compile_wiki.wiki.publish import OWN_PAGE_AT
+from compile_wiki.wiki.layout import OWN_PAGE_AT
 
 MAX_TOPICS = 7  # The general page makes eight.
 TEXT_TOKENS = 2000  # A reply grows with the text, and must not be cut off.

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from compile_wiki import publishing
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
@@ -14,6 +13,7 @@ from compile_wiki.exchange.export import DECIDED, decided_at
 from compile_wiki.exchange.notes import Source, hold
 from compile_wiki.exchange.records import Delivery, Entry, Erasure, Page, Record, TopicSummary
 from compile_wiki.index.chroma import Index
+from compile_wiki.pipeline import publish
 from compile_wiki.reconcile import neighbours, rules
 from compile_wiki.reconcile.apply import IN_USE, REREAD
 from compile_wiki.store import Store, open_store
@@ -31,7 +31,7 @@ def restore(project: Project, path: Path, by_agent: bool) -> Source:
         raise UsageError(f"{path} is the export of {what}. {cure} --global.")
     source = Source(path, path.name)
     with open_store(project) as store, project.lock("compile"):
-        with publishing.editing(project, store, "import"):
+        with publish.editing(project, store, "import"):
             restorer = Restorer(project, store, source, by_agent)
             restorer.take(found)
             store.saw_activity(header.latest_activity)

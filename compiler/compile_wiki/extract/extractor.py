@@ -59,9 +59,9 @@ class Extractor:
 
     def extract(self, chunk: Chunk) -> Extracted:
         if not self.model:
-            from compile_wiki.extract import offline
+            from compile_wiki.extract.offline import rules
 
-            extracted = Extracted(offline.extract(chunk.lines, chunk.failures))
+            extracted = Extracted(rules.extract(chunk.lines, chunk.failures))
         else:
             reply = self.model.ask(self.request(chunk))
             extracted = Extracted(handoff=reply.handoff)

@@ -2,22 +2,10 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import BaseModel, field_validator
 
 from compile_wiki.core.learning import Kind
-
-
-def valid_items(schema: type[BaseModel], items: Any) -> Any:
-    """The items that fit the schema. What is not a list is left for pydantic to refuse."""
-    if not isinstance(items, list):
-        return items
-    kept = []
-    for item in items:
-        try:
-            kept.append(schema.model_validate(item))
-        except ValidationError:
-            continue
-    return kept
+from compile_wiki.llm.lenient import valid_items
 
 
 class Relation(BaseModel):

@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from compile_wiki import publishing
+from compile_wiki.agents.claude_code import hooks, quirks
+from compile_wiki.agents.claude_code.settings import ClaudeSettings, Json
 from compile_wiki.core import environment
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.files import read_text
@@ -20,8 +21,7 @@ from compile_wiki.hook.claude_code.folders import claude_config_dir
 from compile_wiki.hook.events.session_start import STUCK_SECONDS
 from compile_wiki.hook.shared import spool, switches
 from compile_wiki.index.chroma import NO_MODEL, Index
-from compile_wiki.install import client, hooks
-from compile_wiki.install.claude_settings import ClaudeSettings, Json
+from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 
 RECENT_SECONDS = 7 * 86400
@@ -112,7 +112,7 @@ def switched_off_hooks(project: Project) -> Iterator[Finding]:
 
 
 def claude_code(project: Project) -> Iterator[Finding]:
-    for message in filter(None, (client.too_old(project), client.memory_moved(project))):
+    for message in filter(None, (quirks.too_old(project), quirks.memory_moved(project))):
         yield Finding("warning", message)
 
 
@@ -179,7 +179,7 @@ def _index(project: Project) -> Iterator[Finding]:
 
 
 def _templates(project: Project) -> Iterator[Finding]:
-    publishing.check_templates(project)
+    publish.check_templates(project)
     yield Finding("ok", "No prompt or template is broken.")
 
 

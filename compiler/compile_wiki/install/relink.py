@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from compile_wiki import publishing
+from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import config, pauses
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.files import read_text, remove_tree, write_text
@@ -10,7 +10,7 @@ from compile_wiki.core.git.run import run_git
 from compile_wiki.core.project import Project
 from compile_wiki.install import setup, wiki_folder
 from compile_wiki.install.choices import Choices
-from compile_wiki.install.claude_settings import ClaudeSettings
+from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 from compile_wiki.wiki.history import History
 
@@ -46,7 +46,7 @@ def relink(project: Project, former: Path) -> list[str]:
     changes = setup.set_wiki(project, chosen)
     project = Project.at(root, home)
     with open_store(project) as store:
-        publishing.refresh(project, store)
+        publish.refresh(project, store)
     return [f"Took over the learnings, quotes and settings of {former}.", *changes]
 
 

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from compile_wiki.agents.claude_code import hooks, mcp
+from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import config, environment
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.switches import CONFIG
-from compile_wiki.install import hooks, mcp, wiki_folder
+from compile_wiki.install import wiki_folder
 from compile_wiki.install.choices import PROVIDER_CHOICE, Choices, checked_key, save_key
-from compile_wiki.install.claude_settings import ClaudeSettings
 from compile_wiki.llm.defaults import DEFAULTS
 
 

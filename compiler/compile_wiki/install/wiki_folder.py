@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from compile_wiki import intake, publishing
+from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import config
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.files import make_private, read_text
 from compile_wiki.core.project import Project
-from compile_wiki.install.claude_settings import ClaudeSettings
+from compile_wiki.pipeline import publish
+from compile_wiki.pipeline.freshness import catch_up
 from compile_wiki.store import open_store
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
@@ -51,7 +52,7 @@ def move(old: Project, new: Project) -> int:
         config.save(new.home, setting, new.root)
         return 0
     with old.lock("compile"):
-        intake.catch_up(old)
+        catch_up(old)
         with old.lock():
             pages, histories = list(page_files(old).values()), (History(old), History(new))
             new.claim_wiki()
@@ -69,7 +70,7 @@ def move(old: Project, new: Project) -> int:
                     old.wiki.rmdir()
         if new.store_path.exists() or page_files(new):
             with open_store(new) as store:
-                publishing.refresh(new, store)
+                publish.refresh(new, store)
     return len(pages)
 
 

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import ProviderError
 from compile_wiki.core.project import Project
+from compile_wiki.llm.advice import checked_key, error_for
 from compile_wiki.llm.cache import ReplyCache
-from compile_wiki.llm.cures import checked_key, error_for
 from compile_wiki.llm.defaults import price_of, with_defaults
 from compile_wiki.llm.gate import Gate, rate_limited
 from compile_wiki.llm.ledger import Usage

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from compile_wiki.core.learning import TRUST_WEIGHT, Candidate, Learning
 from compile_wiki.core.text.lines import wording
-from compile_wiki.reconcile.curate import NEEDS_REVIEW, close, reopen, reword, successor, supersede
 from compile_wiki.reconcile.rules import Relation
+from compile_wiki.reconcile.status import NEEDS_REVIEW, close, reopen, reword, successor, supersede
 from compile_wiki.store.learnings import Learnings
 
 IN_USE = ("active", "proposed")

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, field_validator
 
-from compile_wiki.extract.schema import valid_items
+from compile_wiki.llm.lenient import valid_items
 
 
 class Verdict(BaseModel):

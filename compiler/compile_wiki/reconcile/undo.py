@@ -3,7 +3,7 @@
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile.apply import IN_USE, REREAD
-from compile_wiki.reconcile.curate import close, successor
+from compile_wiki.reconcile.status import close, successor
 from compile_wiki.store.learnings import Learnings, Step
 
 UNDOABLE = ("compile", "import", "upkeep")

@@ -9,13 +9,13 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.markdown import unescape
 from compile_wiki.llm.ledger import spend_by_day
-from compile_wiki.recall import graph
 from compile_wiki.report import trends
+from compile_wiki.search import graph
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
+from compile_wiki.wiki.layout import layout
 from compile_wiki.wiki.page import SECTIONS, parse
-from compile_wiki.wiki.publish import layout
 from compile_wiki.wiki.render import description_of, title_of, topic_of
 
 SHOWN_FIELDS = (

@@ -29,7 +29,7 @@ class Failure:
     """A command that failed, and what cured it if anything was seen to."""
 
     id: str  # The id of the failure's Line.
-    signature: str  # From `hook.signature`; "" if the output says too little to know it again.
+    signature: str  # From `hook.shared.signature`; "" if the output says too little to know it again.
     command: str
     error: str  # The telling part of the output, on one line.
     at: str

@@ -7,7 +7,7 @@ from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project, TeamView
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.reconcile.curate import NEEDS_REVIEW, close, reopen, reword
+from compile_wiki.reconcile.status import NEEDS_REVIEW, close, reopen, reword
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.shared import SharedFile
 from compile_wiki.team import commits

@@ -9,8 +9,8 @@ from compile_wiki.core.learning import Learning, topic_name
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
 from compile_wiki.core.text.markdown import escape
+from compile_wiki.delivery.context import as_text
 from compile_wiki.hook.shared.team import FOLDER
-from compile_wiki.recall.context import as_text
 from compile_wiki.team.folder import Folder
 from compile_wiki.team.view import INSTRUCTIONS, distinct
 from compile_wiki.wiki.memory_index import around_block, write_block

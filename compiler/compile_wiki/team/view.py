@@ -14,14 +14,14 @@ from compile_wiki.core.files import write_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project, TeamView
 from compile_wiki.core.text.redact import Redactor
+from compile_wiki.delivery import context, recall
 from compile_wiki.hook.shared.identity import git_dir_of
 from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
 from compile_wiki.hook.shared.switches import CONFIG
 from compile_wiki.hook.shared.team import FOLDER, TRIED, VIEWS, entry_files
-from compile_wiki.recall import context, tables
 from compile_wiki.reconcile.rules import gist
 from compile_wiki.store import Store, open_store
-from compile_wiki.team import changes, twins
+from compile_wiki.team import changes, duplicates
 from compile_wiki.team.entry import is_rule, version
 from compile_wiki.team.folder import Folder, read
 
@@ -75,7 +75,7 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
             _hold_only(own, news)
             paths = {entry.id: str(view.checkout / FOLDER / name) for name, entry in folder.entries.items()}
             own.db.keep("team_files", paths)
-        tables.update(view, own, _for_hooks, "")
+        recall.update(view, own, _for_hooks, "")
     # The team's rules rank as rules do, though they are not the user's words.
     ranked = [replace(entry, trust="user") if is_rule(entry) else entry for entry in news]
     elsewhere = [path for path in context.instruction_files(project) if path.parent != project.root]
@@ -112,7 +112,7 @@ def _news(project: Project, store: Store, folder: Folder) -> list[Learning]:
         for entry in distinct(list(folder.entries.values()))
         if entry.id not in ids and gist(entry.text()) not in said and not store.erased.holds(entry.statement)
     ]
-    return twins.without_twins(news, decided, store)
+    return duplicates.without_twins(news, decided, store)
 
 
 def distinct(entries: list[Learning]) -> list[Learning]:

@@ -11,7 +11,7 @@ from compile_wiki.upkeep import pairs
 from compile_wiki.upkeep.findings import MOST_ENTRIES, has_faded
 from compile_wiki.upkeep.operations import Operations, standing
 from compile_wiki.upkeep.words import missing_literals
-from compile_wiki.wiki.publish import OWN_PAGE_AT
+from compile_wiki.wiki.layout import OWN_PAGE_AT
 
 
 def tidy(store: Store) -> None:

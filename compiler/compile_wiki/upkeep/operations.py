@@ -5,7 +5,7 @@ from functools import cached_property
 
 from compile_wiki.core.learning import TRUST_WEIGHT, Learning, make_id
 from compile_wiki.core.text.dates import timestamp
-from compile_wiki.reconcile.curate import close, supersede
+from compile_wiki.reconcile.status import close, supersede
 from compile_wiki.store import Store
 from compile_wiki.wiki.page import parse
 

@@ -10,9 +10,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from compile_wiki.agents.claude_code.tools import EDITORS, command_of
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.sources.records import Record, Records, mapping, moment
-from compile_wiki.sources.tools import EDITORS, command_of
 from compile_wiki.wiki.page import Entry, Page
 
 _STAMP = re.compile(r"""(?m)^\s*modified:\s*["']?([^\s"']+)""")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from compile_wiki.agents.claude_code import find
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import draft_of, read_text
 from compile_wiki.core.learning import GENERAL, Learning, make_id, topic_name
@@ -16,8 +17,7 @@ from compile_wiki.core.text.lines import wording
 from compile_wiki.hook.claude_code.folders import claude_config_dir
 from compile_wiki.hook.shared.identity import branch_of
 from compile_wiki.hook.shared.snapshot import stamp
-from compile_wiki.reconcile.curate import Curator
-from compile_wiki.sources import find
+from compile_wiki.reconcile.curator import Curator
 from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki.authorship import Authorship, agent_calls

@@ -1,0 +1,126 @@
+"""`forget --purge`. The learning itself goes last, so that a purge that was cut short can be run again."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from compile_wiki.actions.erase.history import rewrite
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Evidence, Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.lines import wording
+from compile_wiki.core.text.markdown import escape
+from compile_wiki.delivery import recall, snapshot
+from compile_wiki.hook.shared.encoding import encoding_of
+from compile_wiki.index.chroma import Index
+from compile_wiki.pipeline import publish
+from compile_wiki.reconcile.curator import Curator
+from compile_wiki.store import Store, open_store
+from compile_wiki.store.erased import ERASED
+from compile_wiki.store.pages import Summary
+from compile_wiki.wiki.history import History
+from compile_wiki.wiki.page import Entry, parse
+
+SHORTEST_PART = 16  # A shorter reason or quote could be part of anything.
+
+
+@dataclass
+class Traces:
+    """All the forms that one learning has had."""
+
+    ids: set[str]
+    statements: set[str]
+    texts: set[str]
+    evidence: list[Evidence]
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        forms = {form.rstrip(".") for text in self.texts for form in (text, escape(text))}
+        longest_first = sorted(filter(None, forms), key=len, reverse=True)
+        either = "|".join(r"\s+".join(map(re.escape, form.split())) for form in longest_first)
+        return re.compile(rf"(?<![a-z0-9])(?:{either})(?![a-z0-9])", re.IGNORECASE)
+
+    def scrub(self, text: str) -> str:
+        return self.pattern.sub(ERASED, text)
+
+    def scrub_file(self, data: bytes) -> bytes:
+        """A page or a commit message, without the entry or the line that lists it."""
+        text = data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
+        if not self.pattern.search(text) and not any(id in text for id in self.ids):
+            return data
+        page = parse(text)
+        page.blocks = [block for block in page.blocks if not (isinstance(block, Entry) and self._is(block))]
+        return self.scrub(page.text()).encode()
+
+    def _is(self, entry: Entry) -> bool:
+        is_listed = any(f" {id}: " in entry.lines[0] for id in self.ids)
+        return is_listed or entry.id in self.ids or wording(entry.statement) in map(wording, self.statements)
+
+
+def purge(project: Project, id: str) -> list[Path]:
+    """Return the files of other writers in which the text still stands."""
+    with project.lock("compile"), open_store(project) as store:
+        if History(project).is_midway():
+            raise CompileWikiError(publish.MIDWAY.format(folder=project.wiki))
+        with publish.editing(project, store, "command"):
+            traces = _retire(store, store.learnings.require(id))
+        with project.lock():
+            commits = rewrite(History(project), traces.scrub_file)
+            _remove_copies(project, store)
+            with store.db.transaction():
+                store.learnings.rename_commits(commits)
+                store.db.keep("wiki_head", History(project).head())
+                _erase_records(store, traces)
+            store.erased.compact()
+            snapshot.write(project, store)
+    others = [*project.wiki.rglob("*.md"), *project.root.glob(".claude/knowledge/*/*.md")]
+    others += [project.root / name for name in ("CLAUDE.md", "AGENTS.md")]
+    return [
+        path
+        for path in others
+        if path.is_file() and traces.pattern.search(path.read_text("utf-8", "replace"))
+    ]
+
+
+def _retire(store: Store, learning: Learning) -> Traces:
+    """Take it off its page, along with a summary that may speak of it."""
+    family = {one.id: one for one in (learning, *store.learnings.worded(learning.statement))}
+    family |= {old.id: old for old in store.learnings.replaced_by(learning.id) if old.origin == "wording"}
+    versions = [step.after for id in family for step in store.learnings.history(id)] + list(family.values())
+    evidence = [seen for id in family for seen in store.learnings.evidence(id)]
+    parts = {text for one in versions for text in (one.why, one.fix)} | {seen.quote for seen in evidence}
+    for topic in {one.topic for one in versions}:
+        summary = store.pages.summary(topic)
+        if not family.keys().isdisjoint(summary.covers):
+            parts |= {summary.description, summary.overview}
+            store.pages.save_summary(topic, Summary())
+    for one in family.values():
+        Curator(store).forget(one)
+    statements = {one.statement for one in versions}
+    texts = statements | {part for part in parts if len(part) >= SHORTEST_PART}
+    return Traces(set(family), statements, texts, evidence)
+
+
+def _remove_copies(project: Project, store: Store) -> None:
+    for folder in ("replies", "cases", "team"):
+        shutil.rmtree(project.folder / folder, ignore_errors=True)
+    for pattern in ("*.backup", "*.html", ".*.draft"):
+        for path in project.folder.glob(pattern):
+            path.unlink()
+    recall.erase(project)
+    Index(project, store).erase()
+
+
+def _erase_records(store: Store, traces: Traces) -> None:
+    lines, sessions = {seen.line for seen in traces.evidence}, {seen.session for seen in traces.evidence}
+    for text in {*traces.statements, *traces.texts, *lines, *sessions} - {""}:
+        store.erased.add(text)
+    for error in store.failures.all():
+        if {error.line, error.fix_line} & lines or traces.pattern.search(error.text()):
+            store.failures.remove(error)
+    for handoff in store.handoffs.latest():
+        if handoff.session in sessions or traces.pattern.search(" ".join(map(str, vars(handoff).values()))):
+            store.handoffs.remove(handoff.session)
+    store.erased.remove(traces.ids, lines, traces.scrub)

@@ -1,0 +1,1 @@
+"""One package for each coding agent: its transcripts, its settings and its hook registrations."""

@@ -1,0 +1,88 @@
+"""Our entries among the hooks of `settings.json`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from compile_wiki.agents.claude_code.settings import ClaudeSettings, Json
+from compile_wiki.core.assets import PACKAGE, asset
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_text
+
+ENTRY_POINT = "compile_wiki.hook.main"  # Every version's launcher names it.
+CURE = "Run `compile-wiki init`."
+
+
+def wanted(home: Path) -> dict[str, Json]:
+    """Each event's group of hooks, as this install would register it."""
+    launcher = read_text(asset("hooks/launcher.py"))
+    groups = {}
+    for event, options in json.loads(read_text(asset("hooks/registrations.json"))).items():
+        matcher = {"matcher": options.pop("matcher")} if "matcher" in options else {}
+        args = ["-I", "-S", "-c", launcher, str(PACKAGE.parent), str(home), event]
+        hook = {"type": "command", "command": sys.executable, "args": args, **options}
+        groups[event] = {**matcher, "hooks": [hook]}
+    return groups
+
+
+def registered(settings: ClaudeSettings) -> dict[str, Json]:
+    """Our hook for each event that has one."""
+    return {
+        event: hook
+        for event, groups in settings.data.get("hooks", {}).items()
+        for group in groups
+        for hook in group.get("hooks", [])
+        if _is_ours(hook)
+    }
+
+
+def _is_ours(hook: Json) -> bool:
+    args = hook.get("args")
+    return isinstance(args, list) and len(args) >= 4 and ENTRY_POINT in str(args[-4])
+
+
+def places_of(hook: Json) -> tuple[str, str, str]:
+    """The interpreter, the folder that holds the package, and the home that a hook of ours names."""
+    return str(hook.get("command")), str(hook["args"][-3]), str(hook["args"][-2])
+
+
+def register(settings: ClaudeSettings, groups: dict[str, Json]) -> None:
+    """Make these our only entries. One that is already right keeps its place."""
+    for event in dict.fromkeys([*groups, *settings.data.get("hooks", {})]):
+        kept, missing = [], [groups[event]] if event in groups else []
+        for group in settings.data.get("hooks", {}).get(event, []):
+            others = [hook for hook in group.get("hooks", []) if not _is_ours(hook)]
+            if group in missing:
+                kept.append(missing.pop())
+            elif others == group.get("hooks", []):
+                kept.append(group)
+            elif others:
+                kept.append({**group, "hooks": others})
+        settings.replace_list("hooks", event, kept + missing)
+
+
+def cache_bytecode() -> None:
+    """Some installers compile nothing, and the first hook should be as quick as the rest."""
+    import compileall
+
+    compileall.compile_file(PACKAGE / "__init__.py", quiet=2)
+    compileall.compile_dir(PACKAGE / "hook", quiet=2)
+
+
+def problem(home: Path) -> str:
+    """Why the hooks cannot work, as far as shows without running them, or ""."""
+    try:
+        settings = ClaudeSettings()
+    except CompileWikiError as error:
+        return str(error)
+    hooks = registered(settings)
+    if missing := [event for event in wanted(home) if event not in hooks]:
+        return f"{settings.path} lacks our hooks for {', '.join(missing)}. {CURE}"
+    for python, packages, their_home in dict.fromkeys(map(places_of, hooks.values())):
+        for path in (python, os.path.join(packages, PACKAGE.name)):
+            if not os.path.exists(path):
+                return f"The hooks point at {path}, which has moved or is gone. {CURE}"
+        if Path(their_home).resolve() != home.resolve():
+            return f"The hooks keep their data in {their_home}, not in {home}. {CURE}"
+    return ""

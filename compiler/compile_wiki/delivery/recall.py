@@ -1,0 +1,103 @@
+"""Keep `recall.db` in step with the store. `hook/shared/recall.py` reads it."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.delivery.context import as_text
+from compile_wiki.hook.shared.keywords import terms
+from compile_wiki.hook.shared.recall import FILE
+from compile_wiki.store import Store
+from compile_wiki.store.failures import PastError
+
+SCHEMA = """
+CREATE TABLE state (made_for TEXT, revision INTEGER, entries INTEGER);
+CREATE TABLE entries (id TEXT PRIMARY KEY, line TEXT, topic TEXT, block TEXT, rule INTEGER, weight REAL,
+    since REAL, session TEXT, terms INTEGER) WITHOUT ROWID;
+CREATE INDEX rules ON entries (since) WHERE rule;
+CREATE TABLE terms (term TEXT, id TEXT, PRIMARY KEY (term, id)) WITHOUT ROWID;
+CREATE INDEX terms_by_id ON terms (id);
+CREATE TABLE files (path TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID;
+CREATE INDEX files_by_id ON files (id);
+CREATE TABLE errors (signature TEXT PRIMARY KEY, id TEXT, line TEXT, learning TEXT) WITHOUT ROWID;
+"""
+
+AsEntry = Callable[[Learning], dict[str, Any]]
+
+
+def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> None:
+    """`style` stands for all else that an entry is made from. When it changes, the tables start afresh."""
+    path, made_for = project.folder / FILE, f"{SCHEMA} {store.db.recall('identity')} {style}"
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as db:
+            known, revision = db.execute("SELECT made_for, revision FROM state").fetchone()
+            if known == made_for:
+                _fill(db, project, store, as_entry, revision)
+                return
+    except (sqlite3.DatabaseError, TypeError):
+        pass  # Missing, unfinished or damaged.
+    erase(project)
+    path.touch(0o600)
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(SCHEMA)
+        db.execute("INSERT INTO state VALUES (?, 0, 0)", [made_for])
+        _fill(db, project, store, as_entry, 0)
+
+
+def erase(project: Project) -> None:
+    for name in (FILE, f"{FILE}-journal"):
+        (project.folder / name).unlink(missing_ok=True)
+
+
+def _fill(db: sqlite3.Connection, project: Project, store: Store, as_entry: AsEntry, revision: int) -> None:
+    with db:
+        for learning in store.learnings.changed_since(revision):
+            before = db.execute("SELECT line, since FROM entries WHERE id = ?", [learning.id]).fetchone()
+            for table in ("entries", "terms", "files"):
+                db.execute(f"DELETE FROM {table} WHERE id = ?", [learning.id])
+            if learning.status == "active" and not learning.stale:
+                entry = as_entry(learning)
+                if before and before[0] == entry["line"]:
+                    since = before[1]
+                else:
+                    since = time.time() if revision else store.learnings.stored_at(learning.id)
+                _insert(db, store, learning, entry, since)
+        db.execute("DELETE FROM errors")
+        for error in store.failures.latest_fixes():
+            if error.signature and (told := fix_to_tell(project, store, error)):
+                fix, id = told
+                line = as_text(f"- [{error.id}] On {error.at[:10]} this error was fixed by: {fix}")
+                db.execute(
+                    "INSERT OR REPLACE INTO errors VALUES (?, ?, ?, ?)", [error.signature, error.id, line, id]
+                )
+        sql = "UPDATE state SET revision = ?, entries = (SELECT count(*) FROM entries)"
+        db.execute(sql, [store.learnings.revision()])
+
+
+def _insert(
+    db: sqlite3.Connection, store: Store, learning: Learning, entry: dict[str, Any], since: float
+) -> None:
+    evidence, files = store.learnings.evidence(learning.id)[:3], learning.all_files()
+    # A person's next prompt is more like their own earlier words than like our statement.
+    own = terms(" ".join([learning.text(), learning.why, *files, *(seen.quote for seen in evidence)]))
+    row = [learning.id, entry["line"], entry["topic"], entry["block"], entry["rule"], learning.score("")]
+    row += [since, evidence[0].session if evidence else "", len(own)]
+    db.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row)
+    db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in own])
+    db.executemany("INSERT INTO files VALUES (?, ?)", [(path, learning.id) for path in files])
+
+
+def fix_to_tell(project: Project, store: Store, error: PastError) -> tuple[str, str] | None:
+    """The fix and the id of its learning, if any. What a person decided about that learning holds here."""
+    if error.id in store.db.recall("failing_fixes", []):
+        return None
+    learnings = store.learnings.seen_on(error.fix_line)
+    for learning in learnings:
+        if learning.status == "active" and learning.fix and not learning.stale:
+            return learning.fix, learning.id
+    is_rejected = any(one.status in ("retired", "superseded") for one in learnings)
+    return None if is_rejected or project.settings.review == "required" else (error.fix, "")

@@ -1,0 +1,83 @@
+"""Write the snapshot that hooks read. `hook/shared/snapshot.py` describes its format."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from compile_wiki.core.files import read_text, write_text
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import places
+from compile_wiki.delivery import context, handoffs, recall
+from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
+from compile_wiki.hook.shared.switches import CONFIG
+from compile_wiki.store import Store
+from compile_wiki.wiki.layout import layout
+from compile_wiki.wiki.render import Renderer
+
+NEWS = 99
+CHANGED = [0, 0]  # A stamp that no file has.
+
+
+def write(project: Project, store: Store) -> None:
+    instructions = context.instruction_files(project)
+    others = [project.home / CONFIG, *instructions]
+    others += [path for name in ("page", "entry", "index") for path in places(project, name)]
+    if not project.is_profile:
+        others += [project.wiki, project.wiki / "MEMORY.md"]
+    watched = {str(path): stamp(str(path)) for path in others}
+    for name, record in store.pages.all().items():
+        page = project.wiki / f"{name}.md"
+        found = stamp(str(page))
+        watched[str(page)] = found if found and read_text(page) == record.baseline else CHANGED
+
+    entries = Entries(project, store)
+    chosen = context.choose(store.learnings.all("active"), store.today(), instructions)
+    recall.update(project, store, entries.of, entries.renderer.entry_template.version)
+    latest_handoffs = handoffs.write(project, store)
+    due = [max(job.due, job.retry_at) for job in store.queue.jobs()]
+    data = {
+        "format": FORMAT,
+        "revision": store.learnings.revision(),
+        "entries": [entries.of(learning) for learning in chosen],
+        "pages": {topic: str(page) for topic, page in entries.pages.items()},
+        "handoffs": [] if project.settings.review == "required" else latest_handoffs,
+        "watched": watched,
+        "news": store.learnings.news(NEWS),
+        "notices": store.db.recall("notices", []),
+        "problems": list(store.problems().values()),
+        "wake_at": time.time() if "midway" in store.problems() else min(due, default=None),
+    }
+    write_text(project.folder / FILE, json.dumps(data))
+
+
+def add_problem(project: Project, message: str, wake_at: float) -> None:
+    """For a failure that kept us from publishing: the next session must hear of it all the same."""
+    snapshot = Snapshot(str(project.folder))
+    if snapshot.is_newer:  # It is not ours to change, and hooks say so themselves.
+        return
+    data = snapshot.data or {"format": FORMAT, "watched": {}}
+    data |= {"problems": [message], "wake_at": wake_at, "revision": None}
+    write_text(project.folder / FILE, json.dumps(data))
+
+
+class Entries:
+    """A learning as hooks need it: its line for the model, and its text on its page."""
+
+    def __init__(self, project: Project, store: Store) -> None:
+        self.renderer = Renderer(project)
+        self.pages: dict[str, Path] = {
+            topic: project.wiki / f"{name}.md"
+            for name, topics in layout(project, store).items()
+            for topic in topics
+        }
+
+    def of(self, learning: Learning) -> dict[str, Any]:
+        return {
+            "id": learning.id,
+            "line": context.line(learning),
+            "topic": learning.topic,
+            "block": "\n".join(self.renderer.entry(learning, self.pages[learning.topic].stem)),
+            "rule": learning.is_rule or learning.pinned,
+        }

@@ -1,0 +1,1 @@
+"""Find learnings by rules, with no model."""

@@ -1,0 +1,62 @@
+"""Propose the causes and limits that the assistant found, and its summaries of a rule that was settled."""
+
+from collections.abc import Iterator
+
+from compile_wiki.extract.offline import cues, signals
+from compile_wiki.extract.offline.finds import Find, Turn
+from compile_wiki.extract.offline.statements import (
+    MAX_STATEMENT,
+    finished,
+    is_prose,
+    reply_sentences,
+    span,
+    without_opening,
+)
+from compile_wiki.sources.digest import Line
+
+_DOUBT = "Only the assistant said it."
+_WORTH_PROPOSING = signals.WORTH_PROPOSING + 0.5  # A claim needs more than a person's words do.
+_MIN_WORDS = 7  # Fewer only announce a finding.
+
+
+def from_assistant(turn: Turn) -> Iterator[Find]:
+    """The best of one message, since a message tends to say one thing in several ways."""
+    finds = [find for line in turn.lines if not line.lead for find in _findings(line, _standing(turn))]
+    if finds:
+        yield max(finds, key=lambda find: find.score)
+
+
+def _standing(turn: Turn) -> float:
+    if signals.STILL_BROKEN.search(turn.after):
+        return -1
+    owned_up = signals.CONCEDES.search(turn.lines[0].text)
+    return bool(owned_up) + bool(signals.CONFIRMS.search(turn.after))
+
+
+def _findings(line: Line, standing: float) -> Iterator[Find]:
+    if cues.RECAP.match(line.text) and len(line.text) <= 2 * MAX_STATEMENT:
+        statement = finished(without_opening(line.text))
+        yield Find(line, line.text, "decision", statement, doubt=_DOUBT, score=2 * signals.WORTH_PROPOSING)
+        return
+    parts = reply_sentences(line.text)
+    for before, sentence, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False):
+        said = without_opening(sentence)
+        if not _is_claim(said):
+            continue
+        announced = len(before.split()) < 2 * _MIN_WORDS and signals.CAUSE.search(before)
+        score = standing + signals.score(signals.ASSISTANT, said) + 3.5 * bool(announced)
+        if score < _WORTH_PROPOSING:
+            continue
+        quoted = [sentence]
+        if cues.POINTS_BACK.match(cues.FINDING_FRAME.sub("", said)):
+            if not _is_claim(before):
+                continue
+            quoted.insert(0, before)
+        if _is_claim(after) and (signals.CURE.search(after) or signals.score(signals.ASSISTANT, after) > 0):
+            quoted.append(after)
+        statement = " ".join(finished(cues.FINDING_FRAME.sub("", without_opening(one))) for one in quoted)
+        yield Find(line, span(line.text, quoted), "fact", statement, doubt=_DOUBT, score=score)
+
+
+def _is_claim(said: str) -> bool:
+    return is_prose(said) and len(said.split()) >= _MIN_WORDS and not cues.QUESTION.search(said)

@@ -1,0 +1,190 @@
+"""Find rules in a person's words: activate those that leave no doubt, and propose those that score well."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from compile_wiki.agents.claude_code.speech import REMEMBER
+from compile_wiki.agents.claude_code.tools import SHELLS
+from compile_wiki.core.learning import Kind
+from compile_wiki.core.text.lines import clip
+from compile_wiki.core.text.sentences import sentences
+from compile_wiki.extract.offline import cues, signals
+from compile_wiki.extract.offline.context import with_context
+from compile_wiki.extract.offline.finds import Find, Turn
+from compile_wiki.extract.offline.statements import (
+    MAX_STATEMENT,
+    finished,
+    is_prose,
+    span,
+    split_reason,
+    thoughts,
+    without_opening,
+    without_quotations,
+)
+from compile_wiki.hook.shared.keywords import terms
+from compile_wiki.sources.commands import actions, interchangeable
+from compile_wiki.sources.digest import Line
+from compile_wiki.sources.passages import PASTED
+
+_LONG_MESSAGE = 1500  # Past this it is usually a task's specification, whose "always" ends with the task.
+_MAX_NEIGHBOUR = 200
+_BRIEF = 200  # An opening message longer than this sets a task, and its "don't" is likely part of that.
+_REJECTING = re.compile(r"\(rejecting (\S+) ?(.*)\) ")
+
+
+def from_person(turn: Turn) -> Iterator[Find]:
+    is_long = sum(len(line.text) for line in turn.lines if line.lead != PASTED) > _LONG_MESSAGE
+    doubt = "It is part of a long message, which may describe one task only." if is_long else ""
+    in_paste = False
+    for line in turn.lines:
+        if line.lead == PASTED:
+            in_paste = False
+        elif line.lead.endswith("="):
+            yield from _from_answer(line)
+        elif not in_paste:
+            introduction = cues.INTRODUCES_PASTE.search(line.text)
+            text = line.text[: introduction.start()] if introduction else line.text
+            for find in _from_text(line, text, _standing(turn, line) - 2 * is_long):
+                yield with_context(find, turn) if find.doubt else replace(find, doubt=doubt)
+            if introduction:
+                in_paste, doubt = True, "It follows something pasted, and may be part of that."
+
+
+def _from_text(line: Line, text: str, standing: float) -> Iterator[Find]:
+    for thought in thoughts(text):
+        rules = _rules(line, thought) or _tool_swap(line, thought)
+        yield from rules
+        yield from _proposal(line, thought, rules, standing)
+
+
+def _standing(turn: Turn, line: Line) -> float:
+    """What the place of a line in the session adds to the score of its sentences."""
+    conceded = 1.5 * bool(signals.CONCEDES.search(turn.after))
+    if _REJECTING.match(line.lead) or signals.OBJECTS.search(line.text):
+        return conceded + 1.5
+    if turn.before:
+        return conceded + 0.5
+    return conceded - (len(line.text) > _BRIEF)
+
+
+def _rules(line: Line, text: str) -> list[Find]:
+    rules: list[Find] = []
+    follows = False
+    for sentence in sentences(text):
+        said = without_opening(sentence)
+        rule = _rule(line, sentence, said)
+        if follows and not rules[-1].why and _completes(said, rule):
+            rest, why = map(finished, split_reason(said))
+            quote = span(text, [rules[-1].quote, sentence])
+            rules[-1] = replace(rules[-1], quote=quote, statement=f"{rules[-1].statement} {rest}", why=why)
+            follows = False
+            continue
+        follows = rule is not None and not rule.doubt
+        rules += [rule] if rule else []
+    return rules
+
+
+def _rule(line: Line, sentence: str, said: str) -> Find | None:
+    if asked := cues.POLITE_REQUEST.match(said):
+        said = said[asked.end() :].rstrip("?")
+    if not _could_be_a_rule(said):
+        return None
+    statement, why = split_reason(said)
+    if not _kind_of_rule(statement) and _kind_of_rule(said):
+        statement, why = said, ""
+    kind = _kind_of_rule(statement) or ("convention" if line.lead == REMEMBER else None)
+    if not kind:
+        return None
+    statement, doubt = finished(statement), ""
+    if cues.POINTS_BACK.search(statement):
+        doubt = "It refers to something said before, so it needs rewording."
+    elif cues.HEDGE.search(statement):
+        doubt = "It was said with some doubt."
+    return Find(
+        line, sentence, kind, statement, finished(why), doubt=doubt, score=2 * signals.WORTH_PROPOSING
+    )
+
+
+def _kind_of_rule(said: str) -> Kind | None:
+    own = without_quotations(said)
+    return next((kind for kind, pattern in cues.RULES.items() if pattern.search(own)), None)
+
+
+def _could_be_a_rule(said: str) -> bool:
+    unfit = (cues.QUESTION, cues.ONE_OFF, cues.REPORTED, cues.PASTED_WARNING)
+    return is_prose(said) and not any(pattern.search(said) for pattern in unfit)
+
+
+def _completes(said: str, rule: Find | None) -> bool:
+    """Whether a sentence gives the other half of the rule before it: what to do instead, or an exception."""
+    if not _could_be_a_rule(said) or (rule and re.match(r"(?i)always|never|we\b", said)):
+        return False
+    instead = cues.COMMAND.match(said) and re.search(r"\b(?:instead|everywhere)\b(?! of)", said)
+    return bool(instead or re.match(r"(?i)except\b|unless\b|(?:the )?(?:only |one )?exception", said))
+
+
+def _tool_swap(line: Line, text: str) -> list[Find]:
+    """Refusing a command and naming another is a rule, however briefly it is put."""
+    rejected, said = _REJECTING.fullmatch(line.lead), without_opening(text)
+    if not rejected or rejected[1] not in SHELLS or not _could_be_a_rule(said):
+        return []
+    statement, why = map(finished, split_reason(said))
+    named = cues.NAMES_A_TOOL.match(statement)
+    refused = next((step for step in actions(rejected[2]) if step.words), None)
+    if not named or not refused:
+        return []
+    wanted, program = named[1], refused.words[0]
+    if interchangeable(wanted, program):
+        return [Find(line, text, "convention", f"Use {wanted}, not {program}.", why)]
+    return [Find(line, text, "convention", f"Use {wanted} instead of `{clip(refused.text, 60)}`.", why)]
+
+
+def _proposal(line: Line, thought: str, rules: list[Find], standing: float) -> list[Find]:
+    """The likeliest sentence of a thought, with the neighbours that name its subject or its reason."""
+    parts = sentences(thought)
+    scores = [-1 if any(part in rule.quote for rule in rules) else _score(part) for part in parts]
+    best = max(range(len(parts)), key=scores.__getitem__)
+    helps = [
+        score >= 0 and len(part) <= _MAX_NEIGHBOUR and (score >= 1 or len(terms(part)) > 1)
+        for part, score in zip(parts, scores, strict=True)
+    ]
+    start = best - (best > 0 and helps[best - 1])
+    end = best + 1 + (best + 1 < len(parts) and helps[best + 1] and not _only_asks(parts[best + 1]))
+    support = min((sum(scores[start:end]) - scores[best]) / 2, 1)
+    score = scores[best] + support + standing
+    if scores[best] < 1 or score < signals.WORTH_PROPOSING:
+        return []
+    statement = " ".join(_worded(part) for part in parts[start:end])
+    kind, doubt = signals.kind_of(parts[best]), "It may have been meant for one task only."
+    return [Find(line, span(thought, parts[start:end]), kind, statement, doubt=doubt, score=score)]
+
+
+def _score(sentence: str) -> float:
+    said = without_quotations(without_opening(sentence)).replace("’", "'")
+    if not is_prose(said) or cues.PASTED_WARNING.search(said):
+        return -1
+    return 0 if _only_asks(said) else signals.score(signals.PERSON, said)
+
+
+def _only_asks(said: str) -> bool:
+    """People often put a correction as a question: "can we use X instead?" asks nothing."""
+    suggests = signals.SUGGESTS.search(said) and not cues.ASKS_FOR_ADVICE.match(said)
+    return bool(cues.QUESTION.search(said)) and not suggests
+
+
+def _worded(sentence: str) -> str:
+    said = finished(without_opening(sentence))
+    return f"{said[:-1]}?" if sentence.endswith("?") else said
+
+
+def _from_answer(line: Line) -> Iterator[Find]:
+    question, answer = line.lead[1:-2], line.text[1:-1]
+    if rules := [rule for thought in thoughts(answer) for rule in _rules(line, thought)]:
+        yield from rules
+    elif len(answer) <= MAX_STATEMENT and not cues.QUESTION.search(answer):
+        choice = finished(answer.removesuffix("(Recommended)"))
+        score = signals.score(signals.QUESTION, question) + signals.score(signals.PERSON, choice)
+        if score >= signals.WORTH_PROPOSING:
+            doubt = "It answered one of the agent's questions, perhaps for one task only."
+            yield Find(line, answer, "decision", f"{question} {choice}", doubt=doubt, score=score)

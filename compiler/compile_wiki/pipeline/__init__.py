@@ -1,0 +1,1 @@
+"""The compile: from new transcripts to published pages."""

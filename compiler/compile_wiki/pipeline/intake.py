@@ -1,0 +1,115 @@
+"""What there is to compile, and reading it into the queue."""
+
+import os
+import re
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+from compile_wiki.core import pauses
+from compile_wiki.core.learning import make_id
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared.switches import kept_out
+from compile_wiki.pipeline.work import NO_FILE, Work, unopened
+from compile_wiki.sources.digest import Failure, Line
+from compile_wiki.store import Store
+from compile_wiki.store.failures import PastError
+
+
+class Intake:
+    def __init__(self, project: Project, store: Store, work: Work) -> None:
+        from compile_wiki.core.text.redact import Redactor
+
+        self.project, self.store, self.work = project, store, work
+        self.redact = Redactor(project.settings.redact)
+        self.kept_out = kept_out(str(project.home))
+        self.pauses = pauses.spans(project)
+        self.has_erased = bool(store.erased.hashes())
+        self.unreadable = Counter[str]()
+        self.unopened = unopened(store)
+
+    def in_order(self) -> list[str]:
+        """Newest first. But sessions that are kept out lead, so that no fork brings their lines in."""
+        transcripts = self.work.transcripts
+        return sorted(transcripts, key=lambda p: (Path(p).stem not in self.kept_out, -transcripts[p][0], p))
+
+    def record_unopened(self) -> None:
+        """The worker has no one to tell, so this waits for `status` and the next session."""
+        left = {path: reason for path, reason in self.unopened.items() if os.path.exists(path)}
+        self.store.db.keep("unopened", left)
+        messages = (
+            f"{path} could not be read ({reason}). Mend that, then run `compile-wiki`."
+            for path, reason in left.items()
+        )
+        self.store.set_problem("unopened", next(messages, None))
+
+    def _is_erased(self, line: Line) -> bool:
+        if not self.has_erased:
+            return False
+        return any(map(self.store.erased.holds, [line.id, line.text, *re.split(r"(?<=[.!?]) ", line.text)]))
+
+    def read(self, path: str, *, may_redo: bool = True) -> None:
+        """Queue the transcript's new lines as one chunk, and move its cursor in the same transaction."""
+        from compile_wiki.agents.claude_code.read import read_transcript
+        from compile_wiki.extract import handoff
+        from compile_wiki.extract.chunk import Chunk
+
+        queue, stamp = self.store.queue, self.work.transcripts[path]
+        if stamp == NO_FILE:
+            return
+        redo = self.work.redo and may_redo
+        cursor, tail = ({}, []) if redo else queue.position(path)
+        try:
+            digest = read_transcript(Path(path), cursor, self.redact, self.project.root, self.pauses)
+        except OSError as error:
+            self.unopened[path] = str(error.strerror)
+            return
+        self.unopened.pop(path, None)
+        # Part of a session that was purged could come back in other words, so it is never read again.
+        sessions = {*Path(path).with_suffix("").parts[-3:], *(line.session for line in digest.lines)}
+        if redo and any(map(self.store.erased.holds, sessions)):
+            self.read(path, may_redo=False)
+            return
+        latest = max((line.at for line in digest.lines), default="")
+        if latest < self.work.since and digest.lines:
+            return
+        self.unreadable += digest.unreadable
+        if digest.session in self.kept_out:
+            digest.cursor = {}  # It holds words of the session.
+        with self.store.db.transaction():
+            if redo:
+                queue.rewind(path)
+            queue.advance(path, stamp, digest.cursor, tail)
+            ids = [line.id for line in digest.lines] + [failure.id for failure in digest.failures]
+            unseen = queue.take_unseen(path, ids)
+            allowed = [line for line in digest.lines if line.session not in self.kept_out]
+            lines = [line for line in allowed if line.id in unseen and not self._is_erased(line)]
+            if digest.session not in self.kept_out:
+                handoff.update(self.store.handoffs, lines, digest)
+            failures = [
+                one for one in digest.failures if one.id in unseen and one.session not in self.kept_out
+            ]
+            for failure in failures:
+                self.store.failures.save(_past_error(failure))
+            if not lines:
+                return
+            chunk = Chunk(lines, [Line(**line) for line in tail], failures, redo)
+            queue.add_chunk(path, chunk.to_json())
+            queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])
+            self.store.saw_activity(latest)
+
+
+def _past_error(failure: Failure) -> PastError:
+    return PastError(
+        line=failure.first_id or failure.id,
+        id=make_id("error", failure.signature or failure.error),
+        signature=failure.signature,
+        command=failure.command,
+        error=failure.error,
+        at=failure.at,
+        session=failure.session,
+        fix=failure.fix,
+        fix_line=failure.id if failure.fix else "",
+        files=list(failure.files),
+        fixed_files=list(failure.fixed_files),
+    )

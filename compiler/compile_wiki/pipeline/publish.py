@@ -1,0 +1,126 @@
+"""Every change to a wiki takes the same steps: read edits back, change the store, publish."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import SAMPLES, Template
+from compile_wiki.delivery import snapshot
+from compile_wiki.llm.request import Model
+from compile_wiki.reconcile import undo
+from compile_wiki.reconcile.status import NEEDS_REVIEW
+from compile_wiki.store import Store
+from compile_wiki.store.learnings import ChangeKind
+from compile_wiki.team import claude_md, view
+from compile_wiki.team.share import Report, Sharing
+from compile_wiki.wiki.history import History
+from compile_wiki.wiki.layout import layout
+from compile_wiki.wiki.readback import read_back
+from compile_wiki.wiki.render import Renderer
+from compile_wiki.wiki.write import EditedMeanwhile, publish
+
+MIDWAY = "A merge, revert or rebase is under way in {folder}. The pages are not written until it is finished."
+MOST_TRIES = 5
+
+
+def check_templates(project: Project) -> None:
+    """Refuse a broken override before anything is spent or changed."""
+    overridden = {name: template for name in SAMPLES if (template := Template.of(project, name)).is_override}
+    for name, template in overridden.items():
+        template.check(name)
+    if overridden:
+        Renderer(project).check()
+
+
+@contextmanager
+def editing(project: Project, store: Store, kind: ChangeKind, *, then_publish: bool = True) -> Iterator[None]:
+    """The body runs in one transaction, on a store that has taken in what people did to the pages."""
+    project.refuse_if_excluded()
+    check_templates(project)
+    with project.lock():
+        history = History(project)
+        is_midway = history.is_midway()
+        store.set_problem("midway", MIDWAY.format(folder=project.wiki) if is_midway else None)
+        if not is_midway:
+            _read_edits(project, store, history)
+        with store.learnings.change(kind):
+            yield
+        if then_publish:
+            checkouts = view.take_in(project, store)
+            _hold_for_review(project, store)
+            if not is_midway:
+                _publish(project, store, history)
+            snapshot.write(project, store)
+            for checkout in checkouts:
+                view.write(project, store, checkout)
+
+
+def refresh(project: Project, store: Store) -> None:
+    """Take in edits and bring the pages and the snapshot up to date. This needs no model."""
+    with editing(project, store, "check"):
+        pass
+
+
+def summarise_later(store: Store, changed: Iterable[Learning]) -> None:
+    topics = {learning.topic for learning in changed}
+    store.db.keep("to_summarise", sorted(topics.union(store.db.recall("to_summarise", []))))
+
+
+def summarise(project: Project, store: Store, model: Model | None) -> None:
+    """Have the model write the heads of the pages that changed. The next refresh publishes them."""
+    topics = store.db.recall("to_summarise", [])
+    if topics and model and not project.is_profile:
+        from compile_wiki.wiki import overview
+
+        paged = [own[0] for own in layout(project, store).values() if len(own) == 1]
+        overview.refresh(store, topics, paged, model, Template.of(project, "overview"))
+    store.db.keep("to_summarise", [])
+
+
+def share(project: Project, store: Store, ids: list[str], *, with_block: bool = False) -> Report:
+    """Call it on a store that was just refreshed, and so knows what the team has committed."""
+    instructions = claude_md.target(project.checkout) if with_block else None
+    with editing(project, store, "check"):
+        sharing = Sharing(project, store)
+        report = sharing.run(ids)
+        if instructions and claude_md.update(project, instructions, sharing.folder):
+            report.updated.append(instructions.name)
+    return report
+
+
+def _read_edits(project: Project, store: Store, history: History) -> None:
+    for commit in history.reverted_since(store.db.recall("wiki_head", "")):
+        _undo_commit(project, store, commit)
+    if notices := read_back(project, store, history):
+        store.db.keep("notices", [[time.time(), notice] for notice in notices])
+
+
+def _undo_commit(project: Project, store: Store, commit: str) -> None:
+    """`git revert` is an undo. What it does to a person's own edits is read from the pages."""
+    with store.learnings.change("undo"):
+        if steps := [step for step in store.learnings.committed_in(commit) if step.kind != "edit"]:
+            undo.take_back(store.learnings, steps)
+            for name in store.pages.names():
+                if not (project.wiki / f"{name}.md").exists():
+                    store.pages.remove(name)
+
+
+def _hold_for_review(project: Project, store: Store) -> None:
+    if project.settings.review == "required":
+        with store.learnings.change("check"):
+            for learning in store.learnings.unreviewed():
+                learning.status, learning.note = "proposed", NEEDS_REVIEW
+                store.learnings.save(learning)
+
+
+def _publish(project: Project, store: Store, history: History) -> None:
+    for _ in range(MOST_TRIES):
+        try:
+            return publish(project, store, history)
+        except EditedMeanwhile:
+            _read_edits(project, store, history)
+            _hold_for_review(project, store)
+    raise CompileWikiError(f"The pages in {project.wiki} keep changing. Run `compile-wiki` when they rest.")

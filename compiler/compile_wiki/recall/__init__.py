@@ -1,1 +1,0 @@
-"""The store to the hooks' snapshot, search and the graph."""

@@ -1,0 +1,123 @@
+"""What a person decides about a learning, by a command or on a page, and what an agent may of that."""
+
+from dataclasses import dataclass
+
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import Learning, make_id
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.reconcile import neighbours, rules
+from compile_wiki.reconcile.status import close, reopen, reword, successor, supersede
+from compile_wiki.store import Store
+
+ASKED_TO_FORGET = "the agent asked to remove it"
+
+
+@dataclass
+class Curator:
+    """Acts for a person, or for the agent, whose word counts as a claim and never outweighs a person's."""
+
+    store: Store
+    by_agent: bool = False
+    at: str = ""
+
+    def __post_init__(self) -> None:
+        self.learnings = self.store.learnings
+        self.at = self.at or timestamp()
+
+    def add(self, new: Learning) -> Learning:
+        """Return the learning that now says this, which may be one that we already had."""
+        for known in self.learnings.worded(new.statement):
+            if known.origin != "wording" and new.fix in ("", known.fix):
+                return self.restore(known)
+        while self.learnings.get(new.id):
+            new.id = make_id(new.id)
+        new.said_at = new.first_said_at = self.at
+        if self.by_agent:
+            new.trust, new.origin, new.pinned = "assistant", "agent", False
+        else:
+            new.trust, new.origin, new.reviewed, new.own_words = "user", "person", True, True
+        self._weigh(new)
+        self.learnings.save(new)
+        return new
+
+    def _weigh(self, new: Learning) -> None:
+        """New words take the place of what they reverse, or wait if they may not."""
+        for neighbour in neighbours.find([new], self.store, None)[0]:
+            old, relation = neighbour.learning, rules.judge(new, neighbour)
+            if relation == "distinct" or new.id in (old.id, old.superseded_by):
+                continue
+            is_active = old.status == "active"
+            if self.by_agent and (old.is_persons or old.status in ("retired", "superseded")):
+                new.status, new.note = "proposed", f"the agent wrote it, and it may go against {old.id}"
+                new.replaces = old.id if is_active else new.replaces
+            elif relation == "supersedes" and is_active and old.pinned:
+                new.replaces, new.note = old.id, f"it conflicts with {old.id}, which is pinned"
+            elif relation == "supersedes" and is_active and new.status == "active":
+                supersede(self.learnings, old, new)
+
+    def edit(self, learning: Learning, statement: str, why: str, fix: str) -> None:
+        if (statement, why, fix) == (learning.statement, learning.why, learning.fix):
+            return
+        if self.by_agent and learning.is_persons:
+            id = make_id(learning.id, statement, why, fix)
+            if not self.learnings.get(id):
+                proposal = Learning(id, learning.kind, statement, self.at, why, fix, learning.topic)
+                proposal.status, proposal.origin, proposal.replaces = "proposed", "agent", learning.id
+                proposal.note = "the agent changed your entry"
+                self.learnings.save(proposal)
+            return
+        reword(self.learnings, learning, statement, self.at)
+        learning.why, learning.fix, learning.said_at, learning.relapses = why, fix, self.at, 0
+        if self.by_agent:
+            learning.trust = "assistant"
+            self._weigh(learning)
+        else:
+            learning.trust, learning.reviewed, learning.own_words = "user", True, True
+            learning.stale = False
+        self.learnings.save(learning)
+
+    def forget(self, learning: Learning) -> None:
+        if not self.by_agent:
+            learning.pinned = False
+            close(self.learnings, learning, "retired", self.at)
+        elif learning.status == "active" and learning.is_persons:
+            learning.note = ASKED_TO_FORGET
+            self.learnings.save(learning)
+        elif learning.status in ("active", "proposed") and not learning.is_persons:
+            close(self.learnings, learning, "archived", self.at, note="the agent removed it")
+
+    def restore(self, learning: Learning) -> Learning:
+        """Make it active as a person's choice: it takes the place of what it conflicts with."""
+        if self.by_agent:
+            if learning.status not in ("active", "proposed"):
+                later = successor(self.learnings, learning)
+                learning.status, learning.note = "proposed", "the agent asked to bring it back"
+                learning.replaces = later.id if later else ""
+                self.learnings.save(learning)
+            return learning
+        rival = self.learnings.get(learning.replaces) or successor(self.learnings, learning)
+        if rival and rival.status == "superseded":
+            rival = successor(self.learnings, rival)
+        if learning.status != "active":
+            learning.said_at = max(learning.said_at, self.at)
+        if learning.origin == "wording":
+            learning.origin = "person"
+        reopen(learning)
+        learning.reviewed, learning.trust, learning.stale = True, "user", False
+        if rival and rival.id != learning.id and rival.status in ("active", "proposed"):
+            learning.pinned, rival.pinned = learning.pinned or rival.pinned, False
+            supersede(self.learnings, rival, learning)
+        self.learnings.save(learning)
+        return learning
+
+    def pin(self, learning: Learning, on: bool = True) -> None:
+        if self.by_agent:
+            raise only_a_person("pin or unpin")
+        if on:
+            self.restore(learning)
+        learning.pinned = on
+        self.learnings.save(learning)
+
+
+def only_a_person(action: str) -> CompileWikiError:
+    return CompileWikiError(f"Only a person can {action}. Run this in a terminal outside Claude Code.")

@@ -1,0 +1,42 @@
+"""Move a learning from one status to another."""
+
+from dataclasses import replace
+
+from compile_wiki.core.learning import Learning, Status, make_id
+from compile_wiki.core.text.lines import wording
+from compile_wiki.store.learnings import Learnings
+
+NEEDS_REVIEW = "review is required"
+
+
+def close(learnings: Learnings, learning: Learning, status: Status, at: str, *, note: str = "") -> None:
+    learning.status, learning.closed_at, learning.note, learning.replaces = status, at, note, ""
+    learnings.save(learning)
+
+
+def supersede(learnings: Learnings, old: Learning, new: Learning) -> None:
+    old.superseded_by = new.id
+    close(learnings, old, "superseded", new.said_at)
+
+
+def reopen(learning: Learning) -> None:
+    learning.status = "active"
+    learning.closed_at = learning.superseded_by = learning.replaces = learning.note = ""
+
+
+def successor(learnings: Learnings, learning: Learning) -> Learning | None:
+    """The learning in use that has taken this one's place, however many steps later."""
+    seen, later = {learning.id}, learnings.get(learning.superseded_by)
+    while later and later.status == "superseded" and later.id not in seen:
+        seen.add(later.id)
+        later = learnings.get(later.superseded_by)
+    return later if later and later.status in ("active", "proposed") else None
+
+
+def reword(learnings: Learnings, learning: Learning, statement: str, at: str) -> None:
+    """The old wording stays as a neighbour, so that no paraphrase of it comes back as something new."""
+    if wording(statement) != wording(learning.statement):
+        old = replace(learning, id=make_id(learning.id, wording(learning.statement)), origin="wording")
+        old.superseded_by, old.pinned = learning.id, False
+        close(learnings, old, "superseded", at)
+    learning.statement = statement

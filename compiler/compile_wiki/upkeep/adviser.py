@@ -1,0 +1,110 @@
+"""The upkeep pass: ask with no lock held, then check and apply everything as one change."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+from compile_wiki.core.errors import BadReply, ProviderError
+from compile_wiki.core.learning import Learning, fingerprint
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template
+from compile_wiki.llm.request import Model, Request, estimate_tokens
+from compile_wiki.llm.schema import schema_json
+from compile_wiki.reconcile.result import Result
+from compile_wiki.store import Store
+from compile_wiki.upkeep import by_rules
+from compile_wiki.upkeep.findings import MOST_ENTRIES
+from compile_wiki.upkeep.operations import Operations
+from compile_wiki.upkeep.reply import Checker, Outdated, Refused, Reply, all_words, may_be_summarised
+
+ENTRIES_PER_CALL = 80
+SHOWN_TOPICS = 30
+
+
+@dataclass
+class Question:
+    shown: list[Learning]
+    request: Request[Reply]
+
+
+Answered = tuple[Question, Future[Reply]]
+
+
+class Adviser:
+    """Shows a model the topics that have changed since it last saw them."""
+
+    def __init__(self, project: Project, model: Model) -> None:
+        self.model, self.review_required = model, project.settings.review == "required"
+        self.system = Template.of(project, "upkeep").render(
+            most_entries=MOST_ENTRIES, review_required=self.review_required
+        )
+
+    def _topics(self, store: Store) -> dict[str, list[Learning]]:
+        operations, topics = Operations(store), defaultdict(list)
+        for learning in store.learnings.all("active"):
+            if not learning.stale and not operations.is_off_limits(learning):
+                topics[learning.topic].append(learning)
+        return topics
+
+    def _state(self, entries: list[Learning], today: str) -> str:
+        return fingerprint(self.model.name, self.system, *(_line(entry, today) for entry in entries))
+
+    def questions(self, store: Store) -> list[Question]:
+        seen, today, sizes = store.db.recall("upkeep_seen", []), store.today(), store.learnings.topics()
+        due = [own for _, own in sorted(self._topics(store).items()) if self._state(own, today) not in seen]
+        largest = sorted(sizes, key=lambda topic: (-sizes[topic][0], topic))[:SHOWN_TOPICS]
+        head = "Topics: " + ", ".join(f"{topic} ({sizes[topic][0]})" for topic in largest)
+        room = self.model.request_tokens - estimate_tokens(self.system + head + schema_json(Reply))
+        questions = []
+        for shown in _batches([entry for own in due for entry in own], today, room):
+            text = "\n".join([head, *(_line(entry, today) for entry in shown)])
+            questions.append(Question(shown, Request("upkeep", self.system, text, Reply)))
+        return questions
+
+    def ask(self, questions: list[Question]) -> list[Answered]:
+        pool = ThreadPoolExecutor(self.model.parallel_calls)
+        try:
+            calls = [pool.submit(self.model.ask, question.request) for question in questions]
+            wait(calls)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+        return list(zip(questions, calls, strict=True))
+
+    def apply(self, store: Store, answered: list[Answered], result: Result) -> None:
+        checker, to_ask_again = Checker(Operations(store), self.model.name, self.review_required), set[str]()
+        for question, call in answered:
+            topics = sorted({entry.topic for entry in question.shown})
+            try:
+                checker.apply(call.result(), question.shown)
+            except ProviderError as error:
+                result.error = error
+                to_ask_again.update(topics)
+            except (Refused, BadReply) as error:
+                reason = str(error).rstrip(".")
+                result.notices.append(f"The reply on {', '.join(topics)} changed nothing: {reason}.")
+                to_ask_again.update(topics if isinstance(error, Outdated) else ())
+        by_rules.tidy(store)
+        settled = [own for topic, own in self._topics(store).items() if topic not in to_ask_again]
+        store.db.keep("upkeep_seen", [self._state(own, store.today()) for own in settled])
+
+
+def _line(entry: Learning, today: str) -> str:
+    marks = [entry.topic, entry.kind]
+    marks += ["old"] * may_be_summarised(entry, today) + ["accepted"] * entry.reviewed
+    return f"{entry.id} [{', '.join(marks)}] {all_words(entry)}"
+
+
+def _batches(entries: list[Learning], today: str, room: int) -> Iterator[list[Learning]]:
+    batch: list[Learning] = []
+    used = 0
+    for entry in entries:
+        if (tokens := estimate_tokens(_line(entry, today)) + 1) > room:
+            continue
+        if len(batch) == ENTRIES_PER_CALL or used + tokens > room:
+            yield batch
+            batch, used = [], 0
+        batch.append(entry)
+        used += tokens
+    if batch:
+        yield batch

@@ -1,0 +1,143 @@
+"""Write the pages whose learnings have changed, and commit them."""
+
+from collections import Counter
+from pathlib import Path
+
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import draft_of, put_in_place, read_text, saved_like, write_draft
+from compile_wiki.core.learning import GENERAL, fingerprint
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import Template
+from compile_wiki.core.text.markdown import escape
+from compile_wiki.store import Store
+from compile_wiki.store.learnings import Step
+from compile_wiki.store.pages import PageRecord
+from compile_wiki.wiki import memory_index
+from compile_wiki.wiki.history import History
+from compile_wiki.wiki.layout import layout
+from compile_wiki.wiki.page import Entry, parse
+from compile_wiki.wiki.render import (
+    Renderer,
+    description_of,
+    holds_more_than_head,
+    page_name,
+    title_of,
+    topic_of,
+)
+
+OTHERS_EDITS = "Record edits made outside compile-wiki"
+
+
+class EditedMeanwhile(Exception):
+    """A page changed after its edits were read back. It was not overwritten."""
+
+
+def publish(project: Project, store: Store, history: History) -> None:
+    pages, records, topics = layout(project, store), store.pages.all(), store.learnings.topics()
+    steps = store.learnings.unpublished()
+    if not pages and not records and not steps:
+        return
+    project.claim_wiki()
+    # After a crash, pages that we wrote and did not commit are not the work of others.
+    unfinished = store.db.recall("uncommitted", [])
+    history.commit(OTHERS_EDITS, leave=tuple(unfinished))
+
+    renderer = Renderer(project)
+    style = renderer.entry_template.version
+    restyle = style != store.db.recall("entry_template", style)
+    moving = _leaving_general(store, records, pages)
+    # The general page comes last, so that no crash finds a moving entry's notes on neither page.
+    for name in sorted({*pages, *records}, key=lambda name: (name == page_name(GENERAL), name)):
+        record, path = records.get(name, PageRecord(name)), project.wiki / f"{name}.md"
+        head = renderer.head(name, store.pages.summary(topic_of(name)), set(pages))
+        made_from = fingerprint(style, head, str([(topic, topics[topic]) for topic in pages.get(name, [])]))
+        if made_from == record.made_from and path.exists() and read_text(path) == record.baseline:
+            continue
+        learnings = store.learnings.active_in(pages.get(name, []))
+        text = renderer.page(record, head, learnings, moving, restyle)
+        unfinished = sorted({*unfinished, path.name, memory_index.FILE})
+        store.db.keep("uncommitted", unfinished)
+        _write(store, record, path, text if learnings or holds_more_than_head(text, head) else "")
+        if record.baseline:
+            record.head, record.made_from = head, made_from
+            store.pages.save(record)
+        else:
+            store.pages.remove(name)
+    if not project.is_profile:
+        sizes = {name: sum(topics[topic][0] for topic in own) for name, own in pages.items()}
+        _update_index(project, store, sorted(sizes, key=lambda name: (-sizes[name], name)))
+
+    commit = history.commit(commit_message(steps))
+    with store.db.transaction():
+        store.learnings.mark_published(commit or (history.head() if unfinished else ""))
+        store.db.keep("uncommitted", [])
+        store.db.keep("entry_template", style)
+        store.db.keep("wiki_head", history.head())
+
+
+def _leaving_general(
+    store: Store, records: dict[str, PageRecord], pages: dict[str, list[str]]
+) -> dict[str, Entry]:
+    """The entries whose topic now has a page of its own."""
+    general = page_name(GENERAL)
+    return {
+        entry.id: entry
+        for entry in (parse(records[general].baseline).entries if general in records else ())
+        if (learning := store.learnings.get(entry.id))
+        and learning.status == "active"
+        and learning.topic not in pages.get(general, [])
+    }
+
+
+def _write(store: Store, record: PageRecord, path: Path, text: str) -> None:
+    """Replace the page, or remove it if the text is empty, unless someone has just changed it."""
+    path = path.resolve()
+    draft = draft_of(path)
+    if _on_disk(path) == text:
+        draft.unlink(missing_ok=True)
+    else:
+        write_draft(path, saved_like(path, text), draft)
+        record.intended = text
+        store.pages.save(record)
+        if _on_disk(path) not in (record.baseline, ""):
+            raise EditedMeanwhile
+        put_in_place(draft, path)
+    if not text:
+        path.unlink(missing_ok=True)
+    record.baseline, record.intended = text, None
+
+
+def _on_disk(path: Path) -> str:
+    text = read_text(path) if path.exists() else ""
+    return text if text.strip() else ""
+
+
+def _update_index(project: Project, store: Store, names: list[str]) -> None:
+    pages = [
+        {"name": name, "title": title_of(name), "description": description_of(name, summary)}
+        for name in names
+        for summary in [store.pages.summary(topic_of(name))]
+    ]
+    template = Template.of(project, "index")
+    try:
+        memory_index.update(project.wiki / memory_index.FILE, pages, template)
+        store.set_problem("index", None)
+    except CompileWikiError as error:
+        store.set_problem("index", str(error))
+
+
+def commit_message(steps: list[Step]) -> str:
+    shown = [
+        step
+        for step in steps
+        if step.verb not in ("confirmed", "updated")
+        and "active" in (step.after.status, step.before and step.before.status)
+    ]
+    if not shown:
+        return "Update the pages"
+    action = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile"}.get(
+        shown[-1].kind, "Edit"
+    )
+    counts = ", ".join(f"{count} {verb}" for verb, count in Counter(step.verb for step in shown).items())
+    lines = [f"- {step.verb} {step.after.id}: {escape(step.after.statement)}" for step in shown]
+    return "\n".join([f"{action}: {counts}", "", *lines])
