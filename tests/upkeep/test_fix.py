@@ -34,7 +34,7 @@ def quotes(wiki, id):
 
 def age(wiki, today):
     with open_store(wiki.project) as store:
-        store.db.keep("latest_activity", today)
+        store.state.latest_activity = today
         for one in store.learnings.all():
             store.learnings.add_evidence(one.id, Evidence(one.id, one.statement, "user", SAID_AT, one.id))
 

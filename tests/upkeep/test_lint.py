@@ -44,7 +44,7 @@ def test_faded_entries_and_repeated_rules_are_reported(wiki):
     wiki.learn(SECRETS, relapses=1, importance=5)
     assert findings(wiki.cli) == [("repeated", repeated)]
     with open_store(wiki.project) as store:
-        store.db.keep("latest_activity", "2027-06-01T00:00:00.000Z")
+        store.state.latest_activity = "2027-06-01T00:00:00.000Z"
     assert findings(wiki.cli) == [("faded", faded), ("repeated", repeated)]
     assert "reword it" in wiki.cli("lint", status=1)
 

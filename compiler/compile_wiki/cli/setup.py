@@ -174,7 +174,7 @@ def _offer_backfill(project: "Project", yes: bool, may_ask: bool) -> None:
 
     with open_store(project, create=False) as store:
         work = work_for(project, store, [])
-        read_by_rules = store.queue.stamps() and store.db.recall("extractor", [""])[0] == "offline"
+        read_by_rules = store.queue.stamps() and store.state.extractor[:1] == ["offline"]
     if read_by_rules and project.settings.provider != "offline":
         say("Earlier sessions were read by rules alone. `compile-wiki run --redo` has the model read them.")
     if not work.transcripts:

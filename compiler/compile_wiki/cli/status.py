@@ -29,9 +29,9 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     with open_store(project, create=False) as store:
         queued = {job.path for job in store.queue.jobs()} | store.queue.unfinished() | spooled
         active, waiting = store.learnings.count("active"), store.learnings.count_waiting()
-        problems = list(store.problems().values())
+        problems = list(store.state.problems.values())
         take_deliveries(project, store)
-        totals = store.deliveries.totals()
+        totals = {"deliveries": store.deliveries.total(), **store.state.outcomes}
     problems += Snapshot(str(project.team().folder)).data.get("problems", [])
     if project.is_on and (problem := hooks.problem(project.home)):
         problems.append(problem)

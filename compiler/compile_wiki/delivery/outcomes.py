@@ -18,7 +18,7 @@ GIVE_UP_AFTER = 3
 
 def take_deliveries(project: Project, store: Store) -> None:
     """Copy what hooks have recorded since the last time."""
-    now, since = time.time(), store.db.recall("deliveries_taken_at", 0)
+    now, since = time.time(), store.state.deliveries_taken_at
     files = {path: path.stat().st_mtime for path in (project.folder / deliveries.FOLDER).glob("*")}
     if changed := [path for path, modified in files.items() if modified >= since - 1]:
         with store.db.transaction():
@@ -27,7 +27,7 @@ def take_deliveries(project: Project, store: Store) -> None:
                 for at, id in deliveries.Deliveries(str(project.folder), session, agent).all():
                     if re.fullmatch(ID_PATTERN, id):
                         store.deliveries.add(id, session, timestamp(datetime.fromtimestamp(at, UTC)))
-            store.db.keep("deliveries_taken_at", now)
+            store.state.deliveries_taken_at = now
     for path, modified in files.items():
         if modified < now - KEEP_SECONDS:
             path.unlink(missing_ok=True)
@@ -56,8 +56,8 @@ def tally(project: Project, store: Store) -> None:
                 reworded = max((s.at for s in store.learnings.history(id) if _is_rewording(s)), default="")
                 learning.relapses = sum(at > reworded for at in times.values())
                 store.learnings.save(learning)
-        store.db.keep("outcomes", {"corrections_repeated": len(corrections), "errors_recurred": len(errors)})
-        store.db.keep("failing_fixes", failing)
+        store.state.outcomes = {"corrections_repeated": len(corrections), "errors_recurred": len(errors)}
+        store.state.failing_fixes = failing
 
 
 def _is_rewording(step: Step) -> bool:

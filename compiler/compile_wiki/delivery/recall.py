@@ -31,7 +31,7 @@ AsEntry = Callable[[Learning], dict[str, Any]]
 
 def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> None:
     """`style` stands for all else that an entry is made from. When it changes, the tables start afresh."""
-    path, made_for = project.folder / FILE, f"{SCHEMA} {store.db.recall('identity')} {style}"
+    path, made_for = project.folder / FILE, f"{SCHEMA} {store.state.identity} {style}"
     try:
         with closing(sqlite3.connect(path, timeout=30)) as db:
             known, revision = db.execute("SELECT made_for, revision FROM state").fetchone()
@@ -93,7 +93,7 @@ def _insert(
 
 def fix_to_tell(project: Project, store: Store, error: PastError) -> tuple[str, str] | None:
     """The fix and the id of its learning, if any. What a person decided about that learning holds here."""
-    if error.id in store.db.recall("failing_fixes", []):
+    if error.id in store.state.failing_fixes:
         return None
     learnings = store.learnings.seen_on(error.fix_line)
     for learning in learnings:

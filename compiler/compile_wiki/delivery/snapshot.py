@@ -45,9 +45,9 @@ def write(project: Project, store: Store) -> None:
         "handoffs": [] if project.settings.review == "required" else latest_handoffs,
         "watched": watched,
         "news": store.learnings.news(NEWS),
-        "notices": store.db.recall("notices", []),
-        "problems": list(store.problems().values()),
-        "wake_at": time.time() if "midway" in store.problems() else min(due, default=None),
+        "notices": store.state.notices,
+        "problems": list(store.state.problems.values()),
+        "wake_at": time.time() if "midway" in store.state.problems else min(due, default=None),
     }
     write_text(project.folder / FILE, json.dumps(data))
 

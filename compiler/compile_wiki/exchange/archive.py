@@ -11,12 +11,10 @@ from compile_wiki.exchange.markdown_file import is_index, pointed_at
 from compile_wiki.exchange.notes import Source
 from compile_wiki.store import Store
 
-ORIGINALS = "archived_originals"
-
 
 def archive(project: Project, store: Store, folder: Path, sources: list[Source]) -> None:
     with project.lock():
-        moved, originals = set(), store.db.recall(ORIGINALS, {})
+        moved, originals = set(), store.state.archived_originals
         try:
             for source in sources:
                 if not source.may_move or source.outcome == "skipped":
@@ -39,12 +37,12 @@ def archive(project: Project, store: Store, folder: Path, sources: list[Source])
                         originals[str(path)]["lines"].append([str(index), line])
                 if kept != lines:
                     write_text(index, saved_like(index, "\n".join(kept)))
-            store.db.keep(ORIGINALS, originals)
+            store.state.archived_originals = originals
 
 
 def put_back(store: Store, undone: set[str]) -> int:
     """Return the originals of these learnings to their places, with their index lines. Say how many."""
-    originals, returned = store.db.recall(ORIGINALS, {}), 0
+    originals, returned = store.state.archived_originals, 0
     for name, original in list(originals.items()):
         if undone.isdisjoint(original["ids"]) or Path(name).exists() or not Path(original["to"]).exists():
             continue
@@ -54,13 +52,13 @@ def put_back(store: Store, undone: set[str]) -> int:
             write_text(index, saved_like(index, f"{text}\n{line}\n".lstrip("\n")))
         del originals[name]
         returned += 1
-    store.db.keep(ORIGINALS, originals)
+    store.state.archived_originals = originals
     return returned
 
 
 def _reason_to_stay(store: Store, source: Source) -> str:
     statuses = {one.status for id in source.imported + source.known if (one := store.learnings.get(id))}
-    if "midway" in store.problems():
+    if "midway" in store.state.problems:
         return "the pages are not written yet"
     if "proposed" in statuses and "active" not in statuses:
         return "its entries wait for review; import it again after that"

@@ -11,8 +11,6 @@ from compile_wiki.exchange.records import Delivery, Entry, Erasure, Header, Page
 from compile_wiki.store import Store
 from compile_wiki.store.pages import Summary
 
-DECIDED = "decided_elsewhere"  # The times of decisions that came with an export, as history does not.
-
 
 def lines(project: Project, store: Store) -> Iterator[str]:
     names = {kind: name for name, kind in records.TYPES.items()}
@@ -23,7 +21,7 @@ def lines(project: Project, store: Store) -> Iterator[str]:
 
 
 def _records(store: Store) -> Iterator[Record]:
-    learnings, elsewhere = store.learnings.all(), store.db.recall(DECIDED, {})
+    learnings, elsewhere = store.learnings.all(), store.state.decided_elsewhere
     for learning in learnings:
         evidence = store.learnings.evidence(learning.id)
         yield Entry(**vars(learning), decided_at=decided_at(store, learning, elsewhere), evidence=evidence)

@@ -9,7 +9,7 @@ from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.exchange import records
-from compile_wiki.exchange.export import DECIDED, decided_at
+from compile_wiki.exchange.export import decided_at
 from compile_wiki.exchange.notes import Source, hold
 from compile_wiki.exchange.records import Delivery, Entry, Erasure, Page, Record, TopicSummary
 from compile_wiki.index.chroma import Index
@@ -78,7 +78,7 @@ class Restorer:
         return any(text and self.store.erased.holds(text) for text in texts)
 
     def _take_learnings(self, entries: list[Entry]) -> None:
-        learnings, decided = self.store.learnings, self.store.db.recall(DECIDED, {})
+        learnings, decided = self.store.learnings, self.store.state.decided_elsewhere
         self.purged = {entry.id for entry in entries if self._is_erased(entry.statement, entry.id)}
         self.purged |= {e.id for e in entries if e.origin == "wording" and e.superseded_by in self.purged}
         self.left_out += Counter({"purged here, and left out": len(self.purged)})
@@ -105,7 +105,7 @@ class Restorer:
             for seen in entry.evidence:
                 if not self._is_erased(seen.line, seen.quote, seen.session):
                     learnings.add_evidence((kept or entry).id, seen)
-        self.store.db.keep(DECIDED, decided)
+        self.store.state.decided_elsewhere = decided
 
     def _is_later(self, entry: Entry, here: Learning, decided: dict[str, str]) -> bool:
         if self.by_agent:

@@ -156,7 +156,7 @@ class Index:
     def _open(self) -> Iterator[Any]:
         assert self.model
         url = self.project.settings.chroma_url
-        made_for = [self.store.db.recall("identity"), embeddings.version(self.model), url]
+        made_for = [self.store.state.identity, embeddings.version(self.model), url]
         try:
             manifest = json.loads(self.manifest_path.read_bytes())
             is_sound = manifest["made_for"] == made_for and manifest["files"] == self._files()
@@ -208,7 +208,7 @@ class Index:
         self._embedded = {} if vectors is None else dict(zip((d.number for d in batch), vectors, strict=True))
 
     def _name(self, type: Type) -> str:
-        return f"compile-wiki-{self.store.db.recall('identity')}-{type}"
+        return f"compile-wiki-{self.store.state.identity}-{type}"
 
     def _files(self) -> dict[str, list[int] | None]:
         files = (path for path in self.folder.rglob("*") if path.is_file())

@@ -141,7 +141,7 @@ def _store(project: Project) -> Iterator[Finding]:
                 raise CompileWikiError(f"The store {owner.store_path} is damaged ({verdict}). {cure}")
             if owner is project:
                 yield Finding("ok", f"Active learnings: {store.learnings.count('active'):,}.")
-            yield from (Finding("fault", problem) for problem in store.problems().values())
+            yield from (Finding("fault", problem) for problem in store.state.problems.values())
 
 
 def provider(project: Project) -> Iterator[Finding]:

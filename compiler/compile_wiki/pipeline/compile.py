@@ -93,8 +93,8 @@ class Compile:
             if self.result.transcripts:
                 self.index.catch_up(["learning", "error"])
         self.result.steps = self.store.learnings.steps_since(first_change)
-        self.result.notices = [text for at, text in self.store.db.recall("notices", []) if at >= started]
-        self.result.notices += [text for name, text in self.store.problems().items() if name != "compile"]
+        self.result.notices = [text for at, text in self.store.state.notices if at >= started]
+        self.result.notices += [text for name, text in self.store.state.problems.items() if name != "compile"]
         if self.index.limitation and self.result.steps:
             self.result.notices.append(self.index.limitation)
         return self.result
@@ -115,9 +115,9 @@ class Compile:
     def read(self) -> None:
         intake, extractor = Intake(self.project, self.store, self.work), self.extractor()
         reader = [self.model.name if self.model else "offline", extractor.prompt.version]
-        if reader != self.store.db.recall("extractor"):
+        if reader != self.store.state.extractor:
             self.transcripts |= self.store.queue.unpark()
-            self.store.db.keep("extractor", reader)
+            self.store.state.extractor = reader
         for done, path in enumerate(intake.in_order()):
             self.progress("Reading", done, len(self.work.transcripts))
             intake.read(path)

@@ -14,14 +14,14 @@ def is_published(project: Project, store: Store) -> bool:
     if not project.store_path.exists():
         return not any(project.wiki.glob("user_profile.md" if project.is_profile else "wiki_*.md"))
     snapshot = Snapshot(str(project.folder))
-    is_pending = store.db.recall("uncommitted") or "midway" in store.problems()
+    is_pending = store.state.uncommitted or "midway" in store.state.problems
     is_current = snapshot.data.get("revision") == store.learnings.revision() and not snapshot.is_outdated()
     return is_current and not is_pending
 
 
 def is_idle(project: Project, store: Store, work: Work) -> bool:
     """Whether a compile would do nothing."""
-    is_pending = work.transcripts or work.jobs or store.problems() or store.db.recall("to_summarise")
+    is_pending = work.transcripts or work.jobs or store.state.problems or store.state.to_summarise
     return not is_pending and is_published(project, store)
 
 

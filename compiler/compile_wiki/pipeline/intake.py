@@ -10,7 +10,7 @@ from compile_wiki.core import pauses
 from compile_wiki.core.learning import make_id
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.switches import kept_out
-from compile_wiki.pipeline.work import NO_FILE, Work, unopened
+from compile_wiki.pipeline.work import NO_FILE, Work
 from compile_wiki.sources.digest import Failure, Line
 from compile_wiki.store import Store
 from compile_wiki.store.failures import PastError
@@ -26,7 +26,7 @@ class Intake:
         self.pauses = pauses.spans(project)
         self.has_erased = bool(store.erased.hashes())
         self.unreadable = Counter[str]()
-        self.unopened = unopened(store)
+        self.unopened = store.state.unopened
 
     def in_order(self) -> list[str]:
         """Newest first. But sessions that are kept out lead, so that no fork brings their lines in."""
@@ -36,7 +36,7 @@ class Intake:
     def record_unopened(self) -> None:
         """The worker has no one to tell, so this waits for `status` and the next session."""
         left = {path: reason for path, reason in self.unopened.items() if os.path.exists(path)}
-        self.store.db.keep("unopened", left)
+        self.store.state.unopened = left
         messages = (
             f"{path} could not be read ({reason}). Mend that, then run `compile-wiki`."
             for path, reason in left.items()

@@ -66,18 +66,18 @@ def refresh(project: Project, store: Store) -> None:
 
 def summarise_later(store: Store, changed: Iterable[Learning]) -> None:
     topics = {learning.topic for learning in changed}
-    store.db.keep("to_summarise", sorted(topics.union(store.db.recall("to_summarise", []))))
+    store.state.to_summarise = sorted(topics.union(store.state.to_summarise))
 
 
 def summarise(project: Project, store: Store, model: Model | None) -> None:
     """Have the model write the heads of the pages that changed. The next refresh publishes them."""
-    topics = store.db.recall("to_summarise", [])
+    topics = store.state.to_summarise
     if topics and model and not project.is_profile:
         from compile_wiki.wiki import overview
 
         paged = [own[0] for own in layout(project, store).values() if len(own) == 1]
         overview.refresh(store, topics, paged, model, Template.of(project, "overview"))
-    store.db.keep("to_summarise", [])
+    store.state.to_summarise = []
 
 
 def share(project: Project, store: Store, ids: list[str], *, with_block: bool = False) -> Report:
@@ -92,10 +92,10 @@ def share(project: Project, store: Store, ids: list[str], *, with_block: bool = 
 
 
 def _read_edits(project: Project, store: Store, history: History) -> None:
-    for commit in history.reverted_since(store.db.recall("wiki_head", "")):
+    for commit in history.reverted_since(store.state.wiki_head):
         _undo_commit(project, store, commit)
     if notices := read_back(project, store, history):
-        store.db.keep("notices", [[time.time(), notice] for notice in notices])
+        store.state.notices = [[time.time(), notice] for notice in notices]
 
 
 def _undo_commit(project: Project, store: Store, commit: str) -> None:

@@ -31,14 +31,9 @@ def work_for(project: Project, store: Store, paths: list[Path], redo: bool = Fal
     else:
         queued = [path for job in jobs for path in find.with_subagents(job.path)]
         found = dict.fromkeys(unfinished, NO_FILE) | find.of_project(
-            project, [*read, *queued, *unopened(store)]
+            project, [*read, *queued, *store.state.unopened]
         )
     left = {
         path: stamp for path, stamp in found.items() if redo or stamp != read.get(path) or path in unfinished
     }
     return Work(left, redo, since, jobs)
-
-
-def unopened(store: Store) -> dict[str, str]:
-    """The transcripts that could not be opened when last tried, each with the system's reason."""
-    return dict(store.db.recall("unopened", {}))

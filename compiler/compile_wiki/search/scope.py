@@ -112,7 +112,7 @@ class Scope:
 
     @cached_property
     def _team_files(self) -> dict[str, str]:
-        return dict(self.store.db.recall("team_files", {}))
+        return self.store.state.team_files
 
     @cached_property
     def _pages(self) -> dict[str, Path]:

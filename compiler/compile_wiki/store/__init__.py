@@ -21,11 +21,13 @@ from compile_wiki.store.mined import Mined
 from compile_wiki.store.pages import Pages
 from compile_wiki.store.queue import Queue
 from compile_wiki.store.shared import Shared
+from compile_wiki.store.state import State
 
 
 class Store:
     def __init__(self, path: Path | None = None) -> None:
         self.db = Database(path)
+        self.state = State(self.db)
         self.learnings = Learnings(self.db)
         self.documents = Documents(self.db)
         self.failures = Failures(self.db)
@@ -49,18 +51,15 @@ class Store:
 
     def today(self) -> str:
         """The project's latest activity, which scores count their days up to."""
-        return str(self.db.recall("latest_activity", ""))
+        return self.state.latest_activity
 
     def saw_activity(self, at: str) -> None:
-        self.db.keep("latest_activity", max(self.today(), min(at, timestamp())))
-
-    def problems(self) -> dict[str, str]:
-        return dict(self.db.recall("problems", {}))
+        self.state.latest_activity = max(self.today(), min(at, timestamp()))
 
     def set_problem(self, name: str, message: str | None) -> None:
         """Keep a message for `status` and the next session, or clear it with None."""
-        problems = {**self.problems(), name: message}
-        self.db.keep("problems", {name: message for name, message in problems.items() if message})
+        problems = {**self.state.problems, name: message}
+        self.state.problems = {name: message for name, message in problems.items() if message}
 
 
 @contextmanager

@@ -1,6 +1,5 @@
-"""The connection, its transactions and its named values."""
+"""The connection and its transactions."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -50,11 +49,3 @@ class Database:
             yield
         finally:
             self.run("RELEASE reading")
-
-    def recall(self, name: str, default: Any = None) -> Any:
-        value = self.value("SELECT value FROM meta WHERE name = ?", name)
-        return default if value is None else json.loads(value)
-
-    def keep(self, name: str, value: Any) -> None:
-        if value != self.recall(name):
-            self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, json.dumps(value))

@@ -57,7 +57,5 @@ class Deliveries:
         )
         return [Relapse(*row) for row in rows]
 
-    def totals(self) -> dict[str, int]:
-        """The relapses are as of the last compile."""
-        relapses = self.db.recall("outcomes", {"corrections_repeated": 0, "errors_recurred": 0})
-        return {"deliveries": self.db.value("SELECT count(*) FROM deliveries"), **relapses}
+    def total(self) -> int:
+        return int(self.db.value("SELECT count(*) FROM deliveries"))

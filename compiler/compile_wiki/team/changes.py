@@ -37,7 +37,7 @@ def take(view: TeamView, store: Store, folder: Folder) -> None:
         if id in changed or record.age != file.age:
             store.shared.save(replace(record, blob=file.blob, age=file.age))
     if notices:
-        store.db.keep("notices", [[time.time(), notice] for notice in notices])
+        store.state.notices = [[time.time(), notice] for notice in notices]
 
 
 def _take_removal(store: Store, record: SharedFile, own: Learning) -> list[str]:

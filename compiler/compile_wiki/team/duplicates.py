@@ -21,7 +21,7 @@ MOST_LONGER = 1.5  # A judge also says "same" of a lesson that is only a part of
 
 def without_twins(entries: list[Learning], own: list[Learning], store: Store) -> list[Learning]:
     """The team's entries, best first, less those that another lesson says as well."""
-    if not (verdicts := store.db.recall("team_verdicts", [])):
+    if not (verdicts := store.state.team_verdicts):
         return entries
     said_by = defaultdict(list)
     for new, old, relation in verdicts:
@@ -52,11 +52,11 @@ def judge_new(project: Project, store: Store, model: Model) -> bool:
     view = project.team()
     if not view.store_path.exists():
         return False
-    verdicts = store.db.recall("team_verdicts", [])
+    verdicts = store.state.team_verdicts
     with open_store(view) as team:
         revisions = [store.learnings.revision(), team.learnings.revision()]
         # The first time, all of the team's entries are new, which covers every pair.
-        own_since, team_since = team.db.recall("compared", [revisions[0], 0])
+        own_since, team_since = team.state.compared or [revisions[0], 0]
         own, shared = _new_in(store, own_since), _new_in(team, team_since)
         suspects = _suspects(shared, project, store) | _suspects(own + shared, view, team)
         for new, old, _ in verdicts:
@@ -66,9 +66,9 @@ def judge_new(project: Project, store: Store, model: Model) -> bool:
         found = [
             [_key(p.new), _key(p.neighbour.learning), p.relation] for p in pairs if p.relation != "unsure"
         ]
-        store.db.keep("team_verdicts", verdicts + found)
+        store.state.team_verdicts = verdicts + found
         if len(found) == len(suspects):
-            team.db.keep("compared", revisions)
+            team.state.compared = revisions
     return bool(found)
 
 

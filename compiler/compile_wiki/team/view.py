@@ -74,7 +74,7 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
         with own.db.transaction():
             _hold_only(own, news)
             paths = {entry.id: str(view.checkout / FOLDER / name) for name, entry in folder.entries.items()}
-            own.db.keep("team_files", paths)
+            own.state.team_files = paths
         recall.update(view, own, _for_hooks, "")
     # The team's rules rank as rules do, though they are not the user's words.
     ranked = [replace(entry, trust="user") if is_rule(entry) else entry for entry in news]

@@ -51,7 +51,7 @@ class Adviser:
         return fingerprint(self.model.name, self.system, *(_line(entry, today) for entry in entries))
 
     def questions(self, store: Store) -> list[Question]:
-        seen, today, sizes = store.db.recall("upkeep_seen", []), store.today(), store.learnings.topics()
+        seen, today, sizes = store.state.upkeep_seen, store.today(), store.learnings.topics()
         due = [own for _, own in sorted(self._topics(store).items()) if self._state(own, today) not in seen]
         largest = sorted(sizes, key=lambda topic: (-sizes[topic][0], topic))[:SHOWN_TOPICS]
         head = "Topics: " + ", ".join(f"{topic} ({sizes[topic][0]})" for topic in largest)
@@ -86,7 +86,7 @@ class Adviser:
                 to_ask_again.update(topics if isinstance(error, Outdated) else ())
         by_rules.tidy(store)
         settled = [own for topic, own in self._topics(store).items() if topic not in to_ask_again]
-        store.db.keep("upkeep_seen", [self._state(own, store.today()) for own in settled])
+        store.state.upkeep_seen = [self._state(own, store.today()) for own in settled]
 
 
 def _line(entry: Learning, today: str) -> str:

@@ -18,17 +18,17 @@ log = logging.getLogger(__name__)
 
 def is_due(project: Project, store: Store) -> bool:
     """Whether a check could find anything, though no transcript has grown."""
-    if any(map(_names, store.learnings.changed_since(store.db.recall("checked_revision", 0)))):
+    if any(map(_names, store.learnings.changed_since(store.state.checked_revision))):
         return True
     with suppress(CompileWikiError):
-        return store.mentions.any() and Repository(project.root).tips != store.db.recall("checked_tips")
+        return store.mentions.any() and Repository(project.root).tips != store.state.checked_tips
     return False
 
 
 def check(project: Project, store: Store, *, everything: bool = False) -> None:
     """Set or clear `stale`, and follow renames, for the learnings that changed or that commits touched."""
     revision, repository = store.learnings.revision(), Repository(project.root)
-    changed = store.learnings.changed_since(store.db.recall("checked_revision", 0))
+    changed = store.learnings.changed_since(store.state.checked_revision)
     with store.db.transaction():
         for learning in changed:
             store.mentions.put(learning.id, _names(learning))
@@ -42,19 +42,19 @@ def check(project: Project, store: Store, *, everything: bool = False) -> None:
         return
     with store.db.transaction():
         is_undisturbed = revision == store.learnings.revision()
-        marks = store.db.recall("stale_marks", {})
+        marks = store.state.stale_marks
         for learning in due:
             if (learning.stale or learning.id in found) and store.learnings.get(learning.id) == learning:
                 _mark(store, learning, found.get(learning.id, Loss()), marks)
-        store.db.keep("stale_marks", marks)
-        store.db.keep("checked_revision", store.learnings.revision() if is_undisturbed else revision)
-        store.db.keep("checked_tips", tips)
+        store.state.stale_marks = marks
+        store.state.checked_revision = store.learnings.revision() if is_undisturbed else revision
+        store.state.checked_tips = tips
 
 
 def find(repository: Repository, store: Store, learnings: list[Learning]) -> dict[str, Loss]:
     """The losses, less those of learnings that a person has restored in spite of them."""
     found = losses.find(repository, learnings, lambda id: {e.branch for e in store.learnings.evidence(id)})
-    marks = store.db.recall("stale_marks", {})
+    marks = store.state.stale_marks
     for learning in learnings:
         loss = found.get(learning.id)
         is_restored = learning.reviewed and not (learning.stale or learning.pinned or learning.own_words)
@@ -70,7 +70,7 @@ def _names(learning: Learning) -> list[str]:
 
 
 def _touched(repository: Repository, store: Store, tips: list[str]) -> list[Learning]:
-    old_tips = store.db.recall("checked_tips", [])
+    old_tips = store.state.checked_tips
     if tips == old_tips:
         return []
     with suppress(CompileWikiError):  # An old tip may have been pruned.

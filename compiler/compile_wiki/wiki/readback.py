@@ -78,15 +78,15 @@ def read_back(project: Project, store: Store, history: History) -> list[str]:
         }
         if edited:
             reader = Reader(project, store, history, [texts[name] for name in texts if name not in edited])
-            switched = branch != store.db.recall("wiki_branch", branch)
+            switched = store.state.wiki_branch not in (None, branch)
             notices = reader.read([(record, texts[name]) for name, record in edited.items()], switched)
         for name, record in edited.items():
             store.pages.save(replace(record, baseline=texts[name], made_from=""))
         for name, record in records.items():
             if record.baseline and name not in texts and not _was_renamed(record, texts):
                 notices.append(PAGE_WAS_LOST.format(name=name))
-        store.db.keep("wiki_branch", branch)
-        store.db.keep("read_back_at", started)
+        store.state.wiki_branch = branch
+        store.state.read_back_at = started
     return notices
 
 
@@ -159,7 +159,7 @@ class Reader:
         return [notice.format(count=count) for notice, count in counts.items() if count]
 
     def _edits(self, changed: list[tuple[PageRecord, str]], switched: bool) -> list[Edit]:
-        since = self.store.db.recall("read_back_at", time.time() - 86400)
+        since = self.store.state.read_back_at or time.time() - 86400
         calls, edits = agent_calls(self._transcripts(), since), []
         for record, text in changed:
             old, new, file = parse(record.baseline), parse(text), f"{record.name}.md"

@@ -39,12 +39,12 @@ def publish(project: Project, store: Store, history: History) -> None:
         return
     project.claim_wiki()
     # After a crash, pages that we wrote and did not commit are not the work of others.
-    unfinished = store.db.recall("uncommitted", [])
+    unfinished = store.state.uncommitted
     history.commit(OTHERS_EDITS, leave=tuple(unfinished))
 
     renderer = Renderer(project)
     style = renderer.entry_template.version
-    restyle = style != store.db.recall("entry_template", style)
+    restyle = store.state.entry_template not in ("", style)
     moving = _leaving_general(store, records, pages)
     # The general page comes last, so that no crash finds a moving entry's notes on neither page.
     for name in sorted({*pages, *records}, key=lambda name: (name == page_name(GENERAL), name)):
@@ -56,7 +56,7 @@ def publish(project: Project, store: Store, history: History) -> None:
         learnings = store.learnings.active_in(pages.get(name, []))
         text = renderer.page(record, head, learnings, moving, restyle)
         unfinished = sorted({*unfinished, path.name, memory_index.FILE})
-        store.db.keep("uncommitted", unfinished)
+        store.state.uncommitted = unfinished
         _write(store, record, path, text if learnings or holds_more_than_head(text, head) else "")
         if record.baseline:
             record.head, record.made_from = head, made_from
@@ -70,9 +70,9 @@ def publish(project: Project, store: Store, history: History) -> None:
     commit = history.commit(commit_message(steps))
     with store.db.transaction():
         store.learnings.mark_published(commit or (history.head() if unfinished else ""))
-        store.db.keep("uncommitted", [])
-        store.db.keep("entry_template", style)
-        store.db.keep("wiki_head", history.head())
+        store.state.uncommitted = []
+        store.state.entry_template = style
+        store.state.wiki_head = history.head()
 
 
 def _leaving_general(

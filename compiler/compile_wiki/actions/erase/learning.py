@@ -71,7 +71,7 @@ def purge(project: Project, id: str) -> list[Path]:
             _remove_copies(project, store)
             with store.db.transaction():
                 store.learnings.rename_commits(commits)
-                store.db.keep("wiki_head", History(project).head())
+                store.state.wiki_head = History(project).head()
                 _erase_records(store, traces)
             store.erased.compact()
             snapshot.write(project, store)

@@ -1,0 +1,65 @@
+"""The single values that a store keeps from one run to the next."""
+
+import json
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from compile_wiki.store.database import Database
+
+T = TypeVar("T")
+
+
+class Stored(Generic[T]):
+    """An attribute that lives in the `meta` table. Its name is part of the store's format."""
+
+    def __init__(self, default: Callable[[], T]) -> None:
+        self.default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, state: "State", owner: type | None = None) -> T:
+        text = state.db.value("SELECT value FROM meta WHERE name = ?", self.name)
+        return self.default() if text is None else json.loads(text)
+
+    def __set__(self, state: "State", value: T) -> None:
+        if value != self.__get__(state):
+            state.db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", self.name, json.dumps(value))
+
+
+class State:
+    """Reading gives a copy, so a list or a dictionary that was changed must be assigned again."""
+
+    identity = Stored(str)  # Random, so that an index can tell which store it was made from.
+    latest_activity = Stored(str)
+    problems = Stored(dict[str, str])
+    notices = Stored(list[list[Any]])  # A time and a message, to be shown once.
+
+    extractor = Stored(list[str])  # The model and the prompt's version that read transcripts last.
+    unopened = Stored(dict[str, str])  # Transcripts that could not be opened, with the reason.
+    to_summarise = Stored(list[str])  # Topics.
+
+    uncommitted = Stored(list[str])  # Files of the wiki that we wrote and have yet to commit.
+    wiki_head = Stored(str)
+    wiki_branch = Stored[str | None](lambda: None)  # Of the repository that the wiki lies in.
+    read_back_at = Stored(float)
+    entry_template = Stored(str)  # Its version.
+
+    deliveries_taken_at = Stored(float)
+    outcomes = Stored(lambda: {"corrections_repeated": 0, "errors_recurred": 0})
+    failing_fixes = Stored(list[str])  # Past errors whose fix has stopped working.
+
+    team_files = Stored(dict[str, str])  # Each team entry's path.
+    team_verdicts = Stored(list[list[str]])  # Two hashes of statements, and how the judge related them.
+    compared = Stored(list[int])  # The user's and the team's revision, when they were last judged.
+
+    upkeep_seen = Stored(list[str])  # A hash of each topic as the model last saw it.
+    checked_revision = Stored(int)  # This and the branch tips are as of the last check for stale learnings.
+    checked_tips = Stored(list[str])
+    stale_marks = Stored(dict[str, str])  # For each stale learning, a hash of what is gone.
+
+    archived_originals = Stored(dict[str, Any])  # What `import --archive` moved, for `undo`.
+    decided_elsewhere = Stored(dict[str, str])  # When a person decided on a learning from an export.
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
