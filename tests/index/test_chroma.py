@@ -118,9 +118,9 @@ def test_a_server_that_stops_answering_is_given_up(embeddings, project, store, m
 DIES_WHILE_WRITING = """
 import os, pathlib
 from chromadb.api.models.Collection import Collection
-from compile_wiki.config import default_home
-from compile_wiki.project import Project
-from compile_wiki.recall.search import search
+from compile_wiki.core.config import default_home
+from compile_wiki.core.project import Project
+from compile_wiki.actions.search import search
 
 upsert = Collection.upsert
 Collection.upsert = lambda *args, **options: (upsert(*args, **options), os._exit(9))

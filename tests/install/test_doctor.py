@@ -43,7 +43,7 @@ def test_missing_or_moved_hooks_show_in_doctor_and_status(cli, found, tmp_path):
     assert "lacks our hooks for SessionStart" in cli("status", "--json")["problems"][0]
 
 
-@pytest.mark.parametrize("module", ["hook/start.py", "hook/main.py"])
+@pytest.mark.parametrize("module", ["hook/events/session_start.py", "hook/main.py"])
 def test_a_hook_that_fails_in_silence_is_caught(module, found, tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "copy/compile_wiki")
     (tmp_path / "copy/compile_wiki" / module).write_text("import nothing_like_it")
