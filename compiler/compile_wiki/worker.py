@@ -16,6 +16,8 @@ from compile_wiki.core.files import write_text
 from compile_wiki.core.logs import FILE, logging_to
 from compile_wiki.core.project import Project, known_projects
 from compile_wiki.hook.shared import spool, team
+from compile_wiki.pipeline.freshness import catch_up
+from compile_wiki.pipeline.work import NO_FILE, Work
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import Job
 
@@ -110,8 +112,6 @@ class Worker:
 
 
 def _view_checkout(home: Path, checkout: Path) -> None:
-    from compile_wiki.pipeline.freshness import catch_up
-
     project = Project.at(checkout, home)
     try:
         catch_up(project)
@@ -131,31 +131,33 @@ def _queue(project: Project, event: str, payload: dict[str, str], at: float) -> 
 
 
 def _due_jobs(project: Project, store: Store, *, retry: bool) -> tuple[list[Job], list[Job]]:
-    """The jobs to do now, and those worth staying for. A failed job keeps no worker alive."""
+    """Return the jobs to do now, and those to wait for. The worker does not wait to retry a failed one."""
     now = time.time()
     due: list[Job] = []
     later: list[Job] = []
     for job in store.queue.jobs():
         # A long turn is still writing to its transcript, and is not idle.
-        written = min(os.path.getmtime(job.path), now) if os.path.isfile(job.path) and not job.ended else 0
-        if job.due <= now < written + project.settings.idle_seconds:
-            job = replace(job, due=written + project.settings.idle_seconds)
-            store.queue.put_job(job)
-        (later if job.due > now else due).append(job)
+        if job.due <= now and not job.ended and os.path.isfile(job.path):
+            idle_at = min(os.path.getmtime(job.path), now) + project.settings.idle_seconds
+            if now < idle_at:
+                job = replace(job, due=idle_at)
+                store.queue.put_job(job)
+        if job.due > now:
+            later.append(job)
+        else:
+            due.append(job)
     # Along with new work, failed work gets an early try: the user may have mended the cause.
     is_time = any(job.retry_at <= now and (retry or not job.retry_at) for job in due)
     return due if is_time else [], later
 
 
 def _compile(project: Project, store: Store, jobs: list[Job]) -> None:
-    from compile_wiki.pipeline.freshness import catch_up
-    from compile_wiki.pipeline.work import NO_FILE, Work
 
     for job in jobs:  # Set first, so that a compile that crashes the process is not tried in a loop.
         store.queue.postpone(job, time.time() + RETRY_SECONDS)
     catch_up(project.profile())
     if jobs:
-        from compile_wiki.pipeline.compile import compile_project
+        from compile_wiki.pipeline.compile import compile_project  # Late: a waiting worker stays small.
 
         paths = [p for job in jobs for p in find.with_subagents(_located(job))]
         work = Work(dict.fromkeys(paths, NO_FILE) | find.stamped(paths), jobs=jobs)
@@ -180,7 +182,7 @@ def _explained(project: Project, error: Exception) -> str:
 
 
 def _tell_user(project: Project, error: Exception) -> None:
-    from compile_wiki.delivery import snapshot
+    from compile_wiki.delivery import snapshot  # Late, as above.
 
     message = _explained(project, error)
     # The store may be the trouble, so the message goes straight to the next session too.

@@ -21,7 +21,8 @@ from compile_wiki.extract.ground import NO_QUOTE
 from compile_wiki.index.chroma import Index
 from compile_wiki.index.embeddings import model_folder
 from compile_wiki.llm.request import Model
-from compile_wiki.pipeline.compile import Compile, Progress, open_models
+from compile_wiki.pipeline.chunks import Progress
+from compile_wiki.pipeline.compile import Compile, open_models
 from compile_wiki.pipeline.work import Work
 from compile_wiki.reconcile.judge import Pair, judge
 from compile_wiki.reconcile.neighbours import Neighbour

@@ -30,7 +30,7 @@ def catch_up(project: Project) -> None:
     with open_store(project, create=False) as store:
         if is_published(project, store):
             return
-    from compile_wiki.pipeline import publish
+    from compile_wiki.pipeline import publish  # Late: most commands find nothing to publish.
 
     with open_store(project) as store:
         publish.refresh(project, store)

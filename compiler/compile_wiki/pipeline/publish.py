@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError, ProviderError
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import SAMPLES, Template
@@ -14,7 +14,7 @@ from compile_wiki.reconcile import undo
 from compile_wiki.reconcile.status import NEEDS_REVIEW
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import ChangeKind
-from compile_wiki.team import claude_md, view
+from compile_wiki.team import claude_md, duplicates, view
 from compile_wiki.team.share import Report, Sharing
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.layout import layout
@@ -37,7 +37,7 @@ def check_templates(project: Project) -> None:
 
 @contextmanager
 def editing(project: Project, store: Store, kind: ChangeKind, *, then_publish: bool = True) -> Iterator[None]:
-    """The body runs in one transaction, on a store that has taken in what people did to the pages."""
+    """Read people's edits of the pages into the store, run the body in one transaction, then publish."""
     project.refuse_if_excluded()
     check_templates(project)
     with project.lock():
@@ -73,7 +73,7 @@ def summarise(project: Project, store: Store, model: Model | None) -> None:
     """Have the model write the heads of the pages that changed. The next refresh publishes them."""
     topics = store.state.to_summarise
     if topics and model and not project.is_profile:
-        from compile_wiki.wiki import overview
+        from compile_wiki.wiki import overview  # Late: it loads pydantic.
 
         paged = [own[0] for own in layout(project, store).values() if len(own) == 1]
         overview.refresh(store, topics, paged, model, Template.of(project, "overview"))
@@ -81,7 +81,7 @@ def summarise(project: Project, store: Store, model: Model | None) -> None:
 
 
 def share(project: Project, store: Store, ids: list[str], *, with_block: bool = False) -> Report:
-    """Call it on a store that was just refreshed, and so knows what the team has committed."""
+    """Write learnings to the team's folder. Refresh first, so that the store knows the team's commits."""
     instructions = claude_md.target(project.checkout) if with_block else None
     with editing(project, store, "check"):
         sharing = Sharing(project, store)
@@ -89,6 +89,24 @@ def share(project: Project, store: Store, ids: list[str], *, with_block: bool = 
         if instructions and claude_md.update(project, instructions, sharing.folder):
             report.updated.append(instructions.name)
     return report
+
+
+def share_if_chosen(project: Project, store: Store) -> None:
+    """Obey the `share` setting. If the folder cannot be written, say so without failing the compile."""
+    store.set_problem("share", None)
+    if project.settings.share:
+        try:
+            share(project, store, [])
+        except (CompileWikiError, OSError) as error:
+            store.set_problem("share", f"Nothing was shared. {error}")
+            refresh(project, store)
+
+
+def hide_team_duplicates(project: Project, store: Store, judge: Model) -> None:
+    """If the judge is out of reach, sessions are told both wordings until a later compile."""
+    with suppress(ProviderError):
+        if duplicates.judge_new(project, store, judge):
+            refresh(project, store)
 
 
 def _read_edits(project: Project, store: Store, history: History) -> None:
@@ -99,7 +117,7 @@ def _read_edits(project: Project, store: Store, history: History) -> None:
 
 
 def _undo_commit(project: Project, store: Store, commit: str) -> None:
-    """`git revert` is an undo. What it does to a person's own edits is read from the pages."""
+    """Undo the changes behind a commit that `git revert` took back. Edits by hand are read from the pages."""
     with store.learnings.change("undo"):
         if steps := [step for step in store.learnings.committed_in(commit) if step.kind != "edit"]:
             undo.take_back(store.learnings, steps)
