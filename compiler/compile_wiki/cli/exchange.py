@@ -24,7 +24,7 @@ from compile_wiki.core.errors import UsageError
 
 if TYPE_CHECKING:
     from compile_wiki.core.project import Project
-    from compile_wiki.exchange.notes import Source
+    from compile_wiki.exchange.notes import MemoryFile
     from compile_wiki.llm.ledger import Usage
     from compile_wiki.llm.provider import ProviderModel
     from compile_wiki.llm.request import Request
@@ -67,7 +67,7 @@ def import_memories(
     _report(project, sources, usage, as_json)
 
 
-def _compile(project: "Project", path: Path, archive: bool, yes: bool) -> tuple[list["Source"], "Usage"]:
+def _compile(project: "Project", path: Path, archive: bool, yes: bool) -> tuple[list["MemoryFile"], "Usage"]:
     from compile_wiki.exchange import archive as archiving
     from compile_wiki.exchange import find
     from compile_wiki.exchange.importing import Import
@@ -105,7 +105,7 @@ def _ask_if_large(model: "ProviderModel", requests: list["Request[Any]"]) -> Non
             raise typer.Exit
 
 
-def _report(project: "Project", sources: list["Source"], usage: "Usage", as_json: bool) -> None:
+def _report(project: "Project", sources: list["MemoryFile"], usage: "Usage", as_json: bool) -> None:
     from compile_wiki.store import open_store
 
     imported = list(dict.fromkeys(id for source in sources for id in source.imported))
@@ -133,7 +133,7 @@ def _report(project: "Project", sources: list["Source"], usage: "Usage", as_json
         say(f"The wiki is in {project.wiki}. `compile-wiki undo` takes the import back.")
 
 
-def _as_json(source: "Source") -> dict[str, Any]:
+def _as_json(source: "MemoryFile") -> dict[str, Any]:
     return {
         "file": source.name,
         "outcome": source.outcome,
@@ -144,7 +144,7 @@ def _as_json(source: "Source") -> dict[str, Any]:
     }
 
 
-def _outcome(source: "Source") -> str:
+def _outcome(source: "MemoryFile") -> str:
     parts = [
         f"{label} {', '.join(ids[:SHOWN_IDS])}"
         + f" and {len(ids) - SHOWN_IDS:,} more" * (len(ids) > SHOWN_IDS)

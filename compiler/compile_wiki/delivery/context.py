@@ -8,6 +8,7 @@ from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
+from compile_wiki.core.text.sentences import sentences
 from compile_wiki.hook.claude_code.folders import claude_config_dir
 from compile_wiki.hook.shared.keywords import words
 from compile_wiki.hook.shared.snapshot import MAX_CHARS
@@ -63,7 +64,8 @@ def as_text(text: str) -> str:
 
 def _phrases(text: str) -> list[str]:
     text = re.sub(r"(?<=[^\s.!?:])[ \t]*+\n[ \t]*+(?=[a-z`])", " ", text)  # A wrapped sentence is one.
-    parts = re.split(r"(?i)\n|(?<=[.!?])\s|\s[—–]\s|\bfix:|\*\*:|:\*\*", text)
+    clauses = re.split(r"(?i)\n|\s[—–]\s|\bfix:|\*\*:|:\*\*", text)
+    parts = [part for clause in clauses for part in sentences(clause, at_every_stop=True)]
     return [phrase for part in parts if (phrase := " ".join(words(part)))]
 
 

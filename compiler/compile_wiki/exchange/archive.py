@@ -8,11 +8,11 @@ from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.project import Project
 from compile_wiki.exchange.find import ARCHIVE
 from compile_wiki.exchange.markdown_file import is_index, pointed_at
-from compile_wiki.exchange.notes import Source
+from compile_wiki.exchange.notes import MemoryFile
 from compile_wiki.store import Store
 
 
-def archive(project: Project, store: Store, folder: Path, sources: list[Source]) -> None:
+def archive(project: Project, store: Store, folder: Path, sources: list[MemoryFile]) -> None:
     with project.lock():
         moved, originals = set(), store.state.archived_originals
         try:
@@ -56,7 +56,7 @@ def put_back(store: Store, undone: set[str]) -> int:
     return returned
 
 
-def _reason_to_stay(store: Store, source: Source) -> str:
+def _reason_to_stay(store: Store, source: MemoryFile) -> str:
     statuses = {one.status for id in source.imported + source.known if (one := store.learnings.get(id))}
     if "midway" in store.state.problems:
         return "the pages are not written yet"

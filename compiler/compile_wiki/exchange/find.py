@@ -9,7 +9,7 @@ from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.exchange import markdown_file, memory_log
-from compile_wiki.exchange.notes import Source, tidied
+from compile_wiki.exchange.notes import MemoryFile, tidied
 from compile_wiki.exchange.records import is_export
 from compile_wiki.wiki.page import parse
 from compile_wiki.wiki.readback import page_files
@@ -20,13 +20,13 @@ MAX_MARKDOWN_BYTES = 500_000
 MARKDOWN, JSONL = (".md", ".markdown", ".txt"), (".jsonl", ".ndjson", ".json")
 
 
-def sources(project: Project, path: Path) -> list[Source]:
+def sources(project: Project, path: Path) -> list[MemoryFile]:
     """In a folder, a file that cannot be read is skipped with its reason, and costs the others nothing."""
     if not path.is_dir():
-        return [_read(project, Source(path, path.name))]
+        return [_read(project, MemoryFile(path, path.name))]
     if path.resolve() == project.root and not project.is_profile:
         raise UsageError(f"{path} is the project itself. Name its CLAUDE.md, or a folder of memories.")
-    found = [Source(file, file.relative_to(path).as_posix()) for file in _files(path)]
+    found = [MemoryFile(file, file.relative_to(path).as_posix()) for file in _files(path)]
     for source in found:
         try:
             _read(project, source)
@@ -46,7 +46,7 @@ def _files(folder: Path) -> list[Path]:
     return sorted(files, key=lambda file: (markdown_file.is_index(file), file))
 
 
-def _read(project: Project, source: Source) -> Source:
+def _read(project: Project, source: MemoryFile) -> MemoryFile:
     path, redact = source.path, Redactor(project.settings.redact)
     source.is_log = path.suffix.lower() in JSONL
     if not path.is_file() or not (source.is_log or path.suffix.lower() in MARKDOWN):

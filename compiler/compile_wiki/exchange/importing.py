@@ -7,7 +7,7 @@ from compile_wiki.core.errors import ProviderError
 from compile_wiki.core.learning import Candidate, Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
-from compile_wiki.exchange.notes import Note, Source, hold
+from compile_wiki.exchange.notes import MemoryFile, Note, hold
 from compile_wiki.exchange.propose import Proposer, arrange
 from compile_wiki.extract.extractor import offered_topics
 from compile_wiki.index.chroma import Index
@@ -24,7 +24,7 @@ class Import:
         self,
         project: Project,
         store: Store,
-        sources: list[Source],
+        sources: list[MemoryFile],
         models: tuple[Model | None, Model | None],
         by_agent: bool,
     ) -> None:
@@ -42,7 +42,7 @@ class Import:
             self._leave_out_known(source)
         self.unread = [source for source in sources if source.notes]
 
-    def _leave_out_known(self, source: Source) -> None:
+    def _leave_out_known(self, source: MemoryFile) -> None:
         """A model may have passed over some notes of a file. It is not asked again until the file changes."""
         new, is_unchanged = [], False
         for note in source.notes:
@@ -87,7 +87,7 @@ class Import:
             index.catch_up(["learning"])
 
     def _apply(
-        self, judged: batch.Judged, proposed: list[tuple[Source, list[Candidate]]], elsewhere: set[str]
+        self, judged: batch.Judged, proposed: list[tuple[MemoryFile, list[Candidate]]], elsewhere: set[str]
     ) -> None:
         learnings, holds = self.store.learnings, self.store.erased.holds
         purged = {one.evidence.line for one in judged.candidates if holds(one.learning.statement)}
@@ -138,7 +138,7 @@ class Import:
                 ):
                     hold(new, old)
 
-    def _follow_keys(self, judged: batch.Judged, source: Source, own: list[Candidate]) -> None:
+    def _follow_keys(self, judged: batch.Judged, source: MemoryFile, own: list[Candidate]) -> None:
         """A key's new value takes the place of the one that an earlier import brought."""
         learnings, notes = self.store.learnings, {note.line: note for note in source.notes}
         siblings = {candidate.learning.id for candidate in own}

@@ -55,7 +55,7 @@ class Note:
 
 
 @dataclass
-class Source:
+class MemoryFile:
     """A file, and what became of it."""
 
     path: Path

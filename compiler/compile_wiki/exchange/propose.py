@@ -13,7 +13,7 @@ from compile_wiki.core.learning import GENERAL, Candidate, Evidence, Learning, R
 from compile_wiki.core.templates import Template
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import wording
-from compile_wiki.exchange.notes import Note, Source
+from compile_wiki.exchange.notes import MemoryFile, Note
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.ground import Ungrounded, doubt, ground, relative_path
 from compile_wiki.extract.offline.statements import files_in
@@ -43,7 +43,7 @@ class Proposer:
         self.model, self.prompt = model, prompt
         self.system = prompt.render(topics=topics) if model else ""
 
-    def requests(self, source: Source) -> Iterator[tuple[list[Note], Request[Entries] | None]]:
+    def requests(self, source: MemoryFile) -> Iterator[tuple[list[Note], Request[Entries] | None]]:
         """A log needs no model, since each line is an entry already."""
         if not self.model or source.is_log:
             yield source.notes, None
@@ -58,7 +58,7 @@ class Proposer:
             fits = estimate_tokens(_text(notes)) <= room
             yield notes, Request("import", self.system, _text(notes), Entries) if fits else None
 
-    def propose(self, source: Source) -> list[Candidate]:
+    def propose(self, source: MemoryFile) -> list[Candidate]:
         candidates = []
         for notes, request in self.requests(source):
             asked = self._ask(source, notes, request) if request else []
@@ -67,7 +67,7 @@ class Proposer:
             candidates += asked or [one for note in notes for one in _by_rules(source, note)]
         return candidates
 
-    def _ask(self, source: Source, notes: list[Note], request: Request[Entries]) -> list[Candidate]:
+    def _ask(self, source: MemoryFile, notes: list[Note], request: Request[Entries]) -> list[Candidate]:
         assert self.model
         try:
             items = self.model.ask(request).entries
@@ -93,13 +93,13 @@ def _text(notes: list[Note]) -> str:
     return "\n\n".join(note.text for note in notes)
 
 
-def _chunk(source: Source, notes: list[Note]) -> Chunk:
+def _chunk(source: MemoryFile, notes: list[Note]) -> Chunk:
     """Whatever a file that the agent wrote is about, the user did not type the URLs in it."""
     role: Role = "user" if source.is_typed else "assistant"
     return Chunk([Line(note.line, role, note.text, note.at, source.label) for note in notes])
 
 
-def _by_rules(source: Source, note: Note) -> Iterator[Candidate]:
+def _by_rules(source: MemoryFile, note: Note) -> Iterator[Candidate]:
     for draft in note.drafts:
         learning = Learning("", draft.kind, draft.statement, note.at, draft.why, topic=note.topic)
         learning.importance, learning.model = draft.importance, "offline"
@@ -110,7 +110,7 @@ def _by_rules(source: Source, note: Note) -> Iterator[Candidate]:
         yield _candidate(source, note, learning)
 
 
-def _candidate(source: Source, note: Note, learning: Learning) -> Candidate:
+def _candidate(source: MemoryFile, note: Note, learning: Learning) -> Candidate:
     learning.id, learning.origin = make_id(note.line, wording(learning.statement)), "import"
     learning.trust, learning.note = note.trust, learning.note.replace("the transcript", "the file")
     role: Role = "user" if note.trust == "user" else "assistant"

@@ -10,7 +10,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.exchange import records
 from compile_wiki.exchange.export import decided_at
-from compile_wiki.exchange.notes import Source, hold
+from compile_wiki.exchange.notes import MemoryFile, hold
 from compile_wiki.exchange.records import Delivery, Entry, Erasure, Page, Record, TopicSummary
 from compile_wiki.index.chroma import Index
 from compile_wiki.pipeline import publish
@@ -24,12 +24,12 @@ from compile_wiki.wiki import page as pages
 from compile_wiki.wiki.render import PROFILE_PAGE
 
 
-def restore(project: Project, path: Path, by_agent: bool) -> Source:
+def restore(project: Project, path: Path, by_agent: bool) -> MemoryFile:
     header, found = records.read(path, Redactor(project.settings.redact))
     if header.profile != project.is_profile:
         what, cure = ("a profile", "Add") if header.profile else ("a project", "Leave out")
         raise UsageError(f"{path} is the export of {what}. {cure} --global.")
-    source = Source(path, path.name)
+    source = MemoryFile(path, path.name)
     with open_store(project) as store, project.lock("compile"):
         with publish.editing(project, store, "import"):
             restorer = Restorer(project, store, source, by_agent)
@@ -45,7 +45,7 @@ def restore(project: Project, path: Path, by_agent: bool) -> Source:
 class Restorer:
     project: Project
     store: Store
-    source: Source
+    source: MemoryFile
     by_agent: bool
     left_out: Counter[str] = field(default_factory=Counter)
     purged: set[str] = field(default_factory=set)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from compile_wiki.core.learning import Candidate, Evidence, Learning, Role, Trust, make_id, topic_name
 from compile_wiki.core.text.lines import one_line, wording
+from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.hook.shared.keywords import words
 from compile_wiki.sources.digest import Line
@@ -95,9 +96,7 @@ def _source(item: "Item", chunk: Chunk) -> tuple[Line, Role]:
 
 def _is_what_if(quote: str, line: Line) -> bool:
     text, needle = plain(line.text), plain(quote).strip(" .?")
-    return any(
-        needle in sentence and _WHAT_IF.search(sentence) for sentence in re.split(r"(?<=[.?!]) ", text)
-    )
+    return any(needle in sentence and _WHAT_IF.search(sentence) for sentence in sentences(text))
 
 
 def doubt(learning: Learning, chunk: Chunk) -> str:

@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 from compile_wiki.core.text.lines import clip, one_line
+from compile_wiki.core.text.sentences import sentences
 from compile_wiki.sources.digest import Digest, Line
 from compile_wiki.store.handoffs import Handoffs
 
@@ -28,8 +29,7 @@ def update(handoffs: Handoffs, lines: list[Line], digest: Digest) -> None:
         handoff.at, handoff.branch = max(handoff.at, lines[-1].at), lines[-1].branch
         handoff.goal = handoff.goal or clip("".join(asked[:1]), MAX_CHARS)
         handoff.state = clip("".join(told[-1:]), MAX_CHARS) or handoff.state
-        sentences = re.split(r"(?<=[.!?]) ", "".join(told[-1:]))
-        handoff.next_steps = clip(" ".join(filter(_TO_DO.search, sentences)), MAX_CHARS)
+        handoff.next_steps = clip(" ".join(filter(_TO_DO.search, sentences("".join(told[-1:])))), MAX_CHARS)
         failing = [f for f in digest.failures if not f.fix and f.id in {line.id for line in lines[-2:]}]
         handoff.blockers = clip(f"`{failing[-1].command}`: {failing[-1].error}", MAX_CHARS) if failing else ""
         was_cut_short = bool(handoff.files) and lines[-1].role == "user" and not told

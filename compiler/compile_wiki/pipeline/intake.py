@@ -1,7 +1,6 @@
 """What there is to compile, and reading it into the queue."""
 
 import os
-import re
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from compile_wiki.core import pauses
 from compile_wiki.core.learning import make_id
 from compile_wiki.core.project import Project
+from compile_wiki.core.text.sentences import sentences
 from compile_wiki.hook.shared.switches import kept_out
 from compile_wiki.pipeline.work import NO_FILE, Work
 from compile_wiki.sources.digest import Failure, Line
@@ -46,7 +46,8 @@ class Intake:
     def _is_erased(self, line: Line) -> bool:
         if not self.has_erased:
             return False
-        return any(map(self.store.erased.holds, [line.id, line.text, *re.split(r"(?<=[.!?]) ", line.text)]))
+        said = {line.text, *sentences(line.text), *sentences(line.text, at_every_stop=True)}
+        return any(map(self.store.erased.holds, [line.id, *said]))
 
     def read(self, path: str, *, may_redo: bool = True) -> None:
         """Queue the transcript's new lines as one chunk, and move its cursor in the same transaction."""
