@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.hook.shared.encoding import decode, encoding_of
 
 MAX_TEXT_BYTES = 256 * 2**20
 IN_USE_PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
@@ -24,7 +23,7 @@ def read_text(path: Path) -> str:
         raise CompileWikiError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB. Split it.")
     data = path.read_bytes()
     try:
-        return decode(data)
+        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise CompileWikiError(f"{path}:{line} is not UTF-8 or UTF-16. Save the file as UTF-8.") from None
@@ -33,9 +32,9 @@ def read_text(path: Path) -> str:
 def saved_like(path: Path, text: str) -> str:
     """The text with the file's own line endings and UTF-8 mark, so that a diff shows only what changed."""
     data = path.read_bytes() if path.exists() else b""
-    if "\r\n" in data.decode(encoding_of(data), "ignore"):
+    if "\r\n" in data.decode(json.detect_encoding(data), "ignore"):
         text = text.replace("\n", "\r\n")
-    return "\ufeff" * data.startswith(codecs.BOM_UTF8) + text
+    return "\ufeff" + text if data.startswith(codecs.BOM_UTF8) else text
 
 
 def read_jsonl(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -1,13 +1,13 @@
 """What git says of the team's folder. Only its history can tell a removal from an older branch."""
 
 import io
+import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.learning import Learning
-from compile_wiki.hook.shared.encoding import encoding_of
 from compile_wiki.hook.shared.team import FOLDER, is_entry
 from compile_wiki.team.entry import BadEntry, id_of, parse
 from compile_wiki.team.folder import MAX_BYTES
@@ -54,7 +54,9 @@ def entries(checkout: Path, files: list[Committed]) -> list[Learning | None]:
             data = output.read(int(header[2]) + 1)[:-1]
             with suppress(BadEntry, UnicodeDecodeError):
                 if len(data) <= MAX_BYTES:
-                    found[-1] = parse(file.name, "\n".join(data.decode(encoding_of(data)).splitlines()))
+                    found[-1] = parse(
+                        file.name, "\n".join(data.decode(json.detect_encoding(data)).splitlines())
+                    )
     return found
 
 

@@ -1,5 +1,6 @@
 """The wiki's git history. It is our own repository, run without the user's hooks, signing or settings."""
 
+import json
 import re
 import shutil
 from collections.abc import Iterator
@@ -9,7 +10,6 @@ from pathlib import Path
 from compile_wiki.core.files import put_in_place
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.project import Project
-from compile_wiki.hook.shared.encoding import encoding_of
 from compile_wiki.hook.shared.identity import checkout_of, git_dir_of
 
 OURS = "compile-wiki"  # A file in a git directory that we made.
@@ -60,7 +60,7 @@ class History:
         data = run_git(
             self.folder, "-c", "safe.directory=*", "cat-file", "blob", f"HEAD:./{file}", check=False
         )
-        return data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
+        return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
 
     def commit(self, message: str, *, leave: tuple[str, ...] = ()) -> str:
         """Commit what has changed, less the files to `leave`. Return the commit, or "" if nothing had."""

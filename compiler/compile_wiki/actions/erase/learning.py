@@ -1,5 +1,6 @@
 """`forget --purge`. The learning itself goes last, so that a purge that was cut short can be run again."""
 
+import json
 import re
 import shutil
 from dataclasses import dataclass
@@ -13,7 +14,6 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import wording
 from compile_wiki.core.text.markdown import escape
 from compile_wiki.delivery import recall, snapshot
-from compile_wiki.hook.shared.encoding import encoding_of
 from compile_wiki.index.chroma import Index
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile.curator import Curator
@@ -47,7 +47,7 @@ class Traces:
 
     def scrub_file(self, data: bytes) -> bytes:
         """A page or a commit message, without the entry or the line that lists it."""
-        text = data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
+        text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
         if not self.pattern.search(text) and not any(id in text for id in self.ids):
             return data
         page = parse(text)

@@ -51,12 +51,13 @@ def saved_settings(home: str, project: str) -> "dict[str, Any]":
     except (OSError, EOFError, ValueError, TypeError):
         cached_stamp = None
     if cached_stamp != stamp:
+        import json
         import tomllib
 
-        from compile_wiki.hook.shared.encoding import decode
-
         with open(path, "rb") as file:
-            saved = tomllib.loads(decode(file.read()))
+            encoding = json.detect_encoding(file.read(4))
+        with open(path, encoding=encoding) as text:
+            saved = tomllib.loads(text.read())
         try:
             with open(cache, "wb", opener=private) as out:
                 out.write(marshal.dumps((stamp, saved)))
