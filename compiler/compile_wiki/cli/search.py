@@ -73,7 +73,7 @@ def _show(result: "Result", query: str) -> None:
         say(_short(result.source), bold=True)
         say(f"  {Query(query).excerpt(result.text, SHOWN_CHARS)}")
     else:
-        is_claim = result.learning and result.learning.trust == "assistant"
+        is_claim = result.learning and result.learning.is_unconfirmed
         say(f"{result.id}  {result.text}" + " (unconfirmed)" * bool(is_claim), bold=True)
         say(f"  {_short(result.source)}", dim=True)
 

@@ -76,9 +76,9 @@ class Learning:
         return self.trust == "user" and self.kind in RULE_KINDS
 
     @property
-    def is_persons(self) -> bool:
-        """Whether only a person may change or remove it."""
-        return self.trust == "user" or self.pinned or self.reviewed
+    def is_unconfirmed(self) -> bool:
+        """Whether it is only the assistant's claim."""
+        return self.trust == "assistant"
 
     @property
     def fades(self) -> bool:
@@ -100,7 +100,7 @@ class Learning:
         return list(dict.fromkeys(self.files + paths_in(self.text())))
 
     def text(self) -> str:
-        """What an agent needs of it: a symptom is no use without its cure."""
+        """What an agent needs of it: a symptom is no use without its fix."""
         return f"{self.statement} Fix: {self.fix}" if self.fix else self.statement
 
 

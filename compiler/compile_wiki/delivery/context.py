@@ -53,7 +53,7 @@ def is_minor(learning: Learning) -> bool:
 
 def line(learning: Learning) -> str:
     team = " (team)" if learning.origin == "team" else ""
-    unconfirmed = " (unconfirmed)" if learning.trust == "assistant" and not learning.pinned else ""
+    unconfirmed = " (unconfirmed)" if learning.is_unconfirmed and not learning.pinned else ""
     return f"- [{learning.id}] {as_text(learning.text())}{team}{unconfirmed}"
 
 

@@ -13,7 +13,7 @@ from compile_wiki.extract.extractor import offered_topics
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm.request import Model
 from compile_wiki.pipeline import publish
-from compile_wiki.reconcile import batch
+from compile_wiki.reconcile import batch, policy
 from compile_wiki.reconcile.apply import IN_USE, REREAD
 from compile_wiki.reconcile.status import reopen, successor, supersede
 from compile_wiki.store import Store, open_store
@@ -132,9 +132,9 @@ class Import:
                 if not old or relation == "distinct" or old.note == REREAD:
                     continue
                 if old.status in ("retired", "superseded"):
-                    new.said_at = new.first_said_at = min(new.said_at, old.closed_at)
+                    new.said_at = new.first_said_at = policy.date_of_import(new, old)
                 elif old.status == "active" and (
-                    relation == "unsure" or (relation == "supersedes" and old.is_persons)
+                    relation == "unsure" or (relation == "supersedes" and not policy.agent_may_change(old))
                 ):
                     hold(new, old)
 
@@ -156,7 +156,7 @@ class Import:
             # The reconciler lets no claim of the agent's bring a statement back, but a key can change back.
             for twin in twins:
                 later = successor(learnings, twin) if twin.id in earlier else None
-                if later and later in rivals and later.status == "active" and not later.is_persons:
+                if later and later in rivals and later.status == "active" and policy.agent_may_change(later):
                     reopen(twin)
                     twin.said_at = new.said_at
                     learnings.save(twin)

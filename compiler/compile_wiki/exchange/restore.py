@@ -14,7 +14,7 @@ from compile_wiki.exchange.notes import MemoryFile, hold
 from compile_wiki.exchange.records import Delivery, Entry, Erasure, Page, Record, TopicSummary
 from compile_wiki.index.chroma import Index
 from compile_wiki.pipeline import publish
-from compile_wiki.reconcile import neighbours, rules
+from compile_wiki.reconcile import neighbours, policy, rules
 from compile_wiki.reconcile.apply import IN_USE, REREAD
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.failures import PastError
@@ -111,12 +111,10 @@ class Restorer:
         if self.by_agent:
             return False
         ours = decided_at(self.store, here, decided)
-        if ours > entry.decided_at:
-            return False
         history = self.store.learnings.history(here.id)
         if not ours and [step.kind for step in history] == ["edit"]:  # The pages knew only a part of it.
             return _shown(here) == _shown(entry)
-        return max(entry.decided_at, entry.said_at, entry.closed_at) > max(ours, here.said_at, here.closed_at)
+        return policy.export_wins(entry, entry.decided_at, here, ours)
 
     def _weigh(
         self, entries: list[Entry], here: dict[str, Learning], standing: dict[str, Learning]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.text.dates import timestamp
-from compile_wiki.reconcile import neighbours, rules
+from compile_wiki.reconcile import neighbours, policy, rules
 from compile_wiki.reconcile.status import close, reopen, reword, successor, supersede
 from compile_wiki.store import Store
 
@@ -24,6 +24,9 @@ class Curator:
         self.learnings = self.store.learnings
         self.at = self.at or timestamp()
 
+    def may_change(self, learning: Learning) -> bool:
+        return not self.by_agent or policy.agent_may_change(learning)
+
     def add(self, new: Learning) -> Learning:
         """Return the learning that now says this, which may be one that we already had."""
         for known in self.learnings.worded(new.statement):
@@ -36,21 +39,21 @@ class Curator:
             new.trust, new.origin, new.pinned = "assistant", "agent", False
         else:
             new.trust, new.origin, new.reviewed, new.own_words = "user", "person", True, True
-        self._weigh(new)
+        self._settle_conflicts(new)
         self.learnings.save(new)
         return new
 
-    def _weigh(self, new: Learning) -> None:
-        """New words take the place of what they reverse, or wait if they may not."""
+    def _settle_conflicts(self, new: Learning) -> None:
+        """Supersede the learnings that `new` reverses. If the agent may not, `new` waits for review."""
         for neighbour in neighbours.find([new], self.store, None)[0]:
             old, relation = neighbour.learning, rules.judge(new, neighbour)
             if relation == "distinct" or new.id in (old.id, old.superseded_by):
                 continue
             is_active = old.status == "active"
-            if self.by_agent and (old.is_persons or old.status in ("retired", "superseded")):
+            if not self.may_change(old) or (self.by_agent and old.status in ("retired", "superseded")):
                 new.status, new.note = "proposed", f"the agent wrote it, and it may go against {old.id}"
                 new.replaces = old.id if is_active else new.replaces
-            elif relation == "supersedes" and is_active and old.pinned:
+            elif relation == "supersedes" and is_active and not policy.may_be_superseded(old):
                 new.replaces, new.note = old.id, f"it conflicts with {old.id}, which is pinned"
             elif relation == "supersedes" and is_active and new.status == "active":
                 supersede(self.learnings, old, new)
@@ -58,7 +61,7 @@ class Curator:
     def edit(self, learning: Learning, statement: str, why: str, fix: str) -> None:
         if (statement, why, fix) == (learning.statement, learning.why, learning.fix):
             return
-        if self.by_agent and learning.is_persons:
+        if not self.may_change(learning):
             id = make_id(learning.id, statement, why, fix)
             if not self.learnings.get(id):
                 proposal = Learning(id, learning.kind, statement, self.at, why, fix, learning.topic)
@@ -70,7 +73,7 @@ class Curator:
         learning.why, learning.fix, learning.said_at, learning.relapses = why, fix, self.at, 0
         if self.by_agent:
             learning.trust = "assistant"
-            self._weigh(learning)
+            self._settle_conflicts(learning)
         else:
             learning.trust, learning.reviewed, learning.own_words = "user", True, True
             learning.stale = False
@@ -80,10 +83,10 @@ class Curator:
         if not self.by_agent:
             learning.pinned = False
             close(self.learnings, learning, "retired", self.at)
-        elif learning.status == "active" and learning.is_persons:
+        elif learning.status == "active" and not self.may_change(learning):
             learning.note = ASKED_TO_FORGET
             self.learnings.save(learning)
-        elif learning.status in ("active", "proposed") and not learning.is_persons:
+        elif learning.status in ("active", "proposed") and self.may_change(learning):
             close(self.learnings, learning, "archived", self.at, note="the agent removed it")
 
     def restore(self, learning: Learning) -> Learning:
@@ -95,18 +98,18 @@ class Curator:
                 learning.replaces = later.id if later else ""
                 self.learnings.save(learning)
             return learning
-        rival = self.learnings.get(learning.replaces) or successor(self.learnings, learning)
-        if rival and rival.status == "superseded":
-            rival = successor(self.learnings, rival)
+        conflicting = self.learnings.get(learning.replaces) or successor(self.learnings, learning)
+        if conflicting and conflicting.status == "superseded":
+            conflicting = successor(self.learnings, conflicting)
         if learning.status != "active":
             learning.said_at = max(learning.said_at, self.at)
         if learning.origin == "wording":
             learning.origin = "person"
         reopen(learning)
         learning.reviewed, learning.trust, learning.stale = True, "user", False
-        if rival and rival.id != learning.id and rival.status in ("active", "proposed"):
-            learning.pinned, rival.pinned = learning.pinned or rival.pinned, False
-            supersede(self.learnings, rival, learning)
+        if conflicting and conflicting.id != learning.id and conflicting.status in ("active", "proposed"):
+            learning.pinned, conflicting.pinned = learning.pinned or conflicting.pinned, False
+            supersede(self.learnings, conflicting, learning)
         self.learnings.save(learning)
         return learning
 

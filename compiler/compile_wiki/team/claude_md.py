@@ -59,4 +59,5 @@ def target(checkout: Path) -> Path:
 def _line(entry: Learning) -> str:
     """Every `@` is escaped, in code spans too: the client's idea of a code span may not be ours."""
     text = escape(entry.statement) + (f" Fix: {escape(entry.fix)}" if entry.fix else "")
-    return "Unconfirmed — " * (entry.trust == "assistant") + as_text(text).replace("@", "\\@")
+    text = as_text(text).replace("@", "\\@")
+    return f"Unconfirmed — {text}" if entry.is_unconfirmed else text

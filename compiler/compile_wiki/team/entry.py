@@ -45,7 +45,8 @@ def version(entry: Learning) -> str:
 
 def render(learning: Learning) -> str:
     head = [f"kind: {learning.kind}", f"importance: {learning.importance}"]
-    head += ["unconfirmed: true"] * (learning.trust == "assistant")
+    if learning.is_unconfirmed:
+        head.append("unconfirmed: true")
     if files := _inside(learning.files):
         head.append(f"files: {json.dumps(sorted(files), ensure_ascii=False)}")
     details = {"Fix": learning.fix, "Why": learning.why}
@@ -133,4 +134,4 @@ def _inside(files: list[str]) -> list[str]:
 
 
 def is_rule(entry: Learning) -> bool:
-    return entry.kind in RULE_KINDS and entry.trust != "assistant"
+    return entry.kind in RULE_KINDS and not entry.is_unconfirmed

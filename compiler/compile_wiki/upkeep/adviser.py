@@ -11,12 +11,13 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.llm.schema import schema_json
+from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.result import Result
 from compile_wiki.store import Store
 from compile_wiki.upkeep import by_rules
 from compile_wiki.upkeep.findings import MOST_ENTRIES
 from compile_wiki.upkeep.operations import Operations
-from compile_wiki.upkeep.reply import Checker, Outdated, Refused, Reply, all_words, may_be_summarised
+from compile_wiki.upkeep.reply import Checker, Outdated, Refused, Reply, all_words
 
 ENTRIES_PER_CALL = 80
 SHOWN_TOPICS = 30
@@ -91,7 +92,10 @@ class Adviser:
 
 def _line(entry: Learning, today: str) -> str:
     marks = [entry.topic, entry.kind]
-    marks += ["old"] * may_be_summarised(entry, today) + ["accepted"] * entry.reviewed
+    if policy.may_be_summarised(entry, today):
+        marks.append("old")
+    if entry.reviewed:
+        marks.append("accepted")
     return f"{entry.id} [{', '.join(marks)}] {all_words(entry)}"
 
 

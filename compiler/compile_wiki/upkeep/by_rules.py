@@ -6,10 +6,11 @@ from collections import defaultdict
 from compile_wiki.core.learning import GENERAL, Learning
 from compile_wiki.core.text.lines import wording
 from compile_wiki.extract.topics import topic_of
+from compile_wiki.reconcile import policy
 from compile_wiki.store import Store
 from compile_wiki.upkeep import pairs
-from compile_wiki.upkeep.findings import MOST_ENTRIES, has_faded
-from compile_wiki.upkeep.operations import Operations, standing
+from compile_wiki.upkeep.findings import MOST_ENTRIES
+from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.words import missing_literals
 from compile_wiki.wiki.layout import OWN_PAGE_AT
 
@@ -24,7 +25,7 @@ def tidy(store: Store) -> None:
 
 def _merge_duplicates(operations: Operations, learnings: list[Learning]) -> None:
     def rank(one: Learning) -> tuple[object, ...]:
-        return operations.is_off_limits(one), standing(one), bool(one.why)
+        return operations.is_off_limits(one), policy.rank(one), bool(one.why)
 
     for *pair, relation in pairs.proved([learning for learning in learnings if not learning.stale]):
         if relation != "same" or any(one.status != "active" for one in pair):
@@ -32,14 +33,14 @@ def _merge_duplicates(operations: Operations, learnings: list[Learning]) -> None
         kept, other = sorted(pair, key=rank, reverse=True)
         says_all = wording(other.why) in ("", wording(kept.why))
         says_all &= not missing_literals(other.text().lower(), kept.text().lower())
-        if says_all and not operations.is_off_limits(other) and standing(kept) >= standing(other):
+        if says_all and not operations.is_off_limits(other) and policy.rank(kept) >= policy.rank(other):
             operations.merge(kept, [other])
 
 
 def _archive(operations: Operations, learnings: list[Learning]) -> None:
     today = operations.store.today()
     for learning in learnings:
-        if (learning.stale or has_faded(learning, today)) and not operations.is_off_limits(learning):
+        if (learning.stale or policy.has_faded(learning, today)) and not operations.is_off_limits(learning):
             operations.archive(
                 learning, "what it names is gone from the code" if learning.stale else "it faded"
             )

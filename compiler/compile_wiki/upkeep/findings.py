@@ -12,8 +12,8 @@ from compile_wiki.core.files import read_text
 from compile_wiki.core.git.repository import Repository
 from compile_wiki.core.learning import Learning, paths_in
 from compile_wiki.core.project import Project
-from compile_wiki.core.text.dates import days_between
 from compile_wiki.core.text.markdown import pieces
+from compile_wiki.reconcile import policy
 from compile_wiki.store import Store
 from compile_wiki.upkeep import pairs, staleness
 from compile_wiki.upkeep.losses import Loss
@@ -24,7 +24,6 @@ from compile_wiki.wiki.readback import page_files
 from compile_wiki.wiki.render import page_name
 
 MOST_ENTRIES, MOST_CHARS = 60, 25_000
-FADED_DAYS, FADED_SCORE = 180, 0.1
 RELAPSES = 2
 
 _WIKI_LINK = re.compile(r"(?<!\\)\[\[(wiki_[^\]|#]*?)(?:\.md)?(?:[|#][^\]]*)?\]\]")
@@ -38,11 +37,6 @@ class Finding:
     place: str  # A file, with its line where we know it.
     message: str
     ids: list[str] = field(default_factory=list)
-
-
-def has_faded(learning: Learning, today: str) -> bool:
-    is_old = days_between(learning.said_at, today) >= FADED_DAYS
-    return is_old and learning.fades and not learning.reviewed and learning.score(today) < FADED_SCORE
 
 
 def in_wiki(project: Project, store: Store) -> list[Finding]:
@@ -65,7 +59,7 @@ def in_wiki(project: Project, store: Store) -> list[Finding]:
             message = f"{_quoted(waiting)} goes against {_quoted(rival)}. Choose with `compile-wiki review`."
             found.append(Finding("contradiction", place_of(rival), message, [rival.id, waiting.id]))
     for learning in learnings:
-        if has_faded(learning, today):
+        if policy.has_faded(learning, today):
             message = f"{_quoted(learning)} was last confirmed on {learning.said_at[:10]}. Pin it to keep it."
             found.append(Finding("faded", place_of(learning), message, [learning.id]))
         if learning.relapses >= RELAPSES:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from compile_wiki.core.learning import TRUST_WEIGHT, Learning, make_id
+from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.text.dates import timestamp
+from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.status import close, supersede
 from compile_wiki.store import Store
 from compile_wiki.wiki.page import parse
@@ -21,7 +22,7 @@ class Operations:
 
     def is_off_limits(self, learning: Learning) -> bool:
         """Whether a person pinned, wrote, placed or annotated it, or is being asked about it."""
-        if learning.pinned or learning.own_words or learning.note or learning.id in self._annotated:
+        if policy.is_protected(learning) or learning.note or learning.id in self._annotated:
             return True
         return any(
             (step.before.topic, step.before.kind) != (step.after.topic, step.after.kind)
@@ -43,7 +44,7 @@ class Operations:
             sightings = self.store.learnings.evidence(kept.id)
             confirming = {seen.session for seen in sightings if seen.role != "assistant"}
             kept.sessions = max(len(confirming), *(one.sessions for one in group))
-            kept.said_at = max(one.said_at for one in group if one.trust == kept.trust)
+            kept.said_at = policy.last_said(kept, others)
             _take_links(kept, group)
             self.store.learnings.save(kept)
         for other in others:
@@ -59,7 +60,7 @@ class Operations:
             id, first.kind, statement, said_at, why, fix, first.topic, origin="upkeep", model=model
         )
         summary.first_said_at = min(source.first_said_at for source in sources)
-        summary.trust = min((source.trust for source in sources), key=TRUST_WEIGHT.__getitem__)
+        summary.trust = policy.trust_of_summary(sources)
         summary.sessions = max(source.sessions for source in sources)
         _take_links(summary, sources)
         self.store.learnings.save(summary)
@@ -67,18 +68,13 @@ class Operations:
         for source in sources:
             self.archive(source, f"it is summarised in {id}")
 
-    def _take_evidence(self, heir: Learning, sources: list[Learning]) -> None:
+    def _take_evidence(self, kept: Learning, sources: list[Learning]) -> None:
         for source in sources:
             for seen in self.store.learnings.evidence(source.id):
-                self.store.learnings.add_evidence(heir.id, seen)
+                self.store.learnings.add_evidence(kept.id, seen)
 
 
-def _take_links(heir: Learning, group: list[Learning]) -> None:
-    heir.importance = max(one.importance for one in group)
-    heir.files = list(dict.fromkeys(path for one in group for path in one.files))
-    heir.relations = list({str(edge): edge for one in group for edge in one.relations}.values())
-
-
-def standing(learning: Learning) -> tuple[float, bool]:
-    """No entry gives way to one with less."""
-    return TRUST_WEIGHT[learning.trust], learning.reviewed
+def _take_links(kept: Learning, group: list[Learning]) -> None:
+    kept.importance = max(one.importance for one in group)
+    kept.files = list(dict.fromkeys(path for one in group for path in one.files))
+    kept.relations = list({str(edge): edge for one in group for edge in one.relations}.values())

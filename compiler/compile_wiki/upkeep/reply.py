@@ -8,15 +8,14 @@ from typing import Literal
 from pydantic import BaseModel
 
 from compile_wiki.core.learning import Learning, topic_name
-from compile_wiki.core.text.dates import days_between
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import MAX_CHARS
+from compile_wiki.reconcile import policy
 from compile_wiki.upkeep import pairs
-from compile_wiki.upkeep.operations import Operations, standing
+from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.words import keeps_negations, meaning, missing_literals
 from compile_wiki.wiki.page import section_of
 
-OLD_DAYS, LOW_SCORE = 90, 1.0
 MOST_REMOVED_SHARE, ALWAYS_REMOVABLE = 0.5, 2
 MIN_WORDS_KEPT, MOST_WORDS_ADDED = 0.4, 0.25
 
@@ -40,11 +39,6 @@ class Refused(Exception):
 
 class Outdated(Refused):
     """The reply may have been good, but an entry changed while the model was out."""
-
-
-def may_be_summarised(learning: Learning, today: str) -> bool:
-    is_old = days_between(learning.said_at, today) >= OLD_DAYS and learning.score(today) < LOW_SCORE
-    return is_old and learning.fades and not learning.reviewed and learning.origin != "upkeep"
 
 
 def all_words(learning: Learning) -> str:
@@ -96,9 +90,9 @@ class Checker:
         return [partial(self.operations.move, entry, topic) for entry in entries]
 
     def _merge(self, entries: list[Learning]) -> Callable[[], None]:
-        kept, *others = sorted(entries, key=standing, reverse=True)
+        kept, *others = sorted(entries, key=policy.rank, reverse=True)
         for other in others:
-            if other.reviewed:
+            if not policy.model_may_remove(other):
                 raise Refused(f"it would remove {other.id}, which a person accepted")
             if pairs.relation(kept, other) == "supersedes":
                 raise Refused(f"it merges {other.id} with its opposite")
@@ -115,7 +109,7 @@ class Checker:
         if not statement or max(map(len, parts)) > MAX_CHARS:
             raise Refused("a summary is blank or too long")
         for source in sources:
-            if not may_be_summarised(source, self.operations.store.today()):
+            if not policy.may_be_summarised(source, self.operations.store.today()):
                 raise Refused(f"it would reword {source.id}, which is recent, valued or accepted")
             if section_of(source.kind) != section_of(summary.kind) or (source.fix and not fix):
                 raise Refused(f"{source.id} would lose its kind or its fix")
@@ -130,10 +124,10 @@ class Checker:
         return partial(self.operations.summarise, sources, statement, why, fix, self.model)
 
 
-def _check_kept(source: Learning, heir: Learning) -> None:
-    if lost := missing_literals(all_words(source), all_words(heir)):
+def _check_kept(source: Learning, replacement: Learning) -> None:
+    if lost := missing_literals(all_words(source), all_words(replacement)):
         raise Refused(f"it would drop {lost[0]!r} from {source.id}")
-    if _share_of(source.text(), all_words(heir)) < MIN_WORDS_KEPT:
+    if _share_of(source.text(), all_words(replacement)) < MIN_WORDS_KEPT:
         raise Refused(f"it would drop what {source.id} says")
 
 

@@ -8,6 +8,7 @@ from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.git.repository import Repository
 from compile_wiki.core.learning import Learning, fingerprint
 from compile_wiki.core.project import Project
+from compile_wiki.reconcile import policy
 from compile_wiki.store import Store
 from compile_wiki.upkeep import losses
 from compile_wiki.upkeep.losses import Loss
@@ -57,7 +58,7 @@ def find(repository: Repository, store: Store, learnings: list[Learning]) -> dic
     marks = store.state.stale_marks
     for learning in learnings:
         loss = found.get(learning.id)
-        is_restored = learning.reviewed and not (learning.stale or learning.pinned or learning.own_words)
+        is_restored = learning.reviewed and not (learning.stale or policy.is_protected(learning))
         if loss and is_restored and marks.get(learning.id) == fingerprint(*loss.gone):
             loss.gone = []
     return found
@@ -81,13 +82,13 @@ def _touched(repository: Repository, store: Store, tips: list[str]) -> list[Lear
 
 
 def _mark(store: Store, learning: Learning, loss: Loss, marks: dict[str, str]) -> None:
-    was_stale, is_theirs = learning.stale, learning.pinned or learning.own_words
-    learning.stale = bool(loss.gone) and not is_theirs
+    was_stale = learning.stale
+    learning.stale = bool(loss.gone) and not policy.is_protected(learning)
     if learning.stale:
         marks[learning.id] = fingerprint(*loss.gone)
     elif was_stale:
         marks.pop(learning.id, None)
-    if loss.moved and not is_theirs:
+    if loss.moved and not policy.is_protected(learning):
         files = [loss.moved.get(path, path) for path in learning.files]
         learning.files = list(dict.fromkeys([*files, *loss.moved.values()]))
         store.mentions.put(learning.id, _names(learning))

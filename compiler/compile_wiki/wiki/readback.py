@@ -238,7 +238,7 @@ class Reader:
             curator.restore(learning)
         if is_changed:
             self._read_words(learning, entry, old, curator)
-        if not (curator.by_agent and learning.is_persons):
+        if curator.may_change(learning):
             self._read_place(learning, placed, was)
 
     def _read_words(self, learning: Learning, entry: Entry, old: Entry, curator: Curator) -> None:
@@ -282,8 +282,7 @@ def _is_same(placed: Placed, was: Placed | None) -> bool:
 def _as_entry(learning: Learning, typed: Entry) -> Entry:
     """What to compare a new bullet with: it can add to a known learning, but not take away."""
     why, fix = learning.why if typed.why else "", learning.fix if typed.fix else ""
-    unconfirmed = learning.trust == "assistant"
-    return Entry([], learning.id, learning.statement, why, fix, unconfirmed=unconfirmed)
+    return Entry([], learning.id, learning.statement, why, fix, unconfirmed=learning.is_unconfirmed)
 
 
 def _reunite_details(edit: Edit, anywhere: dict[str, Entry]) -> None:

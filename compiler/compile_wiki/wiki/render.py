@@ -160,7 +160,7 @@ def _other_topic(learning: Learning, page: str) -> str:
 
 
 def _shows(entry: Entry, learning: Learning, page: str) -> bool:
-    unconfirmed = learning.trust == "assistant" and not learning.pinned
+    unconfirmed = learning.is_unconfirmed and not learning.pinned
     marks = learning.id, learning.pinned, unconfirmed, _other_topic(learning, page)
     has_marks = (entry.id, entry.pinned, entry.unconfirmed, entry.topic) == marks
     return has_marks and entry.says(learning.statement, learning.why, learning.fix)
