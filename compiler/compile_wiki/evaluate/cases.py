@@ -67,7 +67,9 @@ def load(folder: Path) -> Cases:
 
 
 def _rows(path: Path, schema: type[Row]) -> Iterator[tuple[str, Row]]:
-    for place, row in read_jsonl(path) if path.is_file() else ():
+    if not path.is_file():
+        return
+    for place, row in read_jsonl(path):
         try:
             yield place, schema.model_validate(row)
         except ValidationError as error:
@@ -105,6 +107,8 @@ def _decoded(line: str, uuid: str) -> str:
 def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from _strings(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
             yield from _strings(item)

@@ -40,7 +40,7 @@ def write_cases(store: Store, folder: Path) -> int:
 
 
 def _label(learning: Learning, evidence: Evidence) -> dict[str, Any]:
-    """Any right wording will hold the words that the statement and its quote share, numbers above all."""
+    """A label that asks for the words that the statement shares with its quote, numbers first."""
     own, quoted = content_words(learning.statement), content_words(evidence.quote)
     shared = [word for word in own if word in quoted] or own or [learning.statement]
     terms = sorted(shared, key=lambda word: (not word.isdigit(), -len(word)))[:TERMS]

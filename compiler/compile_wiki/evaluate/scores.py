@@ -34,7 +34,7 @@ class Rate:
         return sum(self.outcomes) / len(self.outcomes) if self.outcomes else None
 
     def interval(self) -> tuple[float, float]:
-        """Wilson's, which holds up for the few dozen labels that people have."""
+        """The 95% Wilson interval, which stays accurate with only a few dozen labels."""
         size, share = len(self.outcomes), self.value or 0
         centre = share + Z**2 / (2 * size)
         margin = Z * math.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2))
@@ -43,13 +43,8 @@ class Rate:
     def to_json(self) -> dict[str, Any] | None:
         if self.value is None:
             return None
-        interval = [round(end, 4) for end in self.interval()]
-        return {
-            "value": self.value,
-            "count": sum(self.outcomes),
-            "of": len(self.outcomes),
-            "interval": interval,
-        }
+        count, interval = sum(self.outcomes), [round(end, 4) for end in self.interval()]
+        return {"value": self.value, "count": count, "of": len(self.outcomes), "interval": interval}
 
 
 @dataclass(frozen=True)

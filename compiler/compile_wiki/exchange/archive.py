@@ -12,31 +12,33 @@ from compile_wiki.exchange.notes import MemoryFile
 from compile_wiki.store import Store
 
 
-def archive(project: Project, store: Store, folder: Path, sources: list[MemoryFile]) -> None:
+def archive(project: Project, store: Store, folder: Path, files: list[MemoryFile]) -> None:
     with project.lock():
         moved, originals = set(), store.state.archived_originals
         try:
-            for source in sources:
-                if not source.may_move or source.outcome == "skipped":
+            for file in files:
+                if not file.may_move or file.outcome == "skipped":
                     continue
-                if reason := _reason_to_stay(store, source):
-                    source.remark = f"not archived: {reason}"
+                if reason := _reason_to_stay(store, file):
+                    file.remark = f"not archived: {reason}"
                     continue
-                target = _free_name(folder / ARCHIVE / source.name)
+                target = _free_name(folder / ARCHIVE / file.name)
                 target.parent.mkdir(parents=True, exist_ok=True)
-                source.path.rename(target)
-                source.archived = str(target)
-                moved.add(source.path)
-                originals[str(source.path)] = {"ids": source.imported, "to": str(target), "lines": []}
+                file.path.rename(target)
+                file.archived = str(target)
+                moved.add(file.path)
+                originals[str(file.path)] = {"ids": file.imported, "to": str(target), "lines": []}
         finally:
-            for index in filter(is_index, list(folder.iterdir()) if moved else []):
-                lines = read_text(index).split("\n")
-                kept = [line for line in lines if pointed_at(line, folder) not in moved]
-                for line in lines:
-                    if (path := pointed_at(line, folder)) in moved:
-                        originals[str(path)]["lines"].append([str(index), line])
-                if kept != lines:
-                    write_text(index, saved_like(index, "\n".join(kept)))
+            if moved:
+                for index in filter(is_index, list(folder.iterdir())):
+                    lines, kept = read_text(index).split("\n"), []
+                    for line in lines:
+                        if (path := pointed_at(line, folder)) in moved:
+                            originals[str(path)]["lines"].append([str(index), line])
+                        else:
+                            kept.append(line)
+                    if kept != lines:
+                        write_text(index, saved_like(index, "\n".join(kept)))
             store.state.archived_originals = originals
 
 
@@ -47,7 +49,8 @@ def put_back(store: Store, undone: set[str]) -> int:
         if undone.isdisjoint(original["ids"]) or Path(name).exists() or not Path(original["to"]).exists():
             continue
         Path(original["to"]).rename(name)
-        for index, line in ((Path(index), line) for index, line in original["lines"]):
+        for index_name, line in original["lines"]:
+            index = Path(index_name)
             text = read_text(index).strip("\n") if index.exists() else ""
             write_text(index, saved_like(index, f"{text}\n{line}\n".lstrip("\n")))
         del originals[name]
@@ -56,13 +59,13 @@ def put_back(store: Store, undone: set[str]) -> int:
     return returned
 
 
-def _reason_to_stay(store: Store, source: MemoryFile) -> str:
-    statuses = {one.status for id in source.imported + source.known if (one := store.learnings.get(id))}
+def _reason_to_stay(store: Store, file: MemoryFile) -> str:
+    statuses = {one.status for id in file.imported + file.known if (one := store.learnings.get(id))}
     if "midway" in store.state.problems:
         return "the pages are not written yet"
     if "proposed" in statuses and "active" not in statuses:
         return "its entries wait for review; import it again after that"
-    return "it changed during the import" if fingerprint(read_text(source.path)) != source.digest else ""
+    return "it changed during the import" if fingerprint(read_text(file.path)) != file.digest else ""
 
 
 def _free_name(path: Path) -> Path:

@@ -52,7 +52,7 @@ def is_explained(group: list[Passage]) -> bool:
 
 
 def explain_first(groups: list[list[Passage]]) -> None:
-    """A memory's only Why is the reason for the rule that it opens with, whatever asides come between."""
+    """If a memory has only one Why, move it to the opening rule, even when asides come between them."""
     explained = list(filter(is_explained, groups))
     if len(explained) == 1 and not groups[0][0].in_list:
         reasons = [passage for passage in explained[0][1:] if passage.label == "why" and not passage.in_list]
@@ -61,7 +61,7 @@ def explain_first(groups: list[list[Passage]]) -> None:
 
 
 def drafts(group: list[Passage], title: str, kind: Kind, importance: int, is_aside: bool) -> list[Draft]:
-    """`title` says what the file is about, for what would not stand alone, as an aside would not."""
+    """The entries for a rule and its details. Those that would be unclear alone start with the `title`."""
     first, rest = group[0], group[1:]
     heading = "" if _EMPTY_HEADING.fullmatch(first.heading) else first.heading
     parts = _parts(first)
@@ -77,16 +77,16 @@ def drafts(group: list[Passage], title: str, kind: Kind, importance: int, is_asi
     details = _new_in([p for p in rest if p.label != "why"], " ".join(statements))
     if details and len(together := _joined([statements[-1], *details])) <= WHOLE_CHARS:
         statements[-1], details = together, []
+    describes = _FACT.search(first.lead) and not _RULE.search(first.lead)
     if kind == "fact" and _RULE.search(parts[0]):
         kind = "convention"
-    elif (
-        kind == "convention" and importance < 4 and _FACT.search(first.lead) and not _RULE.search(first.lead)
-    ):
+    elif kind == "convention" and importance < 4 and describes:
         kind = "fact"
     found = [Draft(statement, kind, min(importance, 3)) for statement in statements]
     reasons = [part for passage in rest if passage.label == "why" for part in _parts(passage)]
     found[0].why = next(_packed(reasons, limit=WHY_CHARS), "")
-    found[0].importance = found[0].importance if is_aside else importance
+    if not is_aside:
+        found[0].importance = importance
     return found + [Draft(statement, kind, DETAIL) for statement in _packed(details, subject, subject)]
 
 
@@ -97,7 +97,7 @@ def _parts(passage: Passage) -> list[str]:
 
 
 def _new_in(passages: list[Passage], said: str) -> list[str]:
-    """What names a value or sets a limit that the rule does not. Steps are kept together."""
+    """The parts that name a value or set a limit that is not yet `said`. A list is kept whole."""
     kept = []
     for passage in passages:
         parts = _parts(passage)
@@ -116,7 +116,7 @@ def _new_in(passages: list[Passage], said: str) -> list[str]:
 def _packed(
     parts: list[str], first: str = "", later: str = "", limit: int = STATEMENT_CHARS
 ) -> Iterator[str]:
-    """As few texts as hold the parts. One starts with `first`, and the others with `later`."""
+    """Join the parts into as few texts as fit. The first text starts with `first`, the rest with `later`."""
     if limit == STATEMENT_CHARS and len(first + _joined(parts)) <= WHOLE_CHARS:
         limit = WHOLE_CHARS
     taken: list[str] = []

@@ -37,7 +37,7 @@ def _records(store: Store) -> Iterator[Record]:
 
 
 def decided_at(store: Store, learning: Learning, elsewhere: dict[str, str]) -> str:
-    """Taking an entry back from a page, after the store was lost, decides nothing."""
+    """When a person last decided on it. Recovering it from a page after a lost store does not count."""
     times = [
         step.at
         for step in store.learnings.history(learning.id)

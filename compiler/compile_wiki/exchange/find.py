@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from compile_wiki.agents.claude_code import memory
 from compile_wiki.core.errors import CompileWikiError, UsageError, explain
 from compile_wiki.core.files import read_jsonl, read_text
 from compile_wiki.core.learning import fingerprint
@@ -17,25 +18,26 @@ from compile_wiki.wiki.readback import page_files
 ARCHIVE = "archive"
 MAX_FILES = 2000
 MAX_MARKDOWN_BYTES = 500_000
-MARKDOWN, JSONL = (".md", ".markdown", ".txt"), (".jsonl", ".ndjson", ".json")
+MARKDOWN = (".md", ".markdown", ".txt")
+JSONL = (".jsonl", ".ndjson", ".json")
 
 
 def sources(project: Project, path: Path) -> list[MemoryFile]:
-    """In a folder, a file that cannot be read is skipped with its reason, and costs the others nothing."""
+    """Read a file, or all the files in a folder. There, one that cannot be read is skipped with a reason."""
     if not path.is_dir():
         return [_read(project, MemoryFile(path, path.name))]
     if path.resolve() == project.root and not project.is_profile:
         raise UsageError(f"{path} is the project itself. Name its CLAUDE.md, or a folder of memories.")
-    found = [MemoryFile(file, file.relative_to(path).as_posix()) for file in _files(path)]
-    for source in found:
+    found = [MemoryFile(one, one.relative_to(path).as_posix()) for one in _paths(path)]
+    for file in found:
         try:
-            _read(project, source)
+            _read(project, file)
         except (CompileWikiError, OSError) as error:
-            source.skipped = str(explain(error))
+            file.skipped = str(explain(error))
     return found
 
 
-def _files(folder: Path) -> list[Path]:
+def _paths(folder: Path) -> list[Path]:
     files: list[Path] = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".") and name != ARCHIVE]
@@ -46,29 +48,29 @@ def _files(folder: Path) -> list[Path]:
     return sorted(files, key=lambda file: (markdown_file.is_index(file), file))
 
 
-def _read(project: Project, source: MemoryFile) -> MemoryFile:
-    path, redact = source.path, Redactor(project.settings.redact)
-    source.is_log = path.suffix.lower() in JSONL
-    if not path.is_file() or not (source.is_log or path.suffix.lower() in MARKDOWN):
+def _read(project: Project, file: MemoryFile) -> MemoryFile:
+    path, redact = file.path, Redactor(project.settings.redact)
+    file.is_log = path.suffix.lower() in JSONL
+    if not path.is_file() or not (file.is_log or path.suffix.lower() in MARKDOWN):
         raise CompileWikiError(f"{path.name} is not a Markdown (.md) or JSONL (.jsonl) file.")
-    if not source.is_log and path.stat().st_size > MAX_MARKDOWN_BYTES:
+    if not file.is_log and path.stat().st_size > MAX_MARKDOWN_BYTES:
         raise CompileWikiError(f"{path.name} is over the limit of {MAX_MARKDOWN_BYTES // 1000} kB. Split it.")
     text = read_text(path)
-    source.digest = fingerprint(text)
+    file.digest = fingerprint(text)
     if is_export(path):
-        source.skipped = "it is an export: import it on its own"
-    elif source.is_log:
-        source.notes = memory_log.read(read_jsonl(path), redact)
+        file.skipped = "it is an export: import it on its own"
+    elif file.is_log:
+        file.notes = memory_log.read(read_jsonl(path), redact)
     elif _is_page(project, path, text):
-        source.skipped = "it is a page of compile-wiki's: use `export` to move a wiki"
+        file.skipped = "it is a page of compile-wiki's: use `export` to move a wiki"
     else:
-        source.notes = markdown_file.read(path, redact(tidied(text)))
+        file.notes = markdown_file.read(path, redact(tidied(text)))
     is_index = markdown_file.is_index(path)
-    source.is_typed = markdown_file.is_instructions(path)
-    source.may_move = not (is_index or source.is_typed)
-    if not source.notes and not source.skipped:
-        source.skipped = "it only lists other files" if is_index else "it is empty"
-    return source
+    file.is_typed = memory.is_instructions(path)
+    file.may_move = not (is_index or file.is_typed)
+    if not file.notes and not file.skipped:
+        file.skipped = "it only lists other files" if is_index else "it is empty"
+    return file
 
 
 def _is_page(project: Project, path: Path, text: str) -> bool:

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote
 
+from compile_wiki.agents.claude_code import memory
 from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.learning import Kind, Trust
 from compile_wiki.core.text.dates import read_date, timestamp
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.exchange import condense
@@ -19,25 +19,12 @@ from compile_wiki.wiki.page import split_frontmatter
 
 MAX_NOTE_CHARS = 50_000  # Each of its entries keeps all of it as evidence.
 SUMMARY_WEIGHT = 5
-INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md")
-# The agent wrote these files, but `feedback` and `user` are where it records what the user told it.
-TYPES: dict[str, tuple[Kind, Trust, int]] = {
-    "feedback": ("convention", "user", 4),
-    "user": ("preference", "user", 4),
-    "project": ("fact", "assistant", 3),
-    "reference": ("reference", "assistant", 3),
-}
 
-_TYPE_PREFIX = re.compile(rf"^({'|'.join(TYPES)})[_-]", re.IGNORECASE)
 _BLOCK = re.compile(rf"(?ms)^[ \t]*{memory_index.START}.*?^[ \t]*{memory_index.END}")
 _POINTER = re.compile(
     r"(?i)\s*+(?:[-*+]\s+|\d+[.)]\s+)?[*_`]*+"
     r"(?:\[[^\]]*\]\(<?([^)>#]+\.md)|\[\[([^\]|]+)|([\w./-]+\.md)\b)"
 )
-
-
-def is_instructions(path: Path) -> bool:
-    return path.name.lower() in INSTRUCTIONS or "/.claude/rules/" in path.as_posix()
 
 
 def is_index(path: Path) -> bool:
@@ -56,33 +43,27 @@ def read(path: Path, text: str) -> list[Note]:
     fields = _fields(frontmatter)
     if is_index(path):
         body = "\n".join(line for line in body.split("\n") if not _is_pointer(line, path.parent))
-    body = re.sub(r"(?m)^@\S+[ \t]*$", "", body)  # Claude Code's import of another file.
-    is_mixed = is_index(path) or is_instructions(path)
-    prefix = _TYPE_PREFIX.match(path.name)
-    named = fields.get("type") or (prefix[1] if prefix else "")
-    kind, trust, importance = TYPES.get(named.lower(), TYPES["project"])
-    if is_instructions(path):
-        kind, trust, importance = "convention", "user", 3
+    body = memory.IMPORT_LINE.sub("", body)
+    is_mixed = is_index(path) or memory.is_instructions(path)  # It covers many subjects, and a memory one.
+    kind, trust, importance = memory.classify(path, fields.get("type", ""))
     title = "" if is_mixed else _title(fields.get("name") or path.stem)
     description = fields.get("description", "")
-    groups = condense.grouped(
-        passages(body, split_lists=is_mixed or trust == "user") or passages(description)
-    )
+    found = passages(body, split_lists=is_mixed or trust == "user") or passages(description)
+    groups, topic = condense.grouped(found), ""
     if not is_mixed:
         condense.explain_first(groups)
-    at, notes = min(_date(path, fields), timestamp()), []
-    topic = "" if is_mixed else _topic(f"{title} {description}", body)
+        topic = _topic(f"{title} {description}", body)
+    at = min(_date(path, fields), timestamp())
+    notes = []
     has_several = sum(map(condense.is_explained, groups)) > 1
     for group in groups:
         # A memory is one rule and its asides, unless it gives several rules a reason each.
-        is_aside = (
-            not is_mixed and group is not groups[0] and not (has_several and condense.is_explained(group))
-        )
+        is_main = group is groups[0] or (has_several and condense.is_explained(group))
         if len(text := _text(group, title)) > MAX_NOTE_CHARS:
             raise CompileWikiError(
                 f"{path.name} has a paragraph, list or table of over {MAX_NOTE_CHARS:,} characters. Split it."
             )
-        drafts = condense.drafts(group, title, kind, importance, is_aside)
+        drafts = condense.drafts(group, title, kind, importance, is_aside=not (is_mixed or is_main))
         notes.append(Note(text, at, trust, topic or _topic(group[0].heading, text), drafts))
     return notes
 
@@ -95,7 +76,7 @@ def _is_pointer(line: str, folder: Path) -> bool:
 
 
 def _fields(frontmatter: str) -> dict[str, str]:
-    """At any depth. Agents write frontmatter that is not YAML, such as a colon in a bare description."""
+    """Find the fields at any depth. A YAML parser would refuse what agents write, such as a bare colon."""
     fields = {}
     pattern = r"(?im)^([ \t]*+)(name|description|type|modified)[ \t]*:(.*(?:\n\1[ \t]+.*)*)"
     for _, key, value in re.findall(pattern, re.sub(r"(?im)^metadata: *\{(.*)\}", _unfolded, frontmatter)):
@@ -108,7 +89,7 @@ def _unfolded(inline: re.Match[str]) -> str:
 
 
 def _title(name: str) -> str:
-    name = _TYPE_PREFIX.sub("", name)
+    name = memory.TYPE_PREFIX.sub("", name)
     name = name if " " in name else re.sub("[_-]+", " ", name)
     return name[:1].upper() + name[1:] if name.partition(" ")[0].islower() else name
 
@@ -119,7 +100,8 @@ def _topic(summary: str, text: str) -> str:
 
 def _text(group: list[Passage], title: str) -> str:
     subject = " — ".join(filter(None, (title, group[0].heading)))
-    return one_line(f"[{subject}] " * bool(subject) + " ".join(passage.source for passage in group))
+    text = " ".join(passage.source for passage in group)
+    return one_line(f"[{subject}] {text}" if subject else text)
 
 
 def _date(path: Path, fields: dict[str, str]) -> str:

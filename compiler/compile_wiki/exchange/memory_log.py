@@ -70,10 +70,9 @@ def _note(row: dict[str, Any], redact: Callable[[str], str]) -> Note:
         value = f"{subject[0].upper()}{subject[1:]}: {value}"
     kind = KINDS_BY_TYPE.get(type.lower(), "fact")
     trust: Trust = "user" if type.lower() in USERS_TYPES else "assistant"
-    draft = Draft(
-        clip(value, 2 * MAX_CHARS), kind, _importance(row.get("importance")), clip(context, MAX_CHARS)
-    )
-    text = f"[{at}] {said}" + f" Context: {context}" * bool(context)
+    importance = _importance(row.get("importance"))
+    draft = Draft(clip(value, 2 * MAX_CHARS), kind, importance, clip(context, MAX_CHARS))
+    text = f"[{at}] {said} Context: {context}" if context else f"[{at}] {said}"
     return Note(text, min(at, timestamp()), trust, topic_of(f"{value} {context}"), [draft])
 
 

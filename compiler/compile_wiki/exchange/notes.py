@@ -46,7 +46,7 @@ class Note:
 
     @property
     def line(self) -> str:
-        """With the trust in it, so that a person's import can confirm what the agent imported."""
+        """The id of its evidence. Trust is part of it, so a person can confirm what the agent imported."""
         return self.line_at(self.trust)
 
     @property
@@ -56,7 +56,7 @@ class Note:
 
 @dataclass
 class MemoryFile:
-    """A file, and what became of it."""
+    """A file to import, and what became of it."""
 
     path: Path
     name: str
@@ -73,9 +73,11 @@ class MemoryFile:
 
     @property
     def label(self) -> str:
-        """What evidence has in the place of a session."""
+        """Names the file in evidence, where a transcript's evidence has the session's id."""
         return f"{self.path.name}@{self.digest[:6]}"
 
     @property
     def outcome(self) -> str:
-        return "imported" if self.imported else "known" if self.known else "skipped"
+        if self.imported:
+            return "imported"
+        return "known" if self.known else "skipped"

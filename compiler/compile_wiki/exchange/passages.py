@@ -30,7 +30,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 @dataclass
 class Passage:
     heading: str
-    label: str  # "why", "how", or "" for the matter itself.
+    label: str  # "why", "how", or "" for the rule itself.
     lead: str
     items: list[str] = field(default_factory=list)
     source: str = ""  # All of it as it was written, long code included.
@@ -55,12 +55,10 @@ def plain(markdown: str) -> str:
     text = one_line(markdown)
     for link in reversed(list(_LINK.finditer(_masked(text)))):
         label, target = text[slice(*link.span(1))], link[2]
-        shown = label if label and (label.strip("`") in target or target[0] == "#") else f"{label} ({target})"
-        text = (
-            text[: link.start()]
-            + (target if "://" in target and shown == label else shown)
-            + text[link.end() :]
-        )
+        shown = f"{label} ({target})"
+        if label and (label.strip("`") in target or target[0] == "#"):
+            shown = target if "://" in target else label
+        text = text[: link.start()] + shown + text[link.end() :]
     for _ in range(2):  # Emphasis may hold emphasis.
         cut = {
             at
@@ -85,8 +83,11 @@ class _Reader:
         self.found: list[Passage] = []
         self.open: Passage | None = None  # The passage that a list or code would belong to.
 
+    def source_of(self, node: SyntaxTreeNode) -> str:
+        return "\n".join(self.lines[slice(*node.map)]) if node.map else ""
+
     def read(self, node: SyntaxTreeNode) -> None:
-        source = "\n".join(self.lines[slice(*node.map or (0, 0))])
+        source = self.source_of(node)
         if node.type == "heading":
             title = plain(node.children[0].content).rstrip(":")
             self.open = None
@@ -107,7 +108,7 @@ class _Reader:
             before = len(self.found)
             for item in node.children:
                 self.open = None
-                self.read_text(_text_of(item), "\n".join(self.lines[slice(*item.map or (0, 0))]))
+                self.read_text(_text_of(item), self.source_of(item))
             for passage in self.found[before:]:
                 passage.in_list = True
             self.open = None
@@ -118,12 +119,10 @@ class _Reader:
 
     def stands_alone(self, bullets: SyntaxTreeNode) -> bool:
         """Whether each bullet is a rule of its own."""
-        is_introduced = (
-            self.open and not self.open.items and (self.open.label or self.open.lead.endswith(":"))
-        )
-        return (self.split_lists and not is_introduced) or any(
-            _LABEL.search(_text_of(item)) for item in bullets.children
-        )
+        above = self.open
+        is_introduced = above and not above.items and (above.label or above.lead.endswith(":"))
+        has_labels = any(_LABEL.search(_text_of(item)) for item in bullets.children)
+        return has_labels or (self.split_lists and not is_introduced)
 
     def read_text(self, text: str, source: str = "") -> None:
         first, *labelled = _LABEL.split(text)
@@ -154,7 +153,9 @@ def _text_of(node: SyntaxTreeNode) -> str:
     text = ""
     for part in filter(None, map(_text_of, node.children)):
         is_open = text and not text.rstrip("*").endswith((".", ":", "!", "?", ";")) and not _LABEL.match(part)
-        text += (":" if node.type == "list_item" else ";") * bool(is_open) + "\n" * bool(text) + part
+        if is_open:
+            text += ":" if node.type == "list_item" else ";"
+        text = f"{text}\n{part}" if text else part
     return text
 
 
@@ -184,7 +185,7 @@ def _code(code: str, language: str) -> Iterator[str]:
             continue
         command, *beside = re.split(r"""\s#\s(?=[^"']*$)""", one_line(line).removeprefix("$ "), maxsplit=1)
         comment, above = "".join(beside) or above, ""
-        yield _span(command) + f" ({comment})" * bool(comment)
+        yield f"{_span(command)} ({comment})" if comment else _span(command)
 
 
 def _span(code: str) -> str:

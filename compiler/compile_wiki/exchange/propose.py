@@ -43,14 +43,14 @@ class Proposer:
         self.model, self.prompt = model, prompt
         self.system = prompt.render(topics=topics) if model else ""
 
-    def requests(self, source: MemoryFile) -> Iterator[tuple[list[Note], Request[Entries] | None]]:
-        """A log needs no model, since each line is an entry already."""
-        if not self.model or source.is_log:
-            yield source.notes, None
+    def requests(self, file: MemoryFile) -> Iterator[tuple[list[Note], Request[Entries] | None]]:
+        """Batches of notes, each with its request if it needs one. A log's lines are entries already."""
+        if not self.model or file.is_log:
+            yield file.notes, None
             return
         room = self.model.request_tokens - estimate_tokens(self.system + schema_json(Entries))
         batches: list[list[Note]] = []
-        for note in source.notes:
+        for note in file.notes:
             if not batches or estimate_tokens(_text([*batches[-1], note])) > min(room, TEXT_TOKENS):
                 batches.append([])
             batches[-1].append(note)
@@ -58,22 +58,22 @@ class Proposer:
             fits = estimate_tokens(_text(notes)) <= room
             yield notes, Request("import", self.system, _text(notes), Entries) if fits else None
 
-    def propose(self, source: MemoryFile) -> list[Candidate]:
+    def propose(self, file: MemoryFile) -> list[Candidate]:
         candidates = []
-        for notes, request in self.requests(source):
-            asked = self._ask(source, notes, request) if request else []
+        for notes, request in self.requests(file):
+            asked = self._ask(file, notes, request) if request else []
             if request and not asked:
-                source.remark = "the model gave nothing grounded, so the rules were used"
-            candidates += asked or [one for note in notes for one in _by_rules(source, note)]
+                file.remark = "the model gave nothing grounded, so the rules were used"
+            candidates += asked or [one for note in notes for one in _by_rules(file, note)]
         return candidates
 
-    def _ask(self, source: MemoryFile, notes: list[Note], request: Request[Entries]) -> list[Candidate]:
+    def _ask(self, file: MemoryFile, notes: list[Note], request: Request[Entries]) -> list[Candidate]:
         assert self.model
         try:
             items = self.model.ask(request).entries
         except BadReply:
             return []
-        by_line, chunk = {note.line: note for note in notes}, _chunk(source, notes)
+        by_line, chunk = {note.line: note for note in notes}, _chunk(file, notes)
         candidates = []
         for item in items:
             # Grounding gives a preference to the user's own words only. Here the file's type decides.
@@ -85,7 +85,7 @@ class Proposer:
             learning, note = found.learning, by_line[found.evidence.line]
             learning.kind = item.kind if note.trust == "user" else kind
             learning.model, learning.prompt_version = self.model.name, self.prompt.version
-            candidates.append(_candidate(source, note, learning))
+            candidates.append(_candidate(file, note, learning))
         return candidates
 
 
@@ -93,28 +93,28 @@ def _text(notes: list[Note]) -> str:
     return "\n\n".join(note.text for note in notes)
 
 
-def _chunk(source: MemoryFile, notes: list[Note]) -> Chunk:
-    """Whatever a file that the agent wrote is about, the user did not type the URLs in it."""
-    role: Role = "user" if source.is_typed else "assistant"
-    return Chunk([Line(note.line, role, note.text, note.at, source.label) for note in notes])
+def _chunk(file: MemoryFile, notes: list[Note]) -> Chunk:
+    """The notes as a digest. Only a file that a person typed counts as theirs when URLs are checked."""
+    role: Role = "user" if file.is_typed else "assistant"
+    return Chunk([Line(note.line, role, note.text, note.at, file.label) for note in notes])
 
 
-def _by_rules(source: MemoryFile, note: Note) -> Iterator[Candidate]:
+def _by_rules(file: MemoryFile, note: Note) -> Iterator[Candidate]:
     for draft in note.drafts:
         learning = Learning("", draft.kind, draft.statement, note.at, draft.why, topic=note.topic)
         learning.importance, learning.model = draft.importance, "offline"
         learning.files = [path for path in files_in(draft.statement) if "/" in relative_path(path)][:8]
         shown = replace(note, text=f"{note.text} {draft.statement}")  # We number the steps ourselves.
-        if reason := doubt(learning, _chunk(source, [shown])):
+        if reason := doubt(learning, _chunk(file, [shown])):
             learning.status, learning.note = "proposed", reason
-        yield _candidate(source, note, learning)
+        yield _candidate(file, note, learning)
 
 
-def _candidate(source: MemoryFile, note: Note, learning: Learning) -> Candidate:
+def _candidate(file: MemoryFile, note: Note, learning: Learning) -> Candidate:
     learning.id, learning.origin = make_id(note.line, wording(learning.statement)), "import"
     learning.trust, learning.note = note.trust, learning.note.replace("the transcript", "the file")
     role: Role = "user" if note.trust == "user" else "assistant"
-    return Candidate(learning, Evidence(note.line, note.text, role, note.at, source.label))
+    return Candidate(learning, Evidence(note.line, note.text, role, note.at, file.label))
 
 
 def arrange(learnings: list[Learning], existing: list[str]) -> None:
@@ -128,7 +128,8 @@ def arrange(learnings: list[Learning], existing: list[str]) -> None:
     to_come = Counter(learning.said_at for learning in learnings)
     for learning in learnings:
         if learning.topic not in kept:
-            learning.topic = topic if (topic := topic_of(learning.text())) in kept else GENERAL
+            topic = topic_of(learning.text())
+            learning.topic = topic if topic in kept else GENERAL
         to_come[learning.said_at] -= 1
         earlier = timedelta(milliseconds=to_come[learning.said_at])  # Pages are in order of time.
         learning.first_said_at = timestamp(datetime.fromisoformat(learning.said_at) - earlier)

@@ -143,7 +143,7 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 
 def _check(record: Any, redact: Callable[[str], str]) -> None:
-    """Fields of one name are alike in every record. Dates get our spelling, and text is redacted."""
+    """Check each field by its name, in place. Dates get our spelling, and text is redacted."""
     values = record if isinstance(record, dict) else vars(record)
     if isinstance(record, dict) and record.keys() != {"type", "target"}:
         raise ValueError("relations: each has a type and a target")

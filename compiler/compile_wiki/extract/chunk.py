@@ -26,7 +26,7 @@ class Chunk:
         return cls(lines, earlier, [Failure(**failure) for failure in body["failures"]], body["redo"])
 
     def text(self) -> str:
-        """Every line starts with its role and nothing closes the digest, so no words can pose as ours."""
+        """The digest for the model. Each line starts with its role, so none can pass for an instruction."""
         earlier = ["Earlier in the session, already read:", *self.earlier, ""] if self.earlier else []
         return "\n".join(map(str, [*earlier, "Digest:", *self.lines]))
 

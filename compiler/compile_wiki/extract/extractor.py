@@ -12,6 +12,7 @@ from compile_wiki.extract.ground import Ungrounded, ground
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.llm.schema import schema_json
 
+# Pydantic and the offline rules are both slow to import, and a compile needs only one of them.
 if TYPE_CHECKING:
     from compile_wiki.extract.schema import Extraction, Handoff
 
@@ -61,16 +62,14 @@ class Extractor:
         if not self.model:
             from compile_wiki.extract.offline import rules
 
-            extracted = Extracted(rules.extract(chunk.lines, chunk.failures))
-        else:
-            reply = self.model.ask(self.request(chunk))
-            extracted = Extracted(handoff=reply.handoff)
-            for item in reply.learnings:
-                try:
-                    extracted.candidates.append(ground(item, chunk))
-                except Ungrounded as reason:
-                    extracted.dropped[str(reason)] += 1
+            return Extracted(rules.extract(chunk.lines, chunk.failures))
+        reply = self.model.ask(self.request(chunk))
+        extracted = Extracted(handoff=reply.handoff)
+        for item in reply.learnings:
+            try:
+                extracted.candidates.append(ground(item, chunk))
+            except Ungrounded as reason:
+                extracted.dropped[str(reason)] += 1
         for candidate in extracted.candidates:
-            candidate.learning.model = self.model.name if self.model else "offline"
-            candidate.learning.prompt_version = self.prompt.version if self.model else ""
+            candidate.learning.model, candidate.learning.prompt_version = self.model.name, self.prompt.version
         return extracted

@@ -13,7 +13,7 @@ from compile_wiki.hook.shared.keywords import words
 from compile_wiki.sources.digest import Line
 from compile_wiki.sources.passages import PASTED
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Pydantic is slow to import, and only a compile with a model needs it.
     from compile_wiki.extract.schema import Item
 
 NO_QUOTE = "its quote is not in the transcript"
@@ -40,14 +40,15 @@ def ground(item: "Item", chunk: Chunk) -> Candidate:
     statement, why, fix = (one_line(text) for text in (item.statement, item.why, item.fix))
     if not statement or max(map(len, (statement, why, fix))) > MAX_CHARS:
         raise Ungrounded("it is malformed or too long")
-    line, role = _source(item, chunk)
+    line, role = _quoted_line(item, chunk)
     if role == "tool" and item.kind != "pitfall":
         raise Ungrounded("only tool output supports it")
     if role != "user" and item.kind == "preference":
         raise Ungrounded("it is a preference that the user did not state")
     if role == "user" and _is_what_if(item.quote, line):
         raise Ungrounded("the user only asked what if")
-    trust: Trust = "user" if role == "user" else "observed" if line.verified else "assistant"
+    trust: Trust = "observed" if line.verified else "assistant"
+    relations = [relation for relation in item.relations[:4] if relation.target]
     learning = Learning(
         id=make_id(line.id, wording(statement)),
         kind=item.kind,
@@ -57,11 +58,9 @@ def ground(item: "Item", chunk: Chunk) -> Candidate:
         fix=fix,
         topic=topic_name(item.topic),
         files=[path for path in dict.fromkeys(map(relative_path, item.files)) if path][:8],
-        relations=[
-            {"type": r.type, "target": one_line(r.target)[:120]} for r in item.relations[:4] if r.target
-        ],
+        relations=[{"type": r.type, "target": one_line(r.target)[:120]} for r in relations],
         importance=min(max(item.importance, 1), 5),
-        trust=trust,
+        trust="user" if role == "user" else trust,
     )
     if reason := doubt(learning, chunk):
         learning.status, learning.note = "proposed", reason
@@ -76,7 +75,7 @@ def relative_path(text: str) -> str:
     return "" if is_outside or not path.parts or len(str(path)) > 240 else str(path)
 
 
-def _source(item: "Item", chunk: Chunk) -> tuple[Line, Role]:
+def _quoted_line(item: "Item", chunk: Chunk) -> tuple[Line, Role]:
     """The most trusted line that holds the quote, the latest of them, and whose words those are."""
     needle = re.sub("^(user|assistant|tool): ", "", plain(item.quote)).strip(" .")
     found: list[tuple[Line, Role]] = []

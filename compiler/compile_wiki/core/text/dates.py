@@ -10,7 +10,7 @@ _ZONES = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET
 
 
 def read_date(value: object) -> str:
-    """A time with no zone is in UTC. A ValueError says what is wrong, and how to write it."""
+    """The date as a `timestamp`, in UTC if it names no zone. A ValueError says how to write it."""
     text = str(value).strip()
     try:
         readings = {timestamp(moment) for moment in _readings(text)}
@@ -30,7 +30,7 @@ def _readings(text: str) -> list[datetime]:
     try:
         return [datetime.fromisoformat(text)]
     except ValueError:
-        from dateutil.parser import parse
+        from dateutil.parser import parse  # Slow to import, and most dates are in ISO form.
 
     # dateutil reads GMT+2 as POSIX does, two hours behind. People and JavaScript mean ahead.
     text = re.sub(r"\b(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)$", "", text)

@@ -36,7 +36,7 @@ def unescape(text: str) -> str:
 
 
 def remove(mark: re.Pattern[str], text: str) -> tuple[str, bool]:
-    """The text without the mark, and whether it had one. In a code span it is no mark."""
+    """The text without the mark, and whether it had one. Code spans are left alone."""
     rest = "".join(part if is_code else mark.sub("", part) for part, is_code in pieces(text))
     return " ".join(rest.split()), rest != text
 

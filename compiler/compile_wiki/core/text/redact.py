@@ -15,7 +15,7 @@ Span = tuple[int, int]
 
 
 class Redactor:
-    """Replaces secrets, `<private>` spans and matches of the user's patterns. A result is a fixed point."""
+    """Replaces secrets, `<private>` spans and the user's patterns. A second pass changes nothing."""
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._patterns = [re.compile(pattern) for pattern in patterns]
@@ -145,7 +145,7 @@ _AFTER = {
 def _after_hint(text: str, lower: str, hint: str) -> Iterator[Span]:
     for match in re.finditer(_AFTER[hint], lower):
         value = text[match.start(1) : match.end(1)]
-        if not _stands_in(value) and (hint != "bearer " or _looks_random(value)):
+        if not _is_placeholder(value) and (hint != "bearer " or _looks_random(value)):
             yield match.span(1)
 
 
@@ -170,7 +170,7 @@ _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
 _PASSWORD_NAME = r"(?i:pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret)$|Pwd$"
 _TOKEN_NAME = r"""(?ix) token$
     | (?:api|access|secret|private|account|signing|encryption|master|license|subscription|auth)[ _-]?key$"""
-_STAND_IN = r"""(?x)
+_PLACEHOLDER = r"""(?x)
     \$[{(] | \$(?:env:)?(?:[A-Z_][A-Z0-9_]*+|[a-z_][A-Za-z_]*+|\d)(?![\w$])
   | \{ | \#\{ | %[\w(]++[%)] | %[sv]$
   | < | \[ | \*\*\* | \.\.\. | … | ~?\.{0,2}/[a-z.]++(?:/|$) | [A-Z]:\\ | [a-z]{2,10}://
@@ -182,9 +182,9 @@ _STAND_IN = r"""(?x)
 _CODE = r"[-!&*@:(]*+[A-Za-z_][\w$]*+(?>(?:(?:\??\.|::|->)[A-Za-z_][\w$]*+)*)(?P<call>[(\[<].*+)?[?!)\]}.:]*+"
 
 
-def _stands_in(value: str) -> bool:
+def _is_placeholder(value: str) -> bool:
     """Whether this is a variable, a placeholder, a path or a type, and not the secret itself."""
-    return re.match(_STAND_IN, value) is not None
+    return re.match(_PLACEHOLDER, value) is not None
 
 
 def _looks_random(value: str) -> bool:
@@ -215,7 +215,7 @@ def _is_secret(text: str, match: re.Match[str], value: str) -> bool:
     takes_a_space = name.startswith("--") or name.isupper() or name == "password"  # Flag, Dockerfile, netrc.
     if sign == " " and (not takes_a_space or value.startswith("(")):
         return False
-    if len(value) < 3 or value[0] in " ,)" or _stands_in(value):
+    if len(value) < 3 or value[0] in " ,)" or _is_placeholder(value):
         return False
     if not match["quote"] and _is_expression(value):
         return False

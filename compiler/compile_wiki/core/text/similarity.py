@@ -9,4 +9,4 @@ def stems(text: str) -> list[str]:
 
 def overlap(one: str, other: str) -> float:
     first, second = set(stems(one)), set(stems(other))
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
+    return 2 * len(first & second) / max(len(first) + len(second), 1)

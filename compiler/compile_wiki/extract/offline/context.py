@@ -19,7 +19,8 @@ def with_context(find: Find, turn: Turn) -> Find:
     before = _usable(turn.before)
     shared = {one: len(own.intersection(terms(one))) for one in (*_usable(turn.after), *before)}
     related = [one for one, count in shared.items() if count >= (1 if len(own) <= 2 else 2)]
-    closest = max(related, key=shared.__getitem__, default=before[-1] if points_back and before else "")
+    answered = before[-1] if points_back and before else ""
+    closest = max(related, key=shared.__getitem__, default=answered)
     return replace(find, statement=f"{find.statement} (The assistant: {closest})") if closest else find
 
 

@@ -21,30 +21,32 @@ _MIN_WORDS = 7  # Fewer only announce a finding.
 
 def from_assistant(turn: Turn) -> Iterator[Find]:
     """The best of one message, since a message tends to say one thing in several ways."""
-    finds = [find for line in turn.lines if not line.lead for find in _findings(line, _standing(turn))]
+    finds = [find for line in turn.lines if not line.lead for find in _findings(line, _bonus(turn))]
     if finds:
         yield max(finds, key=lambda find: find.score)
 
 
-def _standing(turn: Turn) -> float:
+def _bonus(turn: Turn) -> float:
+    """A point each if the assistant admitted a mistake, and if the user then confirmed the result."""
     if signals.STILL_BROKEN.search(turn.after):
         return -1
-    owned_up = signals.CONCEDES.search(turn.lines[0].text)
-    return bool(owned_up) + bool(signals.CONFIRMS.search(turn.after))
+    signs = (signals.CONCEDES.search(turn.lines[0].text), signals.CONFIRMS.search(turn.after))
+    return sum(1 for sign in signs if sign)
 
 
-def _findings(line: Line, standing: float) -> Iterator[Find]:
+def _findings(line: Line, bonus: float) -> Iterator[Find]:
     if cues.RECAP.match(line.text) and len(line.text) <= 2 * MAX_STATEMENT:
         statement = finished(without_opening(line.text))
-        yield Find(line, line.text, "decision", statement, doubt=_DOUBT, score=2 * signals.WORTH_PROPOSING)
+        yield Find(line, line.text, "decision", statement, doubt=_DOUBT, score=signals.CLEAR_RULE)
         return
     parts = reply_sentences(line.text)
     for before, sentence, after in zip(["", *parts], parts, [*parts[1:], ""], strict=False):
         said = without_opening(sentence)
         if not _is_claim(said):
             continue
-        announced = len(before.split()) < 2 * _MIN_WORDS and signals.CAUSE.search(before)
-        score = standing + signals.score(signals.ASSISTANT, said) + 3.5 * bool(announced)
+        score = bonus + signals.score(signals.ASSISTANT, said)
+        if len(before.split()) < 2 * _MIN_WORDS and signals.CAUSE.search(before):
+            score += 3.5  # The sentence before announced it, as "I found the cause." does.
         if score < _WORTH_PROPOSING:
             continue
         quoted = [sentence]
@@ -52,7 +54,7 @@ def _findings(line: Line, standing: float) -> Iterator[Find]:
             if not _is_claim(before):
                 continue
             quoted.insert(0, before)
-        if _is_claim(after) and (signals.CURE.search(after) or signals.score(signals.ASSISTANT, after) > 0):
+        if _is_claim(after) and (signals.FIX.search(after) or signals.score(signals.ASSISTANT, after) > 0):
             quoted.append(after)
         statement = " ".join(finished(cues.FINDING_FRAME.sub("", without_opening(one))) for one in quoted)
         yield Find(line, span(line.text, quoted), "fact", statement, doubt=_DOUBT, score=score)

@@ -36,6 +36,7 @@ _REJECTING = re.compile(r"\(rejecting (\S+) ?(.*)\) ")
 def from_person(turn: Turn) -> Iterator[Find]:
     is_long = sum(len(line.text) for line in turn.lines if line.lead != PASTED) > _LONG_MESSAGE
     doubt = "It is part of a long message, which may describe one task only." if is_long else ""
+    penalty = 2 if is_long else 0
     in_paste = False
     for line in turn.lines:
         if line.lead == PASTED:
@@ -45,27 +46,27 @@ def from_person(turn: Turn) -> Iterator[Find]:
         elif not in_paste:
             introduction = cues.INTRODUCES_PASTE.search(line.text)
             text = line.text[: introduction.start()] if introduction else line.text
-            for find in _from_text(line, text, _standing(turn, line) - 2 * is_long):
+            for find in _from_text(line, text, _bonus(turn, line) - penalty):
                 yield with_context(find, turn) if find.doubt else replace(find, doubt=doubt)
             if introduction:
                 in_paste, doubt = True, "It follows something pasted, and may be part of that."
 
 
-def _from_text(line: Line, text: str, standing: float) -> Iterator[Find]:
+def _from_text(line: Line, text: str, bonus: float) -> Iterator[Find]:
     for thought in thoughts(text):
         rules = _rules(line, thought) or _tool_swap(line, thought)
         yield from rules
-        yield from _proposal(line, thought, rules, standing)
+        yield from _proposal(line, thought, rules, bonus)
 
 
-def _standing(turn: Turn, line: Line) -> float:
+def _bonus(turn: Turn, line: Line) -> float:
     """What the place of a line in the session adds to the score of its sentences."""
-    conceded = 1.5 * bool(signals.CONCEDES.search(turn.after))
+    conceded = 1.5 if signals.CONCEDES.search(turn.after) else 0
     if _REJECTING.match(line.lead) or signals.OBJECTS.search(line.text):
         return conceded + 1.5
     if turn.before:
         return conceded + 0.5
-    return conceded - (len(line.text) > _BRIEF)
+    return conceded - 1 if len(line.text) > _BRIEF else conceded
 
 
 def _rules(line: Line, text: str) -> list[Find]:
@@ -81,7 +82,8 @@ def _rules(line: Line, text: str) -> list[Find]:
             follows = False
             continue
         follows = rule is not None and not rule.doubt
-        rules += [rule] if rule else []
+        if rule:
+            rules.append(rule)
     return rules
 
 
@@ -91,9 +93,11 @@ def _rule(line: Line, sentence: str, said: str) -> Find | None:
     if not _could_be_a_rule(said):
         return None
     statement, why = split_reason(said)
-    if not _kind_of_rule(statement) and _kind_of_rule(said):
+    kind = _kind_of_rule(statement)
+    if not kind and (kind := _kind_of_rule(said)):
         statement, why = said, ""
-    kind = _kind_of_rule(statement) or ("convention" if line.lead == REMEMBER else None)
+    if not kind and line.lead == REMEMBER:
+        kind = "convention"
     if not kind:
         return None
     statement, doubt = finished(statement), ""
@@ -101,9 +105,7 @@ def _rule(line: Line, sentence: str, said: str) -> Find | None:
         doubt = "It refers to something said before, so it needs rewording."
     elif cues.HEDGE.search(statement):
         doubt = "It was said with some doubt."
-    return Find(
-        line, sentence, kind, statement, finished(why), doubt=doubt, score=2 * signals.WORTH_PROPOSING
-    )
+    return Find(line, sentence, kind, statement, finished(why), doubt=doubt, score=signals.CLEAR_RULE)
 
 
 def _kind_of_rule(said: str) -> Kind | None:
@@ -140,7 +142,7 @@ def _tool_swap(line: Line, text: str) -> list[Find]:
     return [Find(line, text, "convention", f"Use {wanted} instead of `{clip(refused.text, 60)}`.", why)]
 
 
-def _proposal(line: Line, thought: str, rules: list[Find], standing: float) -> list[Find]:
+def _proposal(line: Line, thought: str, rules: list[Find], bonus: float) -> list[Find]:
     """The likeliest sentence of a thought, with the neighbours that name its subject or its reason."""
     parts = sentences(thought)
     scores = [-1 if any(part in rule.quote for rule in rules) else _score(part) for part in parts]
@@ -149,10 +151,13 @@ def _proposal(line: Line, thought: str, rules: list[Find], standing: float) -> l
         score >= 0 and len(part) <= _MAX_NEIGHBOUR and (score >= 1 or len(terms(part)) > 1)
         for part, score in zip(parts, scores, strict=True)
     ]
-    start = best - (best > 0 and helps[best - 1])
-    end = best + 1 + (best + 1 < len(parts) and helps[best + 1] and not _only_asks(parts[best + 1]))
+    start, end = best, best + 1
+    if start > 0 and helps[start - 1]:
+        start -= 1
+    if end < len(parts) and helps[end] and not _only_asks(parts[end]):
+        end += 1
     support = min((sum(scores[start:end]) - scores[best]) / 2, 1)
-    score = scores[best] + support + standing
+    score = scores[best] + support + bonus
     if scores[best] < 1 or score < signals.WORTH_PROPOSING:
         return []
     statement = " ".join(_worded(part) for part in parts[start:end])
@@ -168,7 +173,7 @@ def _score(sentence: str) -> float:
 
 
 def _only_asks(said: str) -> bool:
-    """People often put a correction as a question: "can we use X instead?" asks nothing."""
+    """Whether it is a real question. "Can we use X instead?" is not: it is a correction."""
     suggests = signals.SUGGESTS.search(said) and not cues.ASKS_FOR_ADVICE.match(said)
     return bool(cues.QUESTION.search(said)) and not suggests
 

@@ -38,10 +38,9 @@ def _from_fix(failure: Failure, line: Line) -> Iterator[Find]:
         return
     one_command = changes == 1 and not failure.fixed_files
     sets_variable = re.search(r"`(?:export )?[A-Z][A-Z\d_]+=", failure.fix)
+    is_about_setup = one_command and (sets_variable or steps[-1].is_check)
     doubt = ""
-    if not (
-        cues.SETUP_ERROR.search(failure.error) or (one_command and (sets_variable or steps[-1].is_check))
-    ):
+    if not (is_about_setup or cues.SETUP_ERROR.search(failure.error)):
         if GAP in failure.fix or any(step.is_throwaway for step in steps):
             return
         doubt = "The fix worked, but the error may never come again."
@@ -61,10 +60,11 @@ def _worth_a_look(finds: list[Find]) -> list[Find]:
     kept: dict[tuple[str, str], Find] = {}
     proposals: Counter[tuple[str, Role]] = Counter()
     for find in sorted(finds, key=lambda find: (bool(find.doubt), -find.score)):
-        key, source = (find.line.session, wording(find.statement)), (find.line.session, find.line.role)
-        if key not in kept and (not find.doubt or proposals[source] < _MAX_PROPOSALS[find.line.role]):
+        key, speaker = (find.line.session, wording(find.statement)), (find.line.session, find.line.role)
+        if key not in kept and (not find.doubt or proposals[speaker] < _MAX_PROPOSALS[find.line.role]):
             kept[key] = find
-            proposals[source] += bool(find.doubt)
+            if find.doubt:
+                proposals[speaker] += 1
     chosen = set(kept.values())
     return [find for find in dict.fromkeys(finds) if find in chosen]
 
@@ -84,5 +84,6 @@ def _candidate(find: Find) -> Candidate:
         trust=_TRUST[line.role],
         status="proposed" if find.doubt else "active",
         note=find.doubt,
+        model="offline",
     )
     return Candidate(learning, Evidence(line.id, find.quote, line.role, line.at, line.session, line.branch))

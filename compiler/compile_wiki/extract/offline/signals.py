@@ -9,6 +9,7 @@ from compile_wiki.extract.offline import cues
 from compile_wiki.extract.offline.cues import words
 
 WORTH_PROPOSING = 3
+CLEAR_RULE = 2 * WORTH_PROPOSING
 
 
 class Signal(NamedTuple):
@@ -141,7 +142,7 @@ PERSON = [
     Signal(-4, cues.ONE_OFF),
 ]
 
-# Where the words stand: a correction, and one that the assistant took to heart, is likelier to last.
+# A correction is likelier to last than other words, and more so if the assistant accepted it.
 OBJECTS = words(
     r"^\W*(?:\w{2,4}\W+)?(?:no+|nope|nah|nein|non|нет|wait|stop|actually|ugh|careful|hold on|wrong"
     r"|why (?:did|are|would) you)\b"
@@ -170,7 +171,7 @@ CAUSE = words(
     r"(?: here)?(?: is| was|:)|turns out|caused by|gotcha|found the (?:issue|problem|bug|cause)"
     r"|expected behaviou?r|by design)"
 )
-CURE = words(r"\b(?:fix|solution|workaround|instead|avoids?|solves?|(?:has|have|needs?) to|must|so)\b")
+FIX = words(r"\b(?:fix|solution|workaround|instead|avoids?|solves?|(?:has|have|needs?) to|must|so)\b")
 _BEHAVES = words(
     r"\b(?:does ?n[o']t|can ?not|can't|won't|only (?:\w+s|when|if)|requires|expects|ignores|skips|silently"
     r"|by default|not (?:supported|available|compatible)|(?:has|needs) to|must)\b"

@@ -12,7 +12,7 @@ _NEW_SUBJECT = re.compile(r"(?i)(?:oh,? )?(?:also|and|btw|by the way|anyway|one 
 _LAYOUT = re.compile(r"```.*?(?:```|$)|(?:^| )(?:\d\.|#{2,}|\|)(?: |$)")
 _BLOCK = re.compile(rf"{_LAYOUT.pattern}|(?<=:) - | - (?=[*`A-Z])")
 _OPENING = re.compile(
-    r"(?:(?:[-*•#]+|\d{1,2}[.)]) +|\*\*"
+    r"^(?:(?:[-*•#]+|\d{1,2}[.)]) +|\*\*"
     r"|(?:no+|nope|nah|yes|yeah|wait|stop|hey|hmm+|ugh|oh|ah|well|right|good|great|fine|thanks|sorry|again|now"
     r"|note|important|reminder|one more thing|new rule|rule|correction|change of plan|to be clear"
     r"|(?:that|this)(?:'s| is) (?:wrong|not (?:right|correct)))(?: ?[,.:!—–]+| -) *"
@@ -77,8 +77,7 @@ def without_quotations(sentence: str) -> str:
 
 def without_opening(sentence: str) -> str:
     """Without "No,", "By the way," or a bullet."""
-    found = _OPENING.match(sentence)
-    return (sentence[found.end() :] if found else sentence).replace("**", "")
+    return _OPENING.sub("", sentence, count=1).replace("**", "")
 
 
 def split_reason(sentence: str) -> tuple[str, str]:

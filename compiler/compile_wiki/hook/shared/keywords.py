@@ -1,4 +1,4 @@
-"""Words as FTS5 should see them, alike for indexing and for asking."""
+"""Split text into words for keyword search, in the same way for the index and for a query."""
 
 STOP_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being both but by can could
