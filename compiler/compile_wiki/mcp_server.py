@@ -12,15 +12,18 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from compile_wiki.actions import curate
-from compile_wiki.actions.search import Filters, Found, search
+from compile_wiki.actions.query import take_in_edits
+from compile_wiki.actions.search import Filters, Found, known_around, search
+from compile_wiki.agents.claude_code.environment import session_folder
+from compile_wiki.core import environment
+from compile_wiki.core.config import default_home
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.learning import Kind
 from compile_wiki.core.project import Project
 from compile_wiki.delivery import context
 from compile_wiki.hook.shared.snapshot import MAX_CHARS, fitting, wrap
-from compile_wiki.pipeline.freshness import catch_up, owner_of
-from compile_wiki.search import graph
-from compile_wiki.store import open_store
+from compile_wiki.hook.shared.switches import is_off
+from compile_wiki.pipeline.freshness import owner_of
 
 INSTRUCTIONS = (
     "Memory of earlier sessions on this project: rules, decisions, pitfalls and past fixes. Search it "
@@ -30,6 +33,15 @@ READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 
 Limit = Annotated[int, Field(ge=1, le=50)]
+
+
+def for_session(folder: Path | None, home: Path | None) -> MCPServer:
+    folder = (folder or session_folder()).absolute()
+    home = home or default_home()
+    if is_off():
+        return MCPServer("compile-wiki")  # A session that is kept out gets no tools.
+    environment.restore(home)
+    return build(folder, home)
 
 
 def build(folder: Path, home: Path) -> MCPServer:
@@ -44,8 +56,7 @@ def build(folder: Path, home: Path) -> MCPServer:
                 project.refuse_if_excluded()
                 if project.settings.paused:
                     raise CompileWikiError("The user has paused the memory of this project.")
-                for owner in (project, project.profile()):
-                    catch_up(owner)
+                take_in_edits(project)
                 yield project
         except Exception as error:
             raise ToolError(str(explain(error) or f"compile-wiki hit a bug: {error!r}")) from error
@@ -67,9 +78,8 @@ def build(folder: Path, home: Path) -> MCPServer:
     @server.tool(annotations=READS, structured_output=False)
     def related(subject: str) -> str:
         """What is known around a file, a component or a learning's id: errors, fixes, earlier decisions."""
-        with current() as project, open_store(project, create=False) as store:
-            whole = graph.build(store, with_errors=project.settings.review != "required")
-            lines = whole.around(project.shortened(subject)).to_text().splitlines()
+        with current() as project:
+            lines = known_around(project, subject).splitlines()
             return _wrapped("Latest first. What is superseded no longer holds.", lines)
 
     @server.tool(annotations=WRITES, structured_output=False)
@@ -84,9 +94,8 @@ def build(folder: Path, home: Path) -> MCPServer:
     @server.tool(annotations=WRITES, structured_output=False)
     def forget(id: str) -> str:
         """Remove a learning that has proved wrong. Removing one of the user's own waits for their review."""
-        with current() as project, curate.open_curator(owner_of(project, id), True) as curator:
-            learning = curator.learnings.require(id)
-            curator.forget(learning)
+        with current() as project:
+            learning = curate.forget(owner_of(project, id), id, by_agent=True)
             if learning.status in ("active", "proposed"):
                 return f"{learning.id} is the user's. It stays until they review your request."
             return f"Removed {learning.id}."
@@ -97,10 +106,12 @@ def build(folder: Path, home: Path) -> MCPServer:
 def _listed(found: Found) -> str:
     lines = []
     for result in found.results:
-        source = f" ({result.source})" if result.type == "passage" else ""
-        lines.append(
-            context.line(result.learning) if result.learning else f"- [{result.id}]{source} {result.text}"
-        )
+        if result.learning:
+            lines.append(context.line(result.learning))
+        elif result.type == "passage":
+            lines.append(f"- [{result.id}] ({result.source}) {result.text}")
+        else:
+            lines.append(f"- [{result.id}] {result.text}")
     return _wrapped(f"Best first. {found.limitation}".strip() if lines else found.limitation, lines)
 
 

@@ -19,8 +19,8 @@ import sys
 import threading
 from pathlib import Path
 
+from compile_wiki.actions.projects import current_project
 from compile_wiki.cli import main
-from compile_wiki.cli.common import current_project
 from compile_wiki.store import migrations
 from support.models import ScriptedProvider, item
 from support.transcripts import Session

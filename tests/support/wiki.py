@@ -2,7 +2,7 @@
 
 import subprocess
 
-from compile_wiki.cli.common import current_project
+from compile_wiki.actions.projects import current_project
 from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from compile_wiki.actions.query import reading
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.learning import KINDS, Learning, make_id, topic_name
 from compile_wiki.core.project import Project
@@ -11,12 +12,14 @@ from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import one_line, wording
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.pipeline import publish
-from compile_wiki.reconcile import neighbours
-from compile_wiki.reconcile.curator import Curator
+from compile_wiki.pipeline.freshness import owner_of
+from compile_wiki.reconcile import neighbours, rules
+from compile_wiki.reconcile.curator import Curator, only_a_person
 from compile_wiki.reconcile.status import close, reopen
 from compile_wiki.reconcile.undo import latest, take_back
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.learnings import Step
+from compile_wiki.team.changes import adopt
 from compile_wiki.wiki.history import History
 
 MAX_CHARS = 2000
@@ -28,6 +31,11 @@ def open_curator(project: Project, by_agent: bool) -> Iterator[Curator]:
         yield Curator(store, by_agent)
 
 
+def require_a_person(action: str, by_agent: bool) -> None:
+    if by_agent:
+        raise only_a_person(action)
+
+
 def cleaned(project: Project, text: str) -> str:
     text = one_line(Redactor(project.settings.redact)(text))
     if not wording(text) or len(text) > MAX_CHARS:
@@ -37,7 +45,8 @@ def cleaned(project: Project, text: str) -> str:
 
 def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic: str = "") -> Learning:
     statement = cleaned(project, text)
-    kind = kind.lower() or ("preference" if project.is_profile else "convention")
+    default_kind = "preference" if project.is_profile else "convention"
+    kind = kind.lower() or default_kind
     if kind not in KINDS:
         raise UsageError(f"There is no kind {kind!r}. Choose from {', '.join(KINDS)}.")
     new = Learning(make_id(str(project.is_profile), wording(statement)), kind, statement, timestamp())
@@ -56,8 +65,65 @@ def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic:
         return store.learnings.require(added.id)  # As published: it may be held for review.
 
 
+def similar_to(project: Project, learning: Learning) -> tuple[list[Learning], list[Learning]]:
+    """The learnings that it replaced, and the active ones that it may repeat or reverse."""
+    with reading(project) as store:
+        similar = [
+            near.learning
+            for near in neighbours.find([learning], store, None)[0]
+            if near.learning.status == "active" and rules.judge(learning, near) != "distinct"
+        ]
+        return store.learnings.replaced_by(learning.id), similar
+
+
+def owner_for_change(project: Project, id: str, by_agent: bool) -> Project:
+    """The project or profile that holds the learning. For a person, a team entry is first made their own."""
+    owner = owner_of(project, id)
+    if not by_agent:
+        with reading(owner) as store:
+            adopt(owner, store, id)
+    return owner
+
+
+def forget(project: Project, id: str, by_agent: bool) -> Learning:
+    with open_curator(project, by_agent) as curator:
+        learning = curator.learnings.require(id)
+        curator.forget(learning)
+    return learning
+
+
+def restore(project: Project, ids: list[str], by_agent: bool) -> None:
+    with open_curator(project, by_agent) as curator:
+        for id in ids:
+            curator.restore(curator.learnings.require(id))
+
+
+def pin(project: Project, id: str, pinned: bool, by_agent: bool) -> None:
+    with open_curator(project, by_agent) as curator:
+        curator.pin(curator.learnings.require(id), pinned)
+
+
+def review(project: Project, ids: list[str], action: str, text: str = "") -> None:
+    """Apply a person's decision, oldest learning first: keep, edit (to `text`), reject, pin or global."""
+    if action == "global" and not project.is_profile:
+        make_global(project, ids[0])
+        return
+    with open_curator(project, False) as curator:
+        learnings = sorted(map(curator.learnings.require, ids), key=lambda learning: learning.said_at)
+        for id in [learning.id for learning in learnings]:
+            learning = curator.learnings.require(id)
+            if action == "reject":
+                curator.forget(learning)
+            elif action == "pin":
+                curator.pin(learning)
+            elif len(ids) == 1 or learning.status in ("active", "proposed"):
+                curator.restore(learning)
+            if action == "edit":
+                curator.edit(learning, cleaned(project, text), learning.why, learning.fix)
+
+
 def undo(project: Project) -> tuple[list[Step], list[Learning]]:
-    """Return what was changed back, and the learnings that were kept for a person's sake."""
+    """Return the steps that were undone, and the learnings that were kept because a person changed them."""
     with project.lock("compile"), open_store(project) as store, publish.editing(project, store, "undo"):
         first, steps = store.learnings.last_change() + 1, latest(store.learnings)
         kept = take_back(store.learnings, steps)
@@ -67,7 +133,7 @@ def undo(project: Project) -> tuple[list[Step], list[Learning]]:
 
 
 def _remove_pages_begun_by(commit: str, project: Project, store: Store) -> None:
-    """A topic keeps its page once it has one, unless it never earned it. An edited page always stays."""
+    """Delete the pages that the undone commit created, unless they have changed since."""
     history = History(project)
     for name, record in store.pages.all().items():
         if not history.is_midway() and record.baseline == history.as_added_by(commit, f"{name}.md"):

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from compile_wiki.core.project import Project, known_projects
-from compile_wiki.search import ranking
+from compile_wiki.search import graph, ranking
 from compile_wiki.search.query import Query
 from compile_wiki.search.scope import Filters, Result, Scope
 from compile_wiki.store import open_store
@@ -45,12 +45,19 @@ def search(
         ]
         results, limitations = ranking.rank(Query(query), scopes, types, wanted, keyword)
     if rerank and results:
-        from compile_wiki.search.rerank import reranked
+        from compile_wiki.search.rerank import reranked  # Late: it loads the providers and pydantic.
 
         best, limitation = reranked(project, query, results[:RERANKED])
         results[:RERANKED] = best
         limitations.append(limitation)
     return Found(results[:limit], " ".join(filter(None, dict.fromkeys(limitations))))
+
+
+def known_around(project: Project, subject: str) -> str:
+    """What an agent is told about a file, a component or an id. If review is required, errors stay out."""
+    with open_store(project, create=False) as store:
+        whole = graph.build(store, with_errors=project.settings.review != "required")
+    return whole.around(project.shortened(subject)).to_text()
 
 
 def _owners(project: Project, all_projects: bool) -> list[Project]:

@@ -2,30 +2,45 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any
 
+from compile_wiki.actions.cost import Estimate
+from compile_wiki.core.logs import logging_to
 from compile_wiki.core.project import Project
-from compile_wiki.llm.request import Model, Request
+from compile_wiki.llm.provider import ProviderModel
 from compile_wiki.pipeline import publish
+from compile_wiki.pipeline.compile import open_models
 from compile_wiki.reconcile.result import Result
-from compile_wiki.store import Store
+from compile_wiki.store import Store, open_store
 from compile_wiki.upkeep import by_rules, staleness
 from compile_wiki.upkeep.adviser import Adviser
 
 
-def fix(
-    project: Project, store: Store, model: Model | None, may_send: Callable[[list[Request[Any]]], bool]
-) -> Result:
+def tidy(project: Project, may_send: Callable[[Estimate], bool]) -> Result:
     """If `may_send` says no, the rules still do what they can."""
+    _, model = open_models(project)
+    try:
+        with open_store(project) as store, logging_to(project.home):
+            result = _tidy(project, store, model, may_send)
+    finally:
+        if model:
+            model.stop()
+    if model:
+        result.usage = model.usage
+    return result
+
+
+def _tidy(
+    project: Project, store: Store, model: ProviderModel | None, may_send: Callable[[Estimate], bool]
+) -> Result:
     publish.refresh(project, store)
     staleness.check(project, store, everything=True)
     result, answered = Result(), []
-    adviser = model and Adviser(project, model)
+    adviser = Adviser(project, model) if model else None
     if adviser:
         with closing(store.copy()) as scratch:
             by_rules.tidy(scratch)
             questions = adviser.questions(scratch)
-        if may_send([question.request for question in questions]):
+        if may_send(Estimate(model, [question.request for question in questions])):
             answered = adviser.ask(questions)
     with publish.editing(project, store, "upkeep"):
         first_change = store.learnings.last_change() + 1

@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need when they run, so that the quick ones stay quick."""
+"""The command line. Only the module of the command that runs is imported, so quick ones stay quick."""
 
 import io
 import os
@@ -9,60 +9,71 @@ from typing import Any
 
 import typer
 
-from compile_wiki.cli.common import warn
+from compile_wiki.cli.terminal import warn
 from compile_wiki.core.errors import explain
 
-# In the order that help shows them: the everyday ones first.
+# Each command's `module:function` and help text, in the order of `--help`: the everyday ones first.
 COMMANDS = {
-    "run": "compile:run",
-    "status": "status:status",
-    "review": "review:review",
-    "diff": "read:diff",
-    "remember": "curate:remember",
-    "forget": "curate:forget",
-    "search": "search:search",
-    "list": "read:list_learnings",
-    "show": "read:show",
-    "context": "read:context",
-    "undo": "curate:undo",
-    "restore": "curate:restore",
-    "pin": "curate:pin",
-    "lint": "lint:lint",
-    "graph": "graph:graph",
-    "report": "report:report",
-    "mcp": "mcp:mcp",
-    "import": "exchange:import_memories",
-    "export": "exchange:export",
-    "mine": "search:mine",
-    "share": "share:share",
-    "demo": "demo:demo",
-    "init": "setup:init",
-    "config": "settings:configure",
-    "doctor": "doctor:doctor",
-    "pause": "setup:pause",
-    "resume": "setup:resume",
-    "uninstall": "setup:uninstall",
-    "eval": "evaluate:evaluate",
-    "prompts": "prompts:prompts",
+    "run": ("compile:run", "Compile new transcripts into the wiki."),
+    "status": ("status:status", "Show where things are, what is queued and what needs attention."),
+    "review": ("review:review", "Go through what is new or waiting, each beside its quote."),
+    "diff": ("read:diff", "Show the latest change to the wiki."),
+    "remember": ("curate:remember", "Add a learning in your own words."),
+    "forget": ("curate:forget", "Retire a learning, so that it is not learned again."),
+    "search": ("search:search", "Search learnings, past errors and mined files."),
+    "list": ("read:list_learnings", "List the learnings, by topic."),
+    "show": ("read:show", "Show one learning with its evidence and history."),
+    "context": ("read:context", "Print what a new session is told."),
+    "undo": ("undo:undo", "Take back the last compile, import or upkeep pass."),
+    "restore": ("curate:restore", "Make learnings active again."),
+    "pin": ("curate:pin", "Pin a learning. It comes first, never fades, and only you replace it."),
+    "lint": ("lint:lint", "Find what is stale, repeated, contradictory or broken."),
+    "graph": (
+        "graph:graph",
+        "Show how things connect. It ranks error-prone files, or shows what is known around a subject.",
+    ),
+    "report": ("report:report", "Write the wiki, its evidence, graph and plots as one HTML file."),
+    "mcp": ("mcp:mcp", "Serve the memory over MCP on stdio. `init` registers this."),
+    "import": ("exchange:import_memories", "Compile memories that you have, or restore an export."),
+    "export": (
+        "export:export",
+        "Print all that is known as JSONL, for `import`. It holds quotes from your sessions.",
+    ),
+    "mine": ("mine:mine", "Make documents and code searchable. They never enter the wiki."),
+    "share": ("share:share", "Write the learnings to .claude/knowledge/, for you to commit."),
+    "demo": ("demo:demo", "See it work on a made-up project, with no key and no changes."),
+    "init": ("setup:init", "Choose a provider, turn this project on and add the hooks."),
+    "config": ("settings:configure", "Show or change settings."),
+    "doctor": ("doctor:doctor", "Run the hooks and check all that they depend on. No provider is called."),
+    "pause": ("pause:pause", "Stop learning and injecting in this project, until `resume`."),
+    "resume": ("pause:resume", "Go on after `pause`."),
+    "uninstall": (
+        "setup:uninstall",
+        "Undo `init` for this project. What was learned is kept, unless you purge it.",
+    ),
+    "eval": ("evaluate:evaluate", "Score prompts and models on labelled transcripts."),
+    "prompts": ("prompts:prompts", "List, show, edit, diff or reset prompts and page templates."),
 }
 
 
 def build(names: list[str]) -> typer.Typer:
+    """An app that can run these commands. Without names, it only lists them all and imports none."""
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_compile_wiki)
-    for name in names:
-        app.command(name)(_command(name))
+    for name in names or COMMANDS:
+        _, help = COMMANDS[name]
+        app.command(name, help=help)(_command(name) if names else lambda: None)
     return app
 
 
 def _command(name: str) -> Any:
-    module, function = COMMANDS[name].split(":")
+    module, function = COMMANDS[name][0].split(":")
     return getattr(import_module(f"{__name__}.{module}"), function)
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
+        from importlib.metadata import version  # Late: it is slow to import.
 
         print(version("compile-wiki"))
         raise typer.Exit
@@ -86,7 +97,7 @@ def main(argv: list[str] | None = None) -> int:
         if (options := _quick_options(args)) is not None:
             _command(args[0])(**options)
         else:
-            build([args[0]] if args[0] in COMMANDS else list(COMMANDS))(args, prog_name="compile-wiki")
+            build([args[0]] if args[0] in COMMANDS else [])(args, prog_name="compile-wiki")
     except BrokenPipeError:
         return 1
     except (KeyboardInterrupt, typer.Abort):
@@ -122,17 +133,21 @@ def _quick_options(args: list[str]) -> dict[str, Any] | None:
 
 
 def _with_command_first(args: list[str]) -> list[str]:
+    """For example, `--json list` becomes `list --json`, and `--json` becomes `run --json`."""
     at = 0
     while args[at:] and args[at] in ("--project", "--json", "--yes"):
         at += 2 if args[at] == "--project" else 1
     if args[at:] and args[at] in COMMANDS:
         return [args[at], *args[:at], *args[at + 1 :]]
-    is_bare = not args or (args[0].startswith("-") and args[0] not in ("--help", "--version"))
-    return ["--help"] if args == ["-h"] else ["run", *args] if is_bare else args
+    if args == ["-h"]:
+        return ["--help"]
+    if not args or (args[0].startswith("-") and args[0] not in ("--help", "--version")):
+        return ["run", *args]
+    return args
 
 
 def _report_bug(error: Exception) -> str:
-    import logging
+    import logging  # These are late, because `--help` needs none of them.
 
     from compile_wiki.core.config import default_home
     from compile_wiki.core.logs import FILE, logging_to

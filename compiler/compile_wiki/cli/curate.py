@@ -1,35 +1,22 @@
-"""`remember`, `forget`, `undo`, `restore` and `pin`."""
+"""`remember`, `forget`, `restore` and `pin`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from compile_wiki.cli.common import (
-    IdArgument,
-    JsonOption,
-    ProjectOption,
-    YesOption,
-    by_agent,
-    confirm,
-    count,
-    current_project,
-    owner_of,
-    reading,
-    refuse_agent,
-    say,
-    say_json,
-    warn,
-)
+from compile_wiki.actions import curate
+from compile_wiki.actions.erase import learning as erase_learning
+from compile_wiki.actions.projects import current_project
+from compile_wiki.actions.query import reading, to_json
+from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.cli.options import IdArgument, JsonOption, ProjectOption, YesOption
+from compile_wiki.cli.terminal import confirm, say, say_json, warn
 from compile_wiki.core.errors import UsageError
-
-if TYPE_CHECKING:
-    from compile_wiki.core.learning import Learning
-    from compile_wiki.core.project import Project
+from compile_wiki.core.project import Project
+from compile_wiki.pipeline.freshness import owner_of
 
 
-def _report(project: "Project", id: str, done: str, as_json: bool) -> None:
-    from compile_wiki.cli.read import to_json
-
+def _report(project: Project, id: str, done: str, as_json: bool) -> None:
     with reading(project) as store:
         learning = store.learnings.require(id)
         if as_json:
@@ -42,17 +29,6 @@ def _report(project: "Project", id: str, done: str, as_json: bool) -> None:
                 say(f"See `compile-wiki review`: {learning.note}.")
 
 
-def _to_decide_on(project: "Project", id: str) -> "Project":
-    """The learning's owner. A team entry becomes the user's own first, if it is a person who asks."""
-    from compile_wiki.team.changes import adopt
-
-    owner = owner_of(project, id)
-    if not by_agent():
-        with reading(owner) as store:
-            adopt(owner, store, id)
-    return owner
-
-
 def remember(
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="One statement that stands alone.")],
     everywhere: Annotated[
@@ -63,26 +39,16 @@ def remember(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add a learning in your own words."""
-    from compile_wiki.actions import curate
-
     project = current_project(folder)
     owner = project.profile() if everywhere else project
     learning = curate.remember(owner, " ".join(words), by_agent(), kind, topic)
     _report(owner, learning.id, "Remembered", as_json)
     if not as_json:
-        _name_rivals(owner, learning)
-
-
-def _name_rivals(project: "Project", learning: "Learning") -> None:
-    from compile_wiki.reconcile import neighbours, rules
-
-    with reading(project) as store:
-        for old in store.learnings.replaced_by(learning.id):
+        replaced, similar = curate.similar_to(owner, learning)
+        for old in replaced:
             say(f"It replaces {old.id}: {old.statement}")
-        for near in neighbours.find([learning], store, None)[0]:
-            if near.learning.status == "active" and rules.judge(learning, near) != "distinct":
-                say(f"It may repeat or reverse {near.learning.id}, which stays: {near.learning.statement}")
+        for other in similar:
+            say(f"It may repeat or reverse {other.id}, which stays: {other.statement}")
 
 
 def forget(
@@ -94,27 +60,21 @@ def forget(
     as_json: JsonOption = False,
     yes: YesOption = False,
 ) -> None:
-    """Retire a learning, so that it is not learned again."""
-    from compile_wiki.actions.curate import open_curator
-
-    project = _to_decide_on(current_project(folder), id)
+    project = curate.owner_for_change(current_project(folder), id, by_agent())
     if purge:
         _purge(project, id, as_json, yes)
         return
-    with open_curator(project, by_agent()) as curator:
-        curator.forget(curator.learnings.require(id))
+    curate.forget(project, id, by_agent())
     _report(project, id, "Forgot", as_json)
 
 
-def _purge(project: "Project", id: str, as_json: bool, yes: bool) -> None:
-    from compile_wiki.actions.erase.learning import purge
-
-    refuse_agent("purge")
+def _purge(project: Project, id: str, as_json: bool, yes: bool) -> None:
+    curate.require_a_person("purge", by_agent())
     with reading(project) as store:
         learning = store.learnings.require(id)
     if not confirm(f"Erase {learning.id} for good? This rewrites the wiki's git history.", yes):
         return
-    others = purge(project, learning.id)
+    others = erase_learning.purge(project, learning.id)
     if as_json:
         say_json({"erased": learning.id, "still_in": list(map(str, others))})
         return
@@ -123,48 +83,17 @@ def _purge(project: "Project", id: str, as_json: bool, yes: bool) -> None:
         warn(f"The text still stands in {path}. Remove it there yourself.")
 
 
-def undo(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
-    """Take back the last compile, import or upkeep pass."""
-    from compile_wiki.actions import curate
-    from compile_wiki.exchange.archive import put_back
-    from compile_wiki.reconcile.result import Result
-
-    refuse_agent("undo")
-    project = current_project(folder)
-    steps, kept = curate.undo(project)
-    with reading(project) as store:
-        returned = put_back(store, {step.after.id for step in steps})
-    if as_json:
-        say_json({"changes": Result(steps=steps).to_json()["changes"], "kept": [one.id for one in kept]})
-        return
-    say("Undone:" if steps else "Nothing was undone.", bold=True)
-    for step in steps:
-        say(f"  {step.verb:<10} {step.after.id}  {step.after.statement}")
-    for learning in kept:
-        say(f"Kept {learning.id}, which was changed by hand since: {learning.statement}")
-    if returned:
-        say(f"Put {count(returned, 'archived original')} back.")
-    elif gone := [
-        s.after.id for s in steps if s.verb == "retired" and s.before and s.before.status == "active"
-    ]:
-        say(f"To have them again: compile-wiki restore {' '.join(gone)}")
-
-
 def restore(
     id: IdArgument,
     more: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make learnings active again."""
-    from compile_wiki.actions.curate import open_curator
-
     if more and as_json:
         raise UsageError("With --json, restore one id at a time.")
-    project, ids = owner_of(current_project(folder), id), [id, *(more or [])]
-    with open_curator(project, by_agent()) as curator:
-        for each in ids:
-            curator.restore(curator.learnings.require(each))
+    project = owner_of(current_project(folder), id)
+    ids = [id, *(more or [])]
+    curate.restore(project, ids, by_agent())
     for each in ids:
         _report(project, each, "Restored", as_json)
 
@@ -175,10 +104,6 @@ def pin(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Pin a learning. It comes first, never fades, and only you replace it."""
-    from compile_wiki.actions.curate import open_curator
-
-    project = _to_decide_on(current_project(folder), id)
-    with open_curator(project, by_agent()) as curator:
-        curator.pin(curator.learnings.require(id), not off)
+    project = curate.owner_for_change(current_project(folder), id, by_agent())
+    curate.pin(project, id, not off, by_agent())
     _report(project, id, "Unpinned" if off else "Pinned", as_json)

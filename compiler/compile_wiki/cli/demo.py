@@ -1,35 +1,32 @@
 """`demo`."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from compile_wiki.cli.common import say, say_diff
+from compile_wiki.actions.query import start_context
+from compile_wiki.agents.claude_code import find
+from compile_wiki.cli.report import write_report
+from compile_wiki.cli.terminal import say, say_diff
+from compile_wiki.core.assets import asset
+from compile_wiki.core.config import Settings
+from compile_wiki.core.files import read_text
+from compile_wiki.core.project import Project
+from compile_wiki.pipeline.compile import compile_project
+from compile_wiki.pipeline.work import Work
+from compile_wiki.wiki.history import History
 
 
 def demo(
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write its HTML report.")] = None,
 ) -> None:
-    """See it work on a made-up project, with no key and no changes."""
-    from tempfile import TemporaryDirectory
-
     with TemporaryDirectory(prefix="compile-wiki-demo-") as scratch:
         _show(Path(scratch).resolve(), report)
 
 
 def _show(scratch: Path, report: Path | None) -> None:
-    from compile_wiki.agents.claude_code import find
-    from compile_wiki.cli.read import start_context
-    from compile_wiki.cli.report import write_report
-    from compile_wiki.core.assets import asset
-    from compile_wiki.core.config import Settings
-    from compile_wiki.core.files import read_text
-    from compile_wiki.core.project import Project
-    from compile_wiki.pipeline.compile import compile_project
-    from compile_wiki.pipeline.work import Work
-    from compile_wiki.wiki.history import History
-
     (scratch / "shop-api").mkdir()
     settings = Settings(wiki=str(scratch / "wiki"), embedding_model="")
     project = Project(scratch / "shop-api", scratch / "home", settings)

@@ -4,9 +4,13 @@ from typing import Annotated
 
 import typer
 
-from compile_wiki.cli.common import JsonOption, ProjectOption, say, say_json
-from compile_wiki.cli.setup import download_model, saved_project
+from compile_wiki.actions.projects import saved_project
+from compile_wiki.cli.options import JsonOption, ProjectOption
+from compile_wiki.cli.terminal import say, say_json, warn
 from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.project import Project, root_of
+from compile_wiki.index import embeddings
+from compile_wiki.install import checks
 
 COLOURS = {"warning": "yellow", "fault": "red"}
 
@@ -16,10 +20,6 @@ def doctor(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Run the hooks and check all that they depend on. No provider is called."""
-    from compile_wiki.core.project import root_of
-    from compile_wiki.install import checks
-
     if folder:
         root_of(folder)  # Wrong usage is not a finding.
     try:
@@ -38,3 +38,13 @@ def doctor(
             say("{level:<8}{check:<11}{message}".format(**finding), fg=COLOURS.get(finding["level"]))
     if not is_sound:
         raise typer.Exit(1)
+
+
+def download_model(project: Project) -> None:
+    name = project.settings.embedding_model
+    if name and not embeddings.model_folder(name):
+        say(f"Downloading the embedding model {name} from huggingface.co.", err=True)
+        try:
+            embeddings.download(name)
+        except CompileWikiError as error:
+            warn(f"Warning: {error}")

@@ -1,27 +1,22 @@
 """`eval`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from compile_wiki.cli.common import (
-    JsonOption,
-    ModelOption,
-    ProjectOption,
-    ProviderOption,
-    count,
-    current_project,
-    progress_bar,
-    reading,
-    say,
-    say_json,
-    warn,
-)
+from compile_wiki.actions.projects import current_project
+from compile_wiki.actions.query import reading
+from compile_wiki.cli.options import JsonOption, ModelOption, ProjectOption, ProviderOption
+from compile_wiki.cli.terminal import count, progress_bar, say, say_json, warn
+from compile_wiki.core.assets import asset
 from compile_wiki.core.errors import CompileWikiError, UsageError
-
-if TYPE_CHECKING:
-    from compile_wiki.core.project import Project
+from compile_wiki.core.project import Project
+from compile_wiki.evaluate import cases
+from compile_wiki.evaluate.cases import GOLD
+from compile_wiki.evaluate.reviews import write_cases
+from compile_wiki.evaluate.scores import COUNTS, RATES, is_noise
+from compile_wiki.evaluate.trial import Trial
 
 PROMPT_HELP = "Try this prompt: the judge's if its name starts with `judge`, else extraction's."
 
@@ -55,12 +50,6 @@ def evaluate(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score prompts and models on labelled transcripts."""
-    from compile_wiki.core.assets import asset
-    from compile_wiki.evaluate import cases
-    from compile_wiki.evaluate.scores import RATES, is_noise
-    from compile_wiki.evaluate.trial import Trial
-
     project = current_project(folder, provider=provider, model=model)
     if record and (not replies or project.settings.provider == "offline"):
         raise UsageError("--record needs --replies DIR and a provider other than offline.")
@@ -69,7 +58,7 @@ def evaluate(
     labelled = cases.load(cases_folder or asset("fixtures/eval"))
     trials = [Trial(project, prompt or [], replies, record)]
     if vs_provider or vs_model or vs_prompt or vs_replies:
-        other_model = vs_model or (None if vs_provider else model)
+        other_model = vs_model if vs_provider or vs_model else model
         other = current_project(folder, provider=vs_provider or provider, model=other_model)
         shared = None if vs_provider or vs_model else replies
         trials.append(Trial(other, vs_prompt or prompt or [], vs_replies or shared, record))
@@ -78,8 +67,10 @@ def evaluate(
 
     reports = [one.to_json() for one in scores]
     noise = {name: is_noise(name, scores[0].rates[name], scores[-1].rates[name]) for name in RATES}
-    if as_json:
-        say_json(reports[0] | ({"versus": reports[1], "within_noise": noise} if reports[1:] else {}))
+    if as_json and len(reports) > 1:
+        say_json(reports[0] | {"versus": reports[1], "within_noise": noise})
+    elif as_json:
+        say_json(reports[0])
     else:
         _print_findings(reports)
         _print_table(reports, noise)
@@ -88,10 +79,7 @@ def evaluate(
         raise CompileWikiError(f"{RATES[name]} is {value:.3f}, which is under {fail_under}.")
 
 
-def _cases_from_reviews(project: "Project", folder: Path | None) -> Path:
-    from compile_wiki.evaluate.cases import GOLD
-    from compile_wiki.evaluate.reviews import write_cases
-
+def _cases_from_reviews(project: Project, folder: Path | None) -> Path:
     if folder and (folder / GOLD).exists():
         raise UsageError(f"{folder / GOLD} exists. Score it without --from-reviews, or give a new folder.")
     folder = folder or project.folder / "cases"
@@ -105,22 +93,22 @@ def _cases_from_reviews(project: "Project", folder: Path | None) -> Path:
 def _print_findings(reports: list[dict[str, Any]]) -> None:
     for letter, report in zip("AB", reports, strict=False):
         for finding in sorted(report["findings"], key=lambda finding: finding["type"]):
-            label = f"{letter} " * (len(reports) > 1) + finding["type"]
+            label = f"{letter} {finding['type']}" if len(reports) > 1 else finding["type"]
             say(f"{label:<8} {finding['statement']}")
             say(f'{"":<8} "{finding["quote"]}" ({finding["case"]})', dim=True)
     say()
 
 
 def _print_table(reports: list[dict[str, Any]], noise: dict[str, bool]) -> None:
-    from compile_wiki.evaluate.scores import COUNTS, RATES
-
     for letter, report in zip("AB", reports, strict=False):
         version = f", prompt {report['prompt_version']}" if report["prompt_version"] else ""
-        say(f"{letter}: " * (len(reports) > 1) + report["model"] + version, bold=True)
-    rows = [["", "A", "B"]] if reports[1:] else []
+        prefix = f"{letter}: " if len(reports) > 1 else ""
+        say(prefix + report["model"] + version, bold=True)
+    rows = [["", "A", "B"]] if len(reports) > 1 else []
     for name, label in RATES.items():
-        verdict = ["within noise" if noise[name] else "a real difference"] if reports[1:] else []
-        rows.append([label, *(_rate(report[name]) for report in reports), *verdict])
+        rows.append([label, *(_rate(report[name]) for report in reports)])
+        if len(reports) > 1:
+            rows[-1].append("within noise" if noise[name] else "a real difference")
     for name, label in {**COUNTS, "median_words": "Median words in a statement"}.items():
         rows.append([label, *("not measured" if r[name] is None else f"{r[name]:g}" for r in reports)])
     rows.append(["Tokens in / out", *map(_tokens, reports)])

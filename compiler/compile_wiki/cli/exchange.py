@@ -1,35 +1,35 @@
-"""`import` and `export`."""
+"""`import`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from compile_wiki.cli.common import (
+from compile_wiki.actions.cost import Estimate
+from compile_wiki.actions.projects import current_project
+from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.cli.cost import describe_price, describe_usage, may_spend
+from compile_wiki.cli.options import (
+    GlobalOption,
     JsonOption,
     ModelOption,
     ProjectOption,
     ProviderOption,
     YesOption,
-    by_agent,
-    confirm,
-    count,
-    current_project,
-    reading,
-    say,
-    say_json,
 )
-from compile_wiki.cli.compile import LARGE_CALLS, LARGE_DOLLARS, describe_usage
+from compile_wiki.cli.terminal import count, say, say_json
 from compile_wiki.core.errors import UsageError
+from compile_wiki.core.project import Project
+from compile_wiki.exchange import archive as archiving
+from compile_wiki.exchange import find
+from compile_wiki.exchange.importing import Import
+from compile_wiki.exchange.notes import MemoryFile
+from compile_wiki.exchange.records import is_export
+from compile_wiki.exchange.restore import restore
+from compile_wiki.llm.ledger import Usage
+from compile_wiki.pipeline.compile import open_models
+from compile_wiki.store import open_store
 
-if TYPE_CHECKING:
-    from compile_wiki.core.project import Project
-    from compile_wiki.exchange.notes import MemoryFile
-    from compile_wiki.llm.ledger import Usage
-    from compile_wiki.llm.provider import ProviderModel
-    from compile_wiki.llm.request import Request
-
-GlobalOption = Annotated[bool, typer.Option("--global", help="Your profile, and not the project.")]
 SHOWN_IDS = 6
 
 
@@ -47,11 +47,6 @@ def import_memories(
     as_json: JsonOption = False,
     yes: YesOption = False,
 ) -> None:
-    """Compile memories that you have, or restore an export."""
-    from compile_wiki.exchange.records import is_export
-    from compile_wiki.exchange.restore import restore
-    from compile_wiki.llm.ledger import Usage
-
     project = current_project(folder, provider=provider, model=model)
     project = project.profile() if everywhere else project
     project.refuse_if_excluded()
@@ -67,14 +62,7 @@ def import_memories(
     _report(project, sources, usage, as_json)
 
 
-def _compile(project: "Project", path: Path, archive: bool, yes: bool) -> tuple[list["MemoryFile"], "Usage"]:
-    from compile_wiki.exchange import archive as archiving
-    from compile_wiki.exchange import find
-    from compile_wiki.exchange.importing import Import
-    from compile_wiki.llm.ledger import Usage
-    from compile_wiki.pipeline.compile import open_models
-    from compile_wiki.store import open_store
-
+def _compile(project: Project, path: Path, archive: bool, yes: bool) -> tuple[list[MemoryFile], Usage]:
     sources, models = find.sources(project, path), open_models(project)
     used = set(filter(None, models))
     with open_store(project) as store:
@@ -83,7 +71,10 @@ def _compile(project: "Project", path: Path, archive: bool, yes: bool) -> tuple[
             request for source in job.unread for _, request in job.proposer.requests(source) if request
         ]
         if models[0] and not yes:
-            _ask_if_large(models[0], requests)
+            cost = Estimate(models[0], requests)
+            told = f"This takes {count(cost.calls, 'call')} to {cost.model}, at {describe_price(cost)}."
+            if not may_spend(cost, told, yes):
+                raise typer.Exit
         try:
             job.run()
         finally:
@@ -94,20 +85,7 @@ def _compile(project: "Project", path: Path, archive: bool, yes: bool) -> tuple[
     return sources, sum((model.usage for model in used), Usage())
 
 
-def _ask_if_large(model: "ProviderModel", requests: list["Request[Any]"]) -> None:
-    costs = [model.likely_cost(request) for request in requests if not model.is_cached(request)]
-    dollars = sum(filter(None, costs))
-    if len(costs) > LARGE_CALLS or dollars > LARGE_DOLLARS:
-        price = "no known price" if None in costs else f"about ${dollars:.4f}"
-        if not confirm(
-            f"This takes {count(len(costs), 'call')} to {model.name}, at {price}. Go ahead?", False
-        ):
-            raise typer.Exit
-
-
-def _report(project: "Project", sources: list["MemoryFile"], usage: "Usage", as_json: bool) -> None:
-    from compile_wiki.store import open_store
-
+def _report(project: Project, sources: list[MemoryFile], usage: Usage, as_json: bool) -> None:
     imported = list(dict.fromkeys(id for source in sources for id in source.imported))
     with open_store(project, create=False) as store:
         waiting = [id for id in imported if store.learnings.require(id).status == "proposed"]
@@ -133,7 +111,7 @@ def _report(project: "Project", sources: list["MemoryFile"], usage: "Usage", as_
         say(f"The wiki is in {project.wiki}. `compile-wiki undo` takes the import back.")
 
 
-def _as_json(source: "MemoryFile") -> dict[str, Any]:
+def _as_json(source: MemoryFile) -> dict[str, Any]:
     return {
         "file": source.name,
         "outcome": source.outcome,
@@ -144,22 +122,12 @@ def _as_json(source: "MemoryFile") -> dict[str, Any]:
     }
 
 
-def _outcome(source: "MemoryFile") -> str:
-    parts = [
-        f"{label} {', '.join(ids[:SHOWN_IDS])}"
-        + f" and {len(ids) - SHOWN_IDS:,} more" * (len(ids) > SHOWN_IDS)
-        for label, ids in (("imported as", source.imported), ("already known as", source.known))
-        if ids
-    ]
-    return "; ".join(filter(None, [*(parts or [f"skipped, as {source.skipped}"]), source.remark]))
-
-
-def export(everywhere: GlobalOption = False, folder: ProjectOption = None) -> None:
-    """Print all that is known as JSONL, for `import`. It holds quotes from your sessions."""
-    from compile_wiki.exchange.export import lines
-
-    project = current_project(folder)
-    project = project.profile() if everywhere else project
-    with reading(project) as store:
-        for line in lines(project, store):
-            print(line)
+def _outcome(source: MemoryFile) -> str:
+    parts = []
+    for label, ids in (("imported as", source.imported), ("already known as", source.known)):
+        if ids:
+            more = f" and {len(ids) - SHOWN_IDS:,} more" if len(ids) > SHOWN_IDS else ""
+            parts.append(f"{label} {', '.join(ids[:SHOWN_IDS])}{more}")
+    if not parts:
+        parts.append(f"skipped, as {source.skipped}")
+    return "; ".join(filter(None, [*parts, source.remark]))

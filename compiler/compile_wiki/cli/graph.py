@@ -4,7 +4,11 @@ from typing import Annotated
 
 import typer
 
-from compile_wiki.cli.common import JsonOption, ProjectOption, count, current_project, reading, say, say_json
+from compile_wiki.actions.projects import current_project
+from compile_wiki.actions.query import reading
+from compile_wiki.cli.options import JsonOption, ProjectOption
+from compile_wiki.cli.terminal import count, say, say_json
+from compile_wiki.search.graph import build
 
 SHOWN_FILES = 15
 
@@ -17,9 +21,6 @@ def graph(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show how things connect. It ranks error-prone files, or shows what is known around a subject."""
-    from compile_wiki.search.graph import build
-
     project = current_project(folder)
     with reading(project) as store:
         whole = build(store)

@@ -2,30 +2,20 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from compile_wiki.cli.common import (
-    JsonOption,
-    ProjectOption,
-    YesOption,
-    confirm,
-    count,
-    current_project,
-    reading,
-    say,
-    say_json,
-    warn,
-)
-from compile_wiki.cli.compile import LARGE_CALLS, LARGE_DOLLARS, describe_usage
-
-if TYPE_CHECKING:
-    from compile_wiki.core.project import Project
-    from compile_wiki.llm.provider import ProviderModel
-    from compile_wiki.llm.request import Request
-    from compile_wiki.reconcile.result import Result
-    from compile_wiki.upkeep.findings import Finding
+from compile_wiki.actions.cost import Estimate
+from compile_wiki.actions.projects import current_project
+from compile_wiki.actions.query import reading
+from compile_wiki.cli.cost import describe_price, describe_usage, may_spend
+from compile_wiki.cli.options import JsonOption, ProjectOption, YesOption
+from compile_wiki.cli.terminal import count, say, say_json, warn
+from compile_wiki.core.project import Project
+from compile_wiki.reconcile.result import Result
+from compile_wiki.upkeep import findings, team_folder
+from compile_wiki.upkeep.findings import Finding
 
 FIXABLE = {"stale", "duplicate", "faded", "oversized"}
 
@@ -38,11 +28,8 @@ def lint(
     as_json: JsonOption = False,
     yes: YesOption = False,
 ) -> None:
-    """Find what is stale, repeated, contradictory or broken."""
-    from compile_wiki.reconcile.result import Result
-    from compile_wiki.upkeep import findings, team_folder
-
-    project, result, found = current_project(folder), Result(), []
+    project = current_project(folder)
+    result, found = Result(), []
     project.refuse_if_excluded()
     # In a team's CI there is no wiki, and nothing may be written.
     if project.store_path.exists() or any(project.wiki.glob("wiki_*.md")):
@@ -63,32 +50,17 @@ def lint(
         raise typer.Exit(1)
 
 
-def _fix(project: "Project", yes: bool) -> "Result":
-    from compile_wiki.actions.tidy import fix
-    from compile_wiki.core.logs import logging_to
-    from compile_wiki.pipeline.compile import open_models
-    from compile_wiki.store import open_store
+def _fix(project: Project, yes: bool) -> Result:
+    from compile_wiki.actions.tidy import tidy  # Late: only --fix needs the models and the pipeline.
 
-    _, model = open_models(project)
-    try:
-        with open_store(project) as store, logging_to(project.home):
-            result = fix(project, store, model, lambda asked: bool(model and _may_send(model, asked, yes)))
-    finally:
-        if model:
-            model.stop()
-    result.usage = model.usage if model else result.usage
-    return result
+    def may_send(cost: Estimate) -> bool:
+        told = f"Upkeep would take {count(cost.calls, 'call')} to {cost.model}, at {describe_price(cost, 2)}."
+        return may_spend(cost, told, yes)
+
+    return tidy(project, may_send)
 
 
-def _may_send(model: "ProviderModel", requests: list["Request[Any]"], yes: bool) -> bool:
-    costs = [model.likely_cost(request) for request in requests if not model.is_cached(request)]
-    dollars = sum(filter(None, costs))
-    price = "no known price" if None in costs else f"about ${dollars:.2f}"
-    question = f"Upkeep would take {count(len(costs), 'call')} to {model.name}, at {price}. Go ahead?"
-    return (len(costs) <= LARGE_CALLS and dollars <= LARGE_DOLLARS) or confirm(question, yes)
-
-
-def _report(result: "Result", found: list["Finding"], suggests_fix: bool) -> None:
+def _report(result: Result, found: list[Finding], suggests_fix: bool) -> None:
     if totals := ", ".join(f"{number} {verb}" for verb, number in result.counts().items()):
         say(f"Tidied: {totals}. See `compile-wiki diff`; `compile-wiki undo` takes it back.", bold=True)
     for step in result.steps:

@@ -1,25 +1,22 @@
 """`prompts`."""
 
 import os
+import shlex
+import shutil
+import subprocess
+from difflib import unified_diff
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from compile_wiki.cli.common import (
-    JsonOption,
-    ProjectOption,
-    YesOption,
-    confirm,
-    current_project,
-    say,
-    say_diff,
-    say_json,
-)
+from compile_wiki.actions.projects import current_project
+from compile_wiki.cli.options import JsonOption, ProjectOption, YesOption
+from compile_wiki.cli.terminal import confirm, say, say_diff, say_json
 from compile_wiki.core.errors import CompileWikiError, UsageError
-
-if TYPE_CHECKING:
-    from compile_wiki.core.project import Project
+from compile_wiki.core.files import make_private, read_text, write_text
+from compile_wiki.core.project import Project
+from compile_wiki.core.templates import SAMPLES, Template, places
 
 SOURCES = ("this project", "all projects", "built in")
 
@@ -32,10 +29,6 @@ def prompts(
     as_json: JsonOption = False,
     yes: YesOption = False,
 ) -> None:
-    """List, show, edit, diff or reset prompts and page templates."""
-    from compile_wiki.core.files import read_text
-    from compile_wiki.core.templates import SAMPLES, places
-
     project = current_project(folder)
     if action in ("show", "edit") and not name:
         raise UsageError(f"Name what to {action}: one of {', '.join(SAMPLES)}.")
@@ -43,26 +36,28 @@ def prompts(
     if action == "list":
         _list(project, names, as_json)
     elif action == "edit":
-        _edit(project, name, places(project, name)[everywhere])
+        _edit(project, name, _override(project, name, everywhere))
     elif action == "reset":
-        _reset([places(project, name)[everywhere] for name in names], yes or bool(name))
+        _reset([_override(project, name, everywhere) for name in names], yes or bool(name))
     else:
         text = read_text(_in_use(project, name)) if action == "show" else _diff(project, names)
         if as_json:
             say_json({"text": text})
         else:
-            (say if action == "show" else say_diff)(text.rstrip("\n") or "Nothing is overridden.")
+            show = say if action == "show" else say_diff
+            show(text.rstrip("\n") or "Nothing is overridden.")
 
 
-def _in_use(project: "Project", name: str) -> Path:
-    from compile_wiki.core.templates import places
+def _override(project: Project, name: str, everywhere: bool) -> Path:
+    own, shared, _built_in = places(project, name)
+    return shared if everywhere else own
 
+
+def _in_use(project: Project, name: str) -> Path:
     return next(path for path in places(project, name) if path.exists())
 
 
-def _list(project: "Project", names: list[str], as_json: bool) -> None:
-    from compile_wiki.core.templates import Template, places
-
+def _list(project: Project, names: list[str], as_json: bool) -> None:
     rows = []
     for name in names:
         template = Template.of(project, name)
@@ -75,12 +70,7 @@ def _list(project: "Project", names: list[str], as_json: bool) -> None:
         say(f"{row['name']:<9} {row['version']}  {row['source']:<13} {row['path']}")
 
 
-def _diff(project: "Project", names: list[str]) -> str:
-    from difflib import unified_diff
-
-    from compile_wiki.core.files import read_text
-    from compile_wiki.core.templates import places
-
+def _diff(project: Project, names: list[str]) -> str:
     lines: list[str] = []
     for name in names:
         paths = places(project, name)[-1], _in_use(project, name)
@@ -89,16 +79,8 @@ def _diff(project: "Project", names: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _edit(project: "Project", name: str, override: Path) -> None:
+def _edit(project: Project, name: str, override: Path) -> None:
     """The editor works on a draft, so that no compile meets a half-made or broken override."""
-    import shlex
-    import shutil
-    import subprocess
-
-    from compile_wiki.core.files import make_private, read_text, write_text
-    from compile_wiki.core.templates import Template
-    from compile_wiki.wiki.render import Renderer
-
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     make_private(override.parent)
     draft = override.with_name(f"draft-{override.name}") if editor else override
@@ -116,6 +98,8 @@ def _edit(project: "Project", name: str, override: Path) -> None:
     template = Template(draft)
     template.check(name)
     if name in ("page", "entry"):
+        from compile_wiki.wiki.render import Renderer  # Late: listing and showing are quicker without it.
+
         renderer = Renderer(project)
         setattr(renderer, f"{name}_template", template)
         renderer.check()

@@ -1,14 +1,17 @@
 """`report`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from compile_wiki.cli.common import JsonOption, ProjectOption, current_project, reading, say, say_json
-
-if TYPE_CHECKING:
-    from compile_wiki.core.project import Project
+from compile_wiki.actions.projects import current_project
+from compile_wiki.actions.query import reading
+from compile_wiki.cli.options import JsonOption, ProjectOption
+from compile_wiki.cli.terminal import say, say_json
+from compile_wiki.core.files import make_private
+from compile_wiki.core.project import Project
+from compile_wiki.report import contents, document
 
 
 def report(
@@ -19,7 +22,6 @@ def report(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the wiki, its evidence, graph and plots as one HTML file."""
     path, totals = write_report(current_project(folder), output)
     if as_json:
         say_json({"path": str(path), **totals})
@@ -28,10 +30,7 @@ def report(
         say("Open it in a browser. It quotes your sessions, so read it before you share it.", err=True)
 
 
-def write_report(project: "Project", path: Path | None) -> tuple[Path, dict[str, int]]:
-    from compile_wiki.core.files import make_private
-    from compile_wiki.report import contents, document
-
+def write_report(project: Project, path: Path | None) -> tuple[Path, dict[str, int]]:
     with reading(project.profile()) as profile, reading(project) as store:
         gathered = contents.gather(project, store, profile)
     path = path.expanduser().absolute() if path else make_private(project.folder) / document.FILE

@@ -1,27 +1,21 @@
 """`review`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from compile_wiki.cli.common import (
-    JsonOption,
-    ProjectOption,
-    by_agent,
-    count,
-    current_project,
-    owner_of,
-    reading,
-    say,
-    say_json,
-)
-from compile_wiki.cli.read import describe, to_json
+from compile_wiki.actions.projects import current_project
+from compile_wiki.actions.query import learning_json, reading, to_review
+from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.cli.options import JsonOption, ProjectOption
+from compile_wiki.cli.read import describe
+from compile_wiki.cli.terminal import count, say, say_json
 from compile_wiki.core.errors import UsageError
-
-if TYPE_CHECKING:
-    from compile_wiki.core.learning import Learning
-    from compile_wiki.core.project import Project
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.hook.events.session_start import mark_looked
+from compile_wiki.pipeline.freshness import owner_of
 
 KEYS = {"k": "keep", "e": "edit", "r": "reject", "p": "pin", "g": "global", "s": "skip", "q": "quit"}
 DONE = {"keep": "Kept.", "edit": "Reworded.", "reject": "Retired.", "pin": "Pinned."}
@@ -47,28 +41,23 @@ def review(
     as_json: JsonOption = False,
     yes: Annotated[bool, typer.Option("--yes", help="With no other decision, as --keep-all.")] = False,
 ) -> None:
-    """Go through what is new or waiting, each beside its quote."""
-    from compile_wiki.hook.events.session_start import mark_looked
-
     project = current_project(folder)
-    flags = {"keep": keep, "reject": reject, "pin": pin, "global": make_global, "edit": edit and [edit[0]]}
+    flags = {"keep": keep, "reject": reject, "pin": pin, "global": make_global}
+    if edit:
+        flags["edit"] = [edit[0]]
     # Every id is checked first, so that a mistyped one leaves nothing half done.
     decisions = [(action, *_find(project, id)) for action, ids in flags.items() for id in ids or []]
     for action, owner, id in decisions:
         _decide(owner, [id], action, edit[1] if edit else "")
     keep_all = keep_all or (yes and not decisions and not reject_waiting)
     for owner in (project, project.profile()):
-        if reject_waiting and (ids := [one.id for one in _pending(owner) if one.status == "proposed"]):
+        if reject_waiting and (ids := [one.id for one in to_review(owner) if one.status == "proposed"]):
             _decide(owner, ids, "reject")
-        if keep_all and (ids := [learning.id for learning in _pending(owner)]):
+        if keep_all and (ids := [learning.id for learning in to_review(owner)]):
             _decide(owner, ids, "keep")
-    pending = [(owner, learning) for owner in (project, project.profile()) for learning in _pending(owner)]
+    pending = [(owner, learning) for owner in (project, project.profile()) for learning in to_review(owner)]
     if as_json:
-        rows = []
-        for owner, learning in pending:
-            with reading(owner) as store:
-                rows.append(to_json(learning, owner, store))
-        say_json(rows)
+        say_json([learning_json(owner, learning.id) for owner, learning in pending])
     elif decisions or keep_all or reject_waiting:
         say(f"Done. {count(len(pending), 'learning')} left to review.")
     elif pending:
@@ -79,20 +68,13 @@ def review(
         say("Nothing to review.")
 
 
-def _find(project: "Project", id: str) -> tuple["Project", str]:
+def _find(project: Project, id: str) -> tuple[Project, str]:
     owner = owner_of(project, id)
     with reading(owner) as store:
         return owner, store.learnings.require(id).id
 
 
-def _pending(project: "Project") -> list["Learning"]:
-    """Those that wait come first."""
-    with reading(project) as store:
-        both = store.learnings.waiting() + store.learnings.unreviewed()
-    return list({learning.id: learning for learning in both}.values())
-
-
-def _walk(pending: list[tuple["Project", "Learning"]]) -> None:
+def _walk(pending: list[tuple[Project, Learning]]) -> None:
     is_asking = not by_agent()
     for number, (project, learning) in enumerate(pending, 1):
         with reading(project) as store:
@@ -121,23 +103,9 @@ def _ask() -> str:
     return KEYS[key]
 
 
-def _decide(project: "Project", ids: list[str], action: str, text: str = "") -> None:
-    from compile_wiki.actions import curate
-
+def _decide(project: Project, ids: list[str], action: str, text: str = "") -> None:
     if by_agent():
         raise UsageError("Only a person can review. Run this in a terminal outside Claude Code.")
-    if action == "global" and not project.is_profile:
-        curate.make_global(project, ids[0])
-        return
-    with curate.open_curator(project, False) as curator:
-        learnings = sorted(map(curator.learnings.require, ids), key=lambda learning: learning.said_at)
-        for id in [learning.id for learning in learnings]:
-            learning = curator.learnings.require(id)
-            if action == "reject":
-                curator.forget(learning)
-            elif action == "pin":
-                curator.pin(learning)
-            elif len(ids) == 1 or learning.status in ("active", "proposed"):
-                curator.restore(learning)
-            if action == "edit":
-                curator.edit(learning, curate.cleaned(project, text), learning.why, learning.fix)
+    from compile_wiki.actions import curate  # Late: just listing what waits is quicker without it.
+
+    curate.review(project, ids, action, text)

@@ -1,28 +1,19 @@
-"""`search` and `mine`."""
+"""`search`."""
 
-import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from compile_wiki.cli.common import (
-    JsonOption,
-    ProjectOption,
-    count,
-    current_project,
-    progress_bar,
-    say,
-    say_json,
-    warn,
-)
+from compile_wiki.actions import search as search_action
+from compile_wiki.actions.projects import current_project
+from compile_wiki.actions.query import take_in_edits
+from compile_wiki.actions.search import Filters, Result
+from compile_wiki.cli.options import JsonOption, ProjectOption
+from compile_wiki.cli.terminal import say, say_json, short_path, warn
 from compile_wiki.core.errors import UsageError
-
-if TYPE_CHECKING:
-    from compile_wiki.actions.search import Result
+from compile_wiki.search.query import Query
 
 SHOWN_CHARS = 240
-SHOWN_PATHS = 3
 
 
 def search(
@@ -40,19 +31,13 @@ def search(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Search learnings, past errors and mined files."""
-    from compile_wiki.actions import search as recall
-    from compile_wiki.pipeline.freshness import catch_up
-
     text = " ".join(query)
     if not text.strip():
         raise UsageError("The query is empty. Say what to look for, or use `compile-wiki list`.")
-    filters = recall.Filters(kind.lower(), topic, file, importance or 0)
+    filters = Filters(kind.lower(), topic, file, importance or 0)
     project = current_project(folder)
-    project.refuse_if_excluded()
-    for owner in (project, project.profile()):
-        catch_up(owner)
-    found = recall.search(
+    take_in_edits(project)
+    found = search_action.search(
         project, text, limit=limit, filters=filters, keyword=keyword, rerank=rerank, all_projects=all_projects
     )
     if found.limitation:
@@ -66,41 +51,11 @@ def search(
         say("Nothing matches.")
 
 
-def _show(result: "Result", query: str) -> None:
-    from compile_wiki.search.query import Query
-
+def _show(result: Result, query: str) -> None:
     if result.type == "passage":
-        say(_short(result.source), bold=True)
+        say(short_path(result.source), bold=True)
         say(f"  {Query(query).excerpt(result.text, SHOWN_CHARS)}")
     else:
-        is_claim = result.learning and result.learning.is_unconfirmed
-        say(f"{result.id}  {result.text}" + " (unconfirmed)" * bool(is_claim), bold=True)
-        say(f"  {_short(result.source)}", dim=True)
-
-
-def _short(path: str) -> str:
-    return path.removeprefix(os.path.join(Path.cwd(), ""))
-
-
-def mine(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file, or a folder of documents or code.")],
-    folder: ProjectOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Make documents and code searchable. They never enter the wiki."""
-    from compile_wiki.search import mine as recall
-
-    with progress_bar() as on_progress:
-        report = recall.mine(current_project(folder), path, on_progress)
-    if report.limitation:
-        warn(report.limitation)
-    if as_json:
-        say_json({name: value for name, value in vars(report).items() if name != "limitation"})
-        return
-    say(
-        f"Mined {count(report.mined, 'file')} into {count(report.passages, 'passage')}; "
-        f"{report.unchanged:,} unchanged, {report.removed:,} removed."
-    )
-    for reason, paths in sorted(report.skipped.items()):
-        shown = ", ".join([*map(_short, paths[:SHOWN_PATHS]), *["..."] * (len(paths) > SHOWN_PATHS)])
-        say(f"Skipped {len(paths):,} ({reason}): {shown}")
+        mark = " (unconfirmed)" if result.learning and result.learning.trust == "assistant" else ""
+        say(f"{result.id}  {result.text}{mark}", bold=True)
+        say(f"  {short_path(result.source)}", dim=True)

@@ -1,16 +1,20 @@
 """`config`."""
 
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from compile_wiki.cli.common import JsonOption, ProjectOption, current_project, say, say_json, warn
-from compile_wiki.cli.setup import saved_project, wiki_path
+from compile_wiki.actions.projects import current_project, saved_project, wiki_path
+from compile_wiki.cli.options import JsonOption, ProjectOption
+from compile_wiki.cli.terminal import say, say_json, warn
+from compile_wiki.core import config, pauses
+from compile_wiki.core.config import FIELDS
 from compile_wiki.core.errors import CompileWikiError, UsageError
-
-if TYPE_CHECKING:
-    from compile_wiki.install.choices import Choices
+from compile_wiki.core.project import known_projects, root_of
+from compile_wiki.install.choices import Choices, save_key
+from compile_wiki.pipeline.freshness import catch_up
 
 MASK = "********"
 
@@ -23,9 +27,6 @@ def configure(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show or change settings."""
-    from compile_wiki.core import config
-
     match words or []:
         case [] | ["list"]:
             _list(_values(folder), as_json)
@@ -47,18 +48,12 @@ def configure(
 
 
 def _values(folder: Path | None) -> dict[str, Any]:
-    from compile_wiki.core import config
-
     project = current_project(folder)
     has_key = config.api_key(project.home, project.settings)
     return vars(project.settings) | {"api_key": MASK if has_key else ""}
 
 
 def _list(values: dict[str, Any], as_json: bool) -> None:
-    import json
-
-    from compile_wiki.core.config import FIELDS
-
     if as_json:
         say_json(values)
         return
@@ -69,11 +64,6 @@ def _list(values: dict[str, Any], as_json: bool) -> None:
 
 def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     """A value of None unsets."""
-    from compile_wiki.core import config, pauses
-    from compile_wiki.core.project import known_projects, root_of
-    from compile_wiki.install.choices import Choices
-    from compile_wiki.pipeline.freshness import catch_up
-
     choices = Choices(config.default_home(), root_of(folder or Path.cwd()))
     if name not in choices.shared | choices.own:  # A misspelt name in the file can be unset.
         config.check_name(name)
@@ -84,9 +74,11 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     else:
         here = here or name in choices.own or (value is not None and choices.is_own(name))
         if name == "paused" and value:
-            for paused in [saved_project(folder), *([] if here else known_projects(choices.home))]:
+            others = [] if here else known_projects(choices.home)
+            for paused in [saved_project(folder), *others]:
                 pauses.begin(paused)
-        (choices.save_own if here else choices.save_shared)({name: value})
+        save = choices.save_own if here else choices.save_shared
+        save({name: value})
         say(f"{'Unset' if value is None else 'Set'} {name} for {choices.root if here else 'all projects'}.")
     try:
         project = saved_project(folder)
@@ -96,8 +88,8 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
         warn(f"Warning: {error}")
 
 
-def _change_wiki(choices: "Choices", path: str) -> None:
-    from compile_wiki.install import setup
+def _change_wiki(choices: Choices, path: str) -> None:
+    from compile_wiki.install import setup  # Late: it loads the pipeline, which no other setting needs.
 
     for table, save in ((choices.shared, choices.save_shared), (choices.own, choices.save_own)):
         if not isinstance(table.get("wiki", ""), str):
@@ -107,14 +99,12 @@ def _change_wiki(choices: "Choices", path: str) -> None:
     say(f"The wiki is in {saved_project(choices.root).wiki}.")
 
 
-def _change_key(choices: "Choices", key: str | None) -> None:
-    from compile_wiki.core import config
-    from compile_wiki.install.choices import save_key
-
+def _change_key(choices: Choices, key: str | None) -> None:
     if key is not None:
         say(f"Saved the key in {save_key(choices.home, choices.root, key)}, which only you can read.")
         return
-    (choices.save_own if "api_key" in choices.own else choices.save_shared)({"api_key": None})
+    save = choices.save_own if "api_key" in choices.own else choices.save_shared
+    save({"api_key": None})
     provider = config.load(choices.home, choices.root).provider
     config.key_file(choices.home, provider).unlink(missing_ok=True)
     say(f"Removed the key for {provider}.")

@@ -1,27 +1,28 @@
-"""`init`, `uninstall`, `pause` and `resume`."""
+"""`init` and `uninstall`."""
 
+import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from compile_wiki.cli.common import (
-    ModelOption,
-    ProjectOption,
-    ProviderOption,
-    YesOption,
-    confirm,
-    given_settings,
-    refuse_agent,
-    say,
-    warn,
-)
-from compile_wiki.cli.compile import compile_and_report, describe_estimate, estimate
+from compile_wiki.actions import compile, curate
+from compile_wiki.actions.erase import project as erase_project
+from compile_wiki.actions.projects import given_settings, saved_project, wiki_path
+from compile_wiki.agents.claude_code import mcp
+from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.cli.compile import compile_and_report, describe_estimate
+from compile_wiki.cli.doctor import download_model
+from compile_wiki.cli.options import ModelOption, ProjectOption, ProviderOption, YesOption
+from compile_wiki.cli.terminal import confirm, say, warn
+from compile_wiki.core import config
 from compile_wiki.core.errors import CompileWikiError, UsageError
-
-if TYPE_CHECKING:
-    from compile_wiki.core.project import Project
+from compile_wiki.core.project import Project, known_projects
+from compile_wiki.install import checks, relink, setup
+from compile_wiki.llm.defaults import DEFAULTS
+from compile_wiki.pipeline.work import work_for
+from compile_wiki.store import open_store
 
 AllProjectsOption = Annotated[bool, typer.Option("--all-projects", help="Every project, not just this one.")]
 
@@ -36,19 +37,6 @@ BILLING = (
     "ANTHROPIC_API_KEY in your shell also moves Claude Code itself to metered billing. "
     "A key that you give to `init` is used by compile-wiki alone."
 )
-
-
-def saved_project(folder: Path | None) -> "Project":
-    """The project as hooks and the worker see it, without this command's COMPILE_WIKI_* settings."""
-    from compile_wiki.core.config import default_home
-    from compile_wiki.core.project import Project
-
-    return Project.at(folder or Path.cwd(), default_home())
-
-
-def wiki_path(text: str, folder: Path | None) -> str:
-    """A relative path counts from --project, else from the current folder."""
-    return str(((folder or Path.cwd()) / Path(text).expanduser()).resolve()) if text else ""
 
 
 def init(
@@ -71,10 +59,8 @@ def init(
     folder: ProjectOption = None,
     yes: YesOption = False,
 ) -> None:
-    """Choose a provider, turn this project on and add the hooks."""
-    from compile_wiki.install import checks, relink, setup
-
-    project, given = saved_project(folder), given_settings(provider=provider, model=model)
+    project = saved_project(folder)
+    given = given_settings(provider=provider, model=model)
     if wiki:
         given["wiki"] = wiki_path(wiki, folder)
     setup.check(project, given, all_projects=all_projects)
@@ -109,13 +95,8 @@ def init(
             say(f"To bring in Claude Code's own memories: compile-wiki import {project.memory_folder}")
 
 
-def _ask_for_provider(project: "Project", given: dict[str, Any]) -> None:
+def _ask_for_provider(project: Project, given: dict[str, Any]) -> None:
     """Add to `given` what the user's choice still needs."""
-    import os
-
-    from compile_wiki.core import config
-    from compile_wiki.llm.defaults import DEFAULTS
-
     if "provider" not in given:
         say("Who should read your sessions? A model gets redacted excerpts, never whole transcripts.")
         for name, about in ABOUT_PROVIDERS.items():
@@ -145,9 +126,7 @@ def _ask_for_provider(project: "Project", given: dict[str, Any]) -> None:
         given["api_key"] = key
 
 
-def _offer_mcp(project: "Project", yes: bool) -> list[str]:
-    from compile_wiki.agents.claude_code import mcp
-
+def _offer_mcp(project: Project, yes: bool) -> list[str]:
     try:
         is_wanted = confirm("Register the MCP server, so that Claude can search this memory?", yes)
         return mcp.register(project.home) if is_wanted else []
@@ -156,22 +135,7 @@ def _offer_mcp(project: "Project", yes: bool) -> list[str]:
         return []
 
 
-def download_model(project: "Project") -> None:
-    from compile_wiki.index import embeddings
-
-    name = project.settings.embedding_model
-    if name and not embeddings.model_folder(name):
-        say(f"Downloading the embedding model {name} from huggingface.co.", err=True)
-        try:
-            embeddings.download(name)
-        except CompileWikiError as error:
-            warn(f"Warning: {error}")
-
-
-def _offer_backfill(project: "Project", yes: bool, may_ask: bool) -> None:
-    from compile_wiki.pipeline.work import work_for
-    from compile_wiki.store import open_store
-
+def _offer_backfill(project: Project, yes: bool, may_ask: bool) -> None:
     with open_store(project, create=False) as store:
         work = work_for(project, store, [])
         read_by_rules = store.queue.stamps() and store.state.extractor[:1] == ["offline"]
@@ -179,7 +143,7 @@ def _offer_backfill(project: "Project", yes: bool, may_ask: bool) -> None:
         say("Earlier sessions were read by rules alone. `compile-wiki run --redo` has the model read them.")
     if not work.transcripts:
         return
-    say(f"Earlier sessions: {describe_estimate(estimate(project, work))}")
+    say(f"Earlier sessions: {describe_estimate(work, compile.estimate(project, work))}")
     is_free = project.settings.provider == "offline"
     if yes or (may_ask and typer.confirm("Compile them now?", default=is_free, err=True)):
         compile_and_report(project, work)
@@ -195,14 +159,11 @@ def uninstall(
     folder: ProjectOption = None,
     yes: YesOption = False,
 ) -> None:
-    """Undo `init` for this project. What was learned is kept, unless you purge it."""
-    from compile_wiki.install import setup
-
     project = saved_project(folder)
     if all_projects and not confirm("Turn off every project and remove the hooks?", yes):
         return
     if purge:
-        refuse_agent("purge")
+        curate.require_a_person("purge", by_agent())
         scope = "every project, and your profile" if all_projects else project.root
         if not confirm(f"Erase the wiki, its history and the store of {scope}, for good?", yes):
             return
@@ -211,37 +172,8 @@ def uninstall(
     if not purge:
         say(f"The wiki in {project.wiki} is kept, as are the store, settings and keys in {project.home}.")
         return
-    from compile_wiki.actions.erase.project import purge as erase
-    from compile_wiki.core.project import known_projects
-
-    for each in (
-        [*known_projects(project.home, excluded=True), project.profile()] if all_projects else [project]
-    ):
-        erase(each)
+    erased = [*known_projects(project.home, excluded=True), project.profile()] if all_projects else [project]
+    for each in erased:
+        erase_project.purge(each)
         say(f"Erased what was learned for {'your profile' if each.is_profile else each.root}.")
     say(f"The sessions that had been read will not be read again. Settings and keys stay in {project.home}.")
-
-
-def pause(folder: ProjectOption = None) -> None:
-    """Stop learning and injecting in this project, until `resume`."""
-    from compile_wiki.core import pauses
-    from compile_wiki.install.choices import Choices
-
-    project = saved_project(folder)
-    pauses.begin(project)
-    Choices(project.home, project.root).switch("paused", True)
-    say(f"Paused {project.root}. Nothing that is said until `compile-wiki resume` will be learned.")
-
-
-def resume(folder: ProjectOption = None) -> None:
-    """Go on after `pause`."""
-    from compile_wiki.core import pauses
-    from compile_wiki.install.choices import Choices
-
-    project = saved_project(folder)
-    project.refuse_if_excluded()
-    Choices(project.home, project.root).switch("paused", False)
-    pauses.spans(saved_project(folder))  # This notes the end, before another setting can change.
-    say(f"Resumed {project.root}.")
-    if not project.settings.enabled:
-        warn("It is still off. `compile-wiki init` turns it on.")

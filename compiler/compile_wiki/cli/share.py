@@ -5,8 +5,13 @@ from typing import Annotated
 
 import typer
 
-from compile_wiki.cli.common import JsonOption, ProjectOption, current_project, owner_of, say, say_json, warn
+from compile_wiki.actions.projects import current_project
+from compile_wiki.cli.options import JsonOption, ProjectOption
+from compile_wiki.cli.terminal import say, say_json, warn
 from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.pipeline import publish
+from compile_wiki.pipeline.freshness import owner_of
+from compile_wiki.store import open_store
 
 
 def share(
@@ -19,10 +24,6 @@ def share(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the learnings to .claude/knowledge/, for you to commit."""
-    from compile_wiki.pipeline import publish
-    from compile_wiki.store import open_store
-
     project = current_project(folder)
     project.refuse_if_excluded()
     for id in ids or []:

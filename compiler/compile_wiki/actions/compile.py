@@ -1,0 +1,45 @@
+"""Find a project's unread transcripts, estimate their cost and compile them.
+
+The pipeline is imported late, because `run` usually has nothing to do and must then be quick.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from compile_wiki.actions.cost import Estimate
+from compile_wiki.core.project import Project
+from compile_wiki.pipeline.freshness import catch_up, is_idle
+from compile_wiki.pipeline.work import Work, work_for
+from compile_wiki.reconcile.result import Result
+from compile_wiki.store import open_store
+from compile_wiki.upkeep import staleness
+
+
+def find_work(project: Project, paths: list[Path], redo: bool = False, since: str = "") -> Work:
+    project.refuse_if_excluded()
+    with open_store(project, create=False) as store:
+        return work_for(project, store, paths, redo, since)
+
+
+def estimate(project: Project, work: Work) -> Estimate:
+    """What extraction would cost. Judging adds to it, by an amount that depends on what is found."""
+    from compile_wiki.pipeline import publish
+    from compile_wiki.pipeline.compile import open_models, requests_for
+
+    publish.check_templates(project)
+    model, _ = open_models(project)
+    with open_store(project, create=False) as store:
+        return Estimate(model, requests_for(project, store, work, model) if model else [])
+
+
+def is_needed(project: Project, work: Work) -> bool:
+    """Whether a compile would do anything. Edits to the user's profile are read back first."""
+    catch_up(project.profile())
+    with open_store(project, create=False) as store:
+        return not is_idle(project, store, work) or staleness.is_due(project, store)
+
+
+def run(project: Project, work: Work, progress: Callable[[str, int, int], None] | None = None) -> Result:
+    from compile_wiki.pipeline.compile import compile_project, no_progress
+
+    return compile_project(project, work, progress or no_progress)

@@ -1,0 +1,92 @@
+"""Read what is known: learnings, their history, and what a new session is told."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.project import Project
+from compile_wiki.delivery.outcomes import take_deliveries
+from compile_wiki.hook.events.session_start import HEADING, snapshots, start_entries
+from compile_wiki.hook.shared.snapshot import wrap
+from compile_wiki.pipeline.freshness import catch_up
+from compile_wiki.store import Store, open_store
+
+PUBLIC_FIELDS = (
+    *("id", "kind", "statement", "why", "fix", "topic", "files", "relations", "importance", "trust"),
+    *("status", "stale", "pinned", "note", "replaces", "superseded_by", "prompt_version", "model"),
+)
+
+
+@contextmanager
+def reading(project: Project) -> Iterator[Store]:
+    """The project's store, with the latest edits to its pages taken in."""
+    project.refuse_if_excluded()
+    catch_up(project)
+    with open_store(project, create=False) as store:
+        take_deliveries(project, store)
+        yield store
+
+
+def take_in_edits(project: Project) -> None:
+    """Read back any edits to the pages of the project and of the user's profile."""
+    project.refuse_if_excluded()
+    catch_up(project)
+    catch_up(project.profile())
+
+
+def to_json(learning: Learning, project: Project, store: Store) -> dict[str, Any]:
+    evidence = [
+        {
+            "quote": seen.quote,
+            "role": seen.role,
+            "session": seen.session,
+            "branch": seen.branch,
+            "at": seen.at,
+        }
+        for seen in store.learnings.evidence(learning.id)
+    ]
+    return {name: getattr(learning, name) for name in PUBLIC_FIELDS} | {
+        "global": project.is_profile,
+        "score": round(learning.score(store.today()), 4),
+        "deliveries": store.deliveries.count(learning.id),
+        "relapses": learning.relapses,
+        "evidence": evidence,
+    }
+
+
+def learning_json(project: Project, id: str) -> dict[str, Any]:
+    with reading(project) as store:
+        return to_json(store.learnings.require(id), project, store)
+
+
+def listed(project: Project, everything: bool) -> list[dict[str, Any]]:
+    rows = []
+    for owner in (project, project.profile()):
+        with reading(owner) as store:
+            learnings = store.learnings.all() if everything else store.learnings.all("active")
+            # A wording that was replaced is part of its entry's history, and no learning of its own.
+            rows += [to_json(one, owner, store) for one in learnings if one.origin != "wording"]
+    return rows
+
+
+def start_context(project: Project) -> str:
+    home, root, checkout = str(project.home), str(project.root), str(project.checkout)
+    entries = start_entries(home, root, checkout, vars(project.settings), *snapshots(home, root), {})
+    return wrap(HEADING, entries) if entries else ""
+
+
+def to_review(project: Project) -> list[Learning]:
+    """The learnings that wait for a decision, then those that are new and unreviewed."""
+    with reading(project) as store:
+        both = store.learnings.waiting() + store.learnings.unreviewed()
+    return list({learning.id: learning for learning in both}.values())
+
+
+def latest_changes(project: Project, commits: int) -> str:
+    """The diff of the wiki's last commits, or "" if it has none."""
+    from compile_wiki.wiki.history import History  # Late: the other queries do not run git.
+
+    with reading(project):
+        history = History(project)
+        return history.show(commits) if history.head() else ""

@@ -1,0 +1,53 @@
+"""Where a project's things are, what is queued and what needs attention."""
+
+from typing import Any
+
+from compile_wiki.agents.claude_code import hooks
+from compile_wiki.core.project import Project, vanished_roots
+from compile_wiki.delivery.outcomes import take_deliveries
+from compile_wiki.hook.shared import spool
+from compile_wiki.hook.shared.snapshot import Snapshot
+from compile_wiki.index.embeddings import model_folder
+from compile_wiki.llm.ledger import Usage
+from compile_wiki.store import open_store
+
+SHOWN_ROOTS = 3
+
+
+def status_of(project: Project, spent: Usage) -> dict[str, Any]:
+    """What `status --json` prints. `spent` is today's usage."""
+    spooled = spool.waiting_for(str(project.home), str(project.root))
+    with open_store(project, create=False) as store:
+        queued = {job.path for job in store.queue.jobs()} | store.queue.unfinished() | spooled
+        active, waiting = store.learnings.count("active"), store.learnings.count_waiting()
+        problems = list(store.state.problems.values())
+        take_deliveries(project, store)
+        totals = {"deliveries": store.deliveries.total(), **store.state.outcomes}
+    problems += Snapshot(str(project.team().folder)).data.get("problems", [])
+    if project.is_on and (problem := hooks.problem(project.home)):
+        problems.append(problem)
+    gone = [] if active or waiting else [str(root) for root in vanished_roots(project.home)[:SHOWN_ROOTS]]
+    return {
+        "project": str(project.root),
+        "state": _state(project),
+        "wiki": str(project.wiki),
+        "store": str(project.store_path),
+        "provider": project.settings.provider,
+        "embeddings": bool(model_folder(project.settings.embedding_model)),
+        "queued": len(queued),
+        "learnings": active,
+        "waiting": waiting,
+        "calls_today": spent.calls,
+        "spent_today_usd": round(spent.cost, 6),
+        **totals,
+        "maybe_moved_from": gone,
+        "problems": problems,
+    }
+
+
+def _state(project: Project) -> str:
+    if project.is_excluded:
+        return "excluded"
+    if project.settings.paused:
+        return "paused"
+    return "on" if project.is_on else "off"
