@@ -69,7 +69,7 @@ def test_a_bad_reply_is_asked_for_once_more(turn, claude_bin, connect):
 
 
 @pytest.mark.parametrize(
-    ("fault", "expected", "cure"),
+    ("fault", "expected", "advice"),
     [
         (Status(401, fields={"type": "authentication_error"}), ProviderError, "/login"),
         (Status(404, fields={"type": "not_found_error"}), ProviderError, "config set model"),
@@ -80,10 +80,10 @@ def test_a_bad_reply_is_asked_for_once_more(turn, claude_bin, connect):
     ],
     ids=lambda value: getattr(value, "status", ""),
 )
-def test_an_api_error_names_its_cure(fault, expected, cure, claude_bin, serve, connect):
+def test_an_api_error_names_its_advice(fault, expected, advice, claude_bin, serve, connect):
     server = serve(fault)
     model = connect("claude-cli", server)
-    with pytest.raises(expected, match=cure):
+    with pytest.raises(expected, match=advice):
         model.ask(request())
     assert model.usage == Usage()
     assert len(server.requests) <= 3

@@ -23,7 +23,7 @@ UNENFORCED = {
 }
 GROQ_429 = "Rate limit reached. Upgrade at https://console.groq.com/settings/billing"
 
-# The fault, the error, how many requests are sent, how many of them count, and the cure.
+# The fault, the error, how many requests are sent, how many of them count, and the advice.
 FAULTS = {
     "401": (Status(401, f"Bad key dummy-key {SECRET}"), ProviderError, 1, 0, "init --provider"),
     "403": (Status(403), ProviderError, 1, 0, "COMPILE_WIKI_API_KEY"),
@@ -59,13 +59,13 @@ FAULTS = {
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_lasting_fault_names_its_cure_and_quotes_nothing(name, provider, serve, connect, project, caplog):
-    fault, expected, sent, counted, cure = FAULTS[name]
+    fault, expected, sent, counted, advice = FAULTS[name]
     caplog.set_level(logging.DEBUG)
     server = serve(fault)
     model = connect(provider, server)
     asked = request(f"The password is {SECRET}.")
 
-    with pytest.raises(expected, match=cure) as caught:
+    with pytest.raises(expected, match=advice) as caught:
         model.ask(asked)
 
     assert type(caught.value) is expected

@@ -107,7 +107,7 @@ def test_a_saved_key_comes_before_the_usual_variable(serve, connect, home, monke
 
 
 @pytest.mark.parametrize(
-    ("given", "cure"),
+    ("given", "advice"),
     [
         ({"provider": "anthropic"}, "init --provider anthropic"),
         ({"provider": "groq", "api_key_env": "MY_KEY"}, "MY_KEY is not set"),
@@ -119,12 +119,12 @@ def test_a_saved_key_comes_before_the_usual_variable(serve, connect, home, monke
         ({"provider": "claude-cli"}, "`claude` on the PATH"),
     ],
 )
-def test_incomplete_settings_open_but_do_not_ask(given, cure, project, monkeypatch):
+def test_incomplete_settings_open_but_do_not_ask(given, advice, project, monkeypatch):
     monkeypatch.setenv("PATH", "")
     model = open_model(project, Settings(**given))
-    with pytest.raises(ProviderError, match=cure):
+    with pytest.raises(ProviderError, match=advice):
         model.check()
-    with pytest.raises(ProviderError, match=cure):
+    with pytest.raises(ProviderError, match=advice):
         model.ask(request())
     assert not project.home.exists()
 

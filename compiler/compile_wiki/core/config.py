@@ -1,7 +1,7 @@
 """Settings: the defaults, then `config.toml`, then its table for the project, then the environment.
 
 This is a plain dataclass because every command loads it, and importing pydantic alone would take
-longer than `status` is allowed to.
+longer than `status` is allowed to. For the same reason, what only `save` or an error needs is imported late.
 """
 
 import os
@@ -89,7 +89,7 @@ def default_home() -> Path:
 
 
 def load(home: Path, project: Path | None, given: Mapping[str, Any] | None = None) -> Settings:
-    """The saved settings for the project, under those `given` for this one command."""
+    """The saved settings for the project, overridden by those `given` for this one command."""
     saved = read_saved(home)
     own = saved.pop("projects", {}).get(str(project), {})
     values: dict[str, Any] = {}
@@ -165,8 +165,8 @@ def check_name(name: str, source: str = "the command line") -> None:
         from difflib import get_close_matches
 
         near = get_close_matches(name.lower(), FIELDS, 1)
-        cure = f"Did you mean `{near[0]}`?" if near else "docs/settings.md lists them."
-        raise UsageError(f"There is no setting `{name}` (in {source}). {cure}")
+        hint = f"Did you mean `{near[0]}`?" if near else "docs/settings.md lists them."
+        raise UsageError(f"There is no setting `{name}` (in {source}). {hint}")
 
 
 def _check(name: str, value: Any, source: str) -> Any:
@@ -175,22 +175,27 @@ def _check(name: str, value: Any, source: str) -> Any:
     rules = FIELDS[name].metadata
     if rules.get("choices"):
         value = value.strip().lower() if isinstance(value, str) else value
-        valid, expected = value in rules["choices"], "one of " + ", ".join(filter(None, rules["choices"]))
+        valid = value in rules["choices"]
+        expected = "one of " + ", ".join(filter(None, rules["choices"]))
     elif kind is tuple:
         valid = isinstance(value, list) and all(isinstance(item, str) and item for item in value)
         expected = 'a list of strings, such as ["a", "b"]'
     elif kind in (int, float):
         valid = type(value) in (int, kind) and rules["least"] <= value <= sys.maxsize
-        expected = f"a {'whole ' * (kind is int)}number, {rules['least']} or more"
+        number = "whole number" if kind is int else "number"
+        expected = f"a {number}, {rules['least']} or more"
     else:
-        valid, expected = type(value) is kind, "true or false" if kind is bool else "a string"
+        valid = type(value) is kind
+        expected = "true or false" if kind is bool else "a string"
     if not valid:
         raise UsageError(f"`{name}` is {value!r} in {source}. It must be {expected}.")
-    for pattern in value if name == "redact" else ():
-        try:
-            re.compile(pattern)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise UsageError(f"`redact` in {source}: {pattern!r} is no valid pattern ({error}).") from None
+    if name == "redact":
+        for pattern in value:
+            try:
+                re.compile(pattern)
+            except (re.error, OverflowError, RecursionError) as error:
+                message = f"`redact` in {source}: {pattern!r} is no valid pattern ({error})."
+                raise UsageError(message) from None
     return kind(value)
 
 

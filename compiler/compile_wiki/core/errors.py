@@ -1,4 +1,4 @@
-"""Failures that we expect. Each message names the cause and the cure, and is shown with no traceback."""
+"""Failures that we expect. Each message names the cause and the fix, and is shown with no traceback."""
 
 
 class CompileWikiError(Exception):

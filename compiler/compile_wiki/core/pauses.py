@@ -15,7 +15,7 @@ Spans = list[list[str]]
 
 
 def spans(project: Project) -> Spans:
-    """Each pause's start and end. However the last one was lifted, the settings changed then."""
+    """Each pause's start and end. An open pause that was lifted ended when the settings last changed."""
     path, settings = project.folder / FILE, project.home / CONFIG
     found: Spans = json.loads(read_text(path)) if path.exists() else []
     if found and found[-1][1] == ONGOING and not project.settings.paused:

@@ -14,10 +14,10 @@ from compile_wiki.core.files import read_text
 from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.project import Project
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # jinja2 is slow to import, so it is loaded only when a template is rendered.
     import jinja2
 
-# Each template's folder, and values that stand for all that it may be given.
+# Each template's folder, and a sample value for every variable that it may use.
 _PAGE = {"name": "wiki_testing", "title": "Testing", "description": "How we test"}
 _ENTRY = {"id": "k3f9x2ab", "kind": "decision", "statement": "Tests use pytest.", "date": "Feb 2026"}
 SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
@@ -51,7 +51,8 @@ def places(project: Project, name: str) -> tuple[Path, Path, Path]:
 class Template:
     def __init__(self, path: Path) -> None:
         # A space after a tag, which no editor shows, would keep the line break that the tag swallows.
-        self.path, self.source = path, "\n".join(line.rstrip() for line in read_text(path).split("\n"))
+        self.source = "\n".join(line.rstrip() for line in read_text(path).split("\n"))
+        self.path = path
         self.version = fingerprint(self.source)[:8]
         self._variables: set[str] = set()
         self.is_override = not path.is_relative_to(asset(path.parent.name))
@@ -74,8 +75,9 @@ class Template:
             return self._compiled.render(values).strip()
         except Exception as error:  # An expression in a template can raise anything.
             frames = traceback.extract_tb(error.__traceback__)
-            lines = [1, *(frame.lineno or 1 for frame in frames if frame.filename == "<template>")]
-            line = getattr(error, "lineno", None) or lines[-1]
+            lines = [frame.lineno for frame in frames if frame.filename == "<template>" and frame.lineno]
+            line = lines[-1] if lines else 1
+            line = getattr(error, "lineno", None) or line  # A syntax error knows its own line.
             raise self.broken(str(error).rstrip("."), line) from None
 
     def check(self, name: str) -> None:

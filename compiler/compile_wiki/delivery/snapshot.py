@@ -2,7 +2,6 @@
 
 import json
 import time
-from pathlib import Path
 from typing import Any
 
 from compile_wiki.core.files import read_text, write_text
@@ -13,7 +12,7 @@ from compile_wiki.delivery import context, handoffs, recall
 from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
 from compile_wiki.hook.shared.switches import CONFIG
 from compile_wiki.store import Store
-from compile_wiki.wiki.layout import layout
+from compile_wiki.wiki.layout import page_paths
 from compile_wiki.wiki.render import Renderer
 
 NEWS = 99
@@ -67,11 +66,7 @@ class Entries:
 
     def __init__(self, project: Project, store: Store) -> None:
         self.renderer = Renderer(project)
-        self.pages: dict[str, Path] = {
-            topic: project.wiki / f"{name}.md"
-            for name, topics in layout(project, store).items()
-            for topic in topics
-        }
+        self.pages = page_paths(project, store)
 
     def of(self, learning: Learning) -> dict[str, Any]:
         return {

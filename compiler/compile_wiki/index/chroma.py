@@ -10,18 +10,16 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from compile_wiki.core.files import write_text
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.snapshot import stamp
 from compile_wiki.index import embeddings
 from compile_wiki.index.client import connect
+from compile_wiki.index.embeddings import Vectors
 from compile_wiki.store import Store
 from compile_wiki.store.documents import TYPES, Document, Type
-
-if TYPE_CHECKING:
-    from compile_wiki.index.embeddings import Vectors
 
 log = logging.getLogger(__name__)
 log.addHandler(logging.NullHandler())  # With no log file open, `limitation` is all that the user needs.
@@ -60,10 +58,11 @@ class Index:
     def embed_query(self, text: str) -> "Vectors | None":
         """None also for text that the model cannot read, since all such texts look alike to it."""
         vectors = self.embed([text])
-        is_read = vectors is not None and self.model and embeddings.load(self.model).can_read(text)
-        return vectors if is_read else None
+        if vectors is not None and self.model and embeddings.load(self.model).can_read(text):
+            return vectors
+        return None
 
-    def nearest(self, vectors: "Vectors", types: list[Type], limit: int) -> list[Hits]:
+    def nearest(self, vectors: Vectors, types: list[Type], limit: int) -> list[Hits]:
         """For each vector, the closest documents of each type, with their cosines."""
         hits: list[Hits] = [[] for _ in vectors]
 
@@ -74,8 +73,8 @@ class Index:
         self._use(types, query)
         return [sorted(dict(own).items(), key=lambda hit: -hit[1]) for own in hits]
 
-    def nearest_until(self, vector: "Vectors", types: list[Type], is_enough: Callable[[Hits], bool]) -> Hits:
-        """The closest documents of each type: ever more, until there are enough or there are no more."""
+    def nearest_until(self, vector: Vectors, types: list[Type], is_enough: Callable[[Hits], bool]) -> Hits:
+        """The closest documents of each type. The query is widened until `is_enough` or none are left."""
         hits: dict[Document, float] = {}
 
         def query(collection: Any) -> None:
@@ -89,8 +88,8 @@ class Index:
         self._use(types, query)
         return list(hits.items())
 
-    def compare(self, vector: "Vectors", types: list[Type], numbers: set[int]) -> Hits:
-        """Those documents with their cosines, in no order."""
+    def compare(self, vector: Vectors, types: list[Type], numbers: set[int]) -> Hits:
+        """The documents that have these numbers, with their cosines to the vector, in no order."""
         hits: dict[Document, float] = {}
 
         def fetch(collection: Any) -> None:
@@ -107,7 +106,7 @@ class Index:
         """Embed what is new. The index stays unlocked while the model runs, so searches go on."""
         documents = self.store.documents
         for type in types:
-            self._use([type], adds=False)
+            self._use([type], embed_new=False)
             total = documents.count(type) - documents.count(type, self._indexed.get(type, 0))
             for done in range(0, total, BATCH):
                 if not self.model:
@@ -115,13 +114,13 @@ class Index:
                 if on_progress:
                     on_progress(done, total)
                 self._embed_documents(documents.after(self._indexed.get(type, 0), type, BATCH))
-                self._use([type], adds=False)
+                self._use([type], embed_new=False)
 
     def erase(self) -> None:
         with self.project.lock("index"):
             self._wipe()
 
-    def _query(self, collection: Any, vectors: "Vectors", limit: int) -> list[Hits]:
+    def _query(self, collection: Any, vectors: Vectors, limit: int) -> list[Hits]:
         found = collection.query(query_embeddings=vectors, n_results=limit, include=["distances"])
         hits = []
         for numbers, distances in zip(found["ids"], found["distances"], strict=True):
@@ -130,8 +129,9 @@ class Index:
         return hits
 
     def _use(
-        self, types: list[Type], work: Callable[[Any], None] = lambda collection: None, adds: bool = True
+        self, types: list[Type], work: Callable[[Any], None] = lambda collection: None, embed_new: bool = True
     ) -> None:
+        """Run `work` on each type's collection. A local index that fails is rebuilt and tried once more."""
         documents = self.store.documents
         types = [type for type in types if documents.has(type) or documents.dropped(type)]
         if not self.model or not types:
@@ -141,7 +141,7 @@ class Index:
                 try:
                     with self._open() as client:
                         for type in types:
-                            work(self._current(client, type, adds))
+                            work(self._current(client, type, embed_new))
                     return
                 except (KeyboardInterrupt, SystemExit, sqlite3.Error):
                     raise  # None of these is the fault of the index.
@@ -173,7 +173,7 @@ class Index:
             manifest = {"made_for": made_for, "indexed": self._indexed, "files": self._files()}
             write_text(self.manifest_path, json.dumps(manifest))
 
-    def _current(self, client: Any, type: Type, adds: bool) -> Any:
+    def _current(self, client: Any, type: Type, embed_new: bool) -> Any:
         """The type's collection, with what the store has gained and lost since it was last used."""
         documents, name = self.store.documents, self._name(type)
         options = {"configuration": {"hnsw": HNSW}, "embedding_function": None}
@@ -189,10 +189,10 @@ class Index:
             client.delete_collection(name)
             collection, self._indexed[type] = client.create_collection(name, **options), 0
         while batch := documents.after(self._indexed.get(type, 0), type, BATCH):
-            if adds and type == "passage" and len(batch) == BATCH:
+            if embed_new and type == "passage" and len(batch) == BATCH:
                 self.limitation = BEHIND  # There may be hours of them, which no search should wait for.
                 break
-            if adds:
+            if embed_new:
                 self._embed_documents(batch)
             # Numbers only grow, so those that are ready come first.
             if not (numbers := [document.number for document in batch if document.number in self._embedded]):
@@ -205,7 +205,9 @@ class Index:
 
     def _embed_documents(self, batch: list[Document]) -> None:
         vectors = self.embed([document.text for document in batch])
-        self._embedded = {} if vectors is None else dict(zip((d.number for d in batch), vectors, strict=True))
+        self._embedded = {}
+        if vectors is not None:
+            self._embedded = dict(zip((document.number for document in batch), vectors, strict=True))
 
     def _name(self, type: Type) -> str:
         return f"compile-wiki-{self.store.state.identity}-{type}"

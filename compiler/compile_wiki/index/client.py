@@ -1,4 +1,7 @@
-"""A Chroma client that our settings alone choose. Chroma would also obey CHROMA_* variables and `./.env`."""
+"""A Chroma client that our settings alone choose. Chroma would also obey CHROMA_* variables and `./.env`.
+
+The libraries are slow to import, so they are imported only when the index is opened.
+"""
 
 from functools import cache
 from pathlib import Path

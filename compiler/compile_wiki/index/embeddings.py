@@ -1,9 +1,9 @@
-"""Text to vectors with a local ONNX model."""
+"""Text to vectors with a local ONNX model. Slow imports are late, since `status` needs only `model_folder`."""
 
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from compile_wiki.core.errors import CompileWikiError
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    Vectors = NDArray[np.float32]
+Vectors: TypeAlias = "NDArray[np.float32]"
 
 TOKENIZER = "tokenizer.json"
 # The first that a model has. The quantized one is a quarter of the size and twice as fast.
@@ -43,7 +43,7 @@ def _weights(folder: Path) -> Path | None:
 def version(folder: Path) -> str:
     """Vectors compare only with those of the same version."""
     weights = _weights(folder)
-    return f"{folder.name} {weights and weights.stat().st_size}"
+    return f"{folder.name} {weights.stat().st_size if weights else None}"
 
 
 def download(name: str) -> None:
@@ -77,7 +77,7 @@ class Embedder:
         options.intra_op_num_threads = 1
         self.session = onnxruntime.InferenceSession(str(_weights(folder)), options, ["CPUExecutionProvider"])
 
-    def embed(self, texts: list[str]) -> "Vectors":
+    def embed(self, texts: list[str]) -> Vectors:
         """One unit vector per text, so that a dot product is a cosine."""
         from concurrent.futures import ThreadPoolExecutor
 
@@ -88,13 +88,13 @@ class Embedder:
             return np.stack(list(pool.map(self._embed_one, texts)))
 
     def can_read(self, text: str) -> bool:
-        """A model spells out, letter by letter, a script that it has no words in."""
+        """Whether the model knows the text's script. It splits an unknown one into single letters."""
         encoded = self.tokenizer.encode(text)
         pieces = zip(encoded.tokens, encoded.offsets, strict=True)
         read = sum(end - start for token, (start, end) in pieces if end - start > 1 and token not in UNKNOWN)
         return read > sum(map(str.isalpha, text)) * READABLE_SHARE
 
-    def _embed_one(self, text: str) -> "Vectors":
+    def _embed_one(self, text: str) -> Vectors:
         import numpy as np
 
         ids = np.array([self.tokenizer.encode(text).ids], np.int64)

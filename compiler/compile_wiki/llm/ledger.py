@@ -58,9 +58,10 @@ def reserve(
     if not settings.daily_budget_usd:
         raise _no_room("`daily_budget_usd` is 0, so nothing is sent", "daily_budget_usd")
     today, priced = date.today(), worst.cost > 0
-    column, needed, limit = (
-        ("cost", worst.cost, settings.daily_budget_usd) if priced else ("calls", 1, settings.daily_calls)
-    )
+    if priced:
+        column, needed, limit = "cost", worst.cost, settings.daily_budget_usd
+    else:
+        column, needed, limit = "calls", 1, settings.daily_calls
     with _transaction(home) as db:
         rows = db.execute(
             f"SELECT id, {column} FROM attempts WHERE day = ? AND priced = ?", (str(today), priced)
@@ -117,8 +118,8 @@ def _amounts(usage: Usage) -> tuple[int, int, int, float]:
 
 def _no_room(cause: str, setting: str) -> MustWait:
     midnight = datetime.combine(date.today() + timedelta(days=1), datetime.min.time())
-    cure = f"The work waits until tomorrow. To allow more, run `compile-wiki config set {setting} NUMBER`."
-    return MustWait(f"{cause}. {cure}", midnight.timestamp())
+    fix = f"The work waits until tomorrow. To allow more, run `compile-wiki config set {setting} NUMBER`."
+    return MustWait(f"{cause}. {fix}", midnight.timestamp())
 
 
 def _totals_by_day(home: Path, column: str, value: str | bytes) -> dict[str, Usage]:
@@ -140,8 +141,9 @@ def _transaction(home: Path) -> Iterator[sqlite3.Connection]:
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if version > VERSION:
                 raise ProviderError(f"{path} was written by a newer compile-wiki. Upgrade to use it.")
-            for statement in () if version else SCHEMA:
-                db.execute(statement)
+            if not version:
+                for statement in SCHEMA:
+                    db.execute(statement)
             yield db
     except sqlite3.DatabaseError as error:
         raise ProviderError(

@@ -74,7 +74,7 @@ class Pace:
         }
         delays = [0.0, self._paused_until - time.monotonic()]
         for unit, allowance in self._allowances.items():
-            # Our estimate is high, so a lone call that looks over the limit is for the provider to judge.
+            # Our estimate is high, so a single call is sent even if it seems to be over the limit.
             amount = min(needed[unit], allowance.limit) if len(calls) == 1 else needed[unit]
             if amount > allowance.remaining:
                 delays.append(allowance.seconds_until_room(amount))

@@ -11,6 +11,7 @@ from compile_wiki.core.errors import ProviderError
 from compile_wiki.core.project import Project
 from compile_wiki.llm.advice import checked_key, error_for
 from compile_wiki.llm.cache import ReplyCache
+from compile_wiki.llm.claude_cli import ClaudeCli
 from compile_wiki.llm.defaults import price_of, with_defaults
 from compile_wiki.llm.gate import Gate, rate_limited
 from compile_wiki.llm.ledger import Usage
@@ -89,6 +90,7 @@ class ProviderModel:
         return reply
 
     def _attempt_with_retries(self, request: Request[Any]) -> Outcome:
+        # Imported late, so that a run that sends nothing does not pay for it.
         from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential, wait_random
 
         outcomes: list[Outcome] = []
@@ -119,7 +121,8 @@ class ProviderModel:
         client = self._connect()
         worst = self._estimate(request, self._settings.reply_tokens)
         row = self._gate.enter(request.stage, worst)
-        started, outcome = time.monotonic(), Outcome(Kind.DROPPED)  # As it stays after an interrupt.
+        started = time.monotonic()
+        outcome = Outcome(Kind.DROPPED)  # This is recorded if the call is interrupted.
         try:
             outcome = client.send(request)
             if outcome.kind is Kind.OK and parse_reply(request.schema, outcome.reply) is None:
@@ -128,8 +131,8 @@ class ProviderModel:
                 self._gate.close(error_for(outcome, self._project, self._settings))
             return outcome
         finally:
-            untold = worst if outcome.kind in MAY_BE_BILLED else Usage()
-            used = self._usage_of(*outcome.tokens) if outcome.tokens else untold
+            unreported = worst if outcome.kind in MAY_BE_BILLED else Usage()
+            used = self._usage_of(*outcome.tokens) if outcome.tokens else unreported
             self._count(used)
             self._gate.leave(row, used, outcome, _pause_after(outcome, earlier))
             log.info(
@@ -144,11 +147,9 @@ class ProviderModel:
             if self._client is None:
                 key = checked_key(self._project, self._settings)
                 if self._settings.provider == "claude-cli":
-                    from compile_wiki.llm.claude_cli import ClaudeCli
-
                     self._client = ClaudeCli(self._settings, key)
                 else:
-                    from compile_wiki.llm.sdk import SdkClient
+                    from compile_wiki.llm.sdk import SdkClient  # Late: the SDKs are slow to import.
 
                     self._client = SdkClient(self._settings, key)
             return self._client

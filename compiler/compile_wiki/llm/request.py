@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # pydantic is slow to import, and a run that sends nothing does not need it.
     from pydantic import BaseModel
 
 Reply = TypeVar("Reply", bound="BaseModel")

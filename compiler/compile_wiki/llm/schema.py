@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from compile_wiki.llm.request import Reply
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Here and below, pydantic is imported late: a run that sends nothing does not need it.
     from pydantic import BaseModel
 
 

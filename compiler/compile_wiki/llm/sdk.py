@@ -39,7 +39,7 @@ class SdkClient:
             client = sdk.Anthropic(**given, open_telemetry=False)
             self._post = client.messages.with_raw_response.create
         else:
-            client = (sdk.Groq if settings.provider == "groq" else sdk.OpenAI)(**given)
+            client = sdk.Groq(**given) if settings.provider == "groq" else sdk.OpenAI(**given)
             client.organization = client.project = None
             self._post = client.chat.completions.with_raw_response.create
         # The SDKs have no option to ignore *_CUSTOM_HEADERS, which can replace the key.
@@ -94,7 +94,7 @@ class SdkClient:
 
 
 def _response_model(schema: type[BaseModel]) -> type[BaseModel]:
-    """Asks for the schema, and keeps the reply as it came, so that live and cached ones get one check."""
+    """Ask for the schema but accept any reply, so that `parse_reply` checks live and cached ones alike."""
 
     class AsItCame(BaseModel, extra="allow"):
         @classmethod
@@ -105,7 +105,7 @@ def _response_model(schema: type[BaseModel]) -> type[BaseModel]:
 
 
 def _failure_in(completion: Any) -> Kind:
-    """What went wrong, should the completion yield no reply."""
+    """The kind of failure to report if no reply can be taken from the completion."""
     if choices := getattr(completion, "choices", None):
         refused = getattr(choices[0].message, "refusal", None) or choices[0].finish_reason == "content_filter"
         return Kind.REFUSED if refused else Kind.INVALID

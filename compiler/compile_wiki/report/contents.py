@@ -22,6 +22,7 @@ SHOWN_FIELDS = (
     *("id", "kind", "statement", "why", "fix", "topic", "files", "importance", "trust", "status"),
     *("pinned", "reviewed", "stale", "note", "replaces", "superseded_by", "said_at"),
 )
+SHOWN_EVIDENCE = ("quote", "role", "at", "session", "branch")
 
 
 def gather(project: Project, store: Store, profile: Store) -> dict[str, Any]:
@@ -88,7 +89,7 @@ def _pages(project: Project, store: Store) -> Iterator[dict[str, Any]]:
 
 
 def _overview(page: str) -> str:
-    """It is taken from the page, since a person may have rewritten it there."""
+    """The overview as it stands on the page, since a person may have rewritten it there."""
     intro = parse(page.partition("\n## ")[0]).intro
     return unescape("\n".join(line for line in intro if not line.startswith("# ")).strip())
 
@@ -103,16 +104,7 @@ def _sections(learnings: list[Learning]) -> list[dict[str, Any]]:
 
 def _entry(record: trends.Record) -> dict[str, Any]:
     return {name: getattr(record.learning, name) for name in SHOWN_FIELDS} | {
-        "evidence": [
-            {
-                "quote": seen.quote,
-                "role": seen.role,
-                "at": seen.at,
-                "session": seen.session,
-                "branch": seen.branch,
-            }
-            for seen in record.evidence
-        ],
+        "evidence": [{name: getattr(seen, name) for name in SHOWN_EVIDENCE} for seen in record.evidence],
         "history": [_step(step) for step in record.history],
     }
 
@@ -123,6 +115,6 @@ def _step(step: Step) -> dict[str, str]:
 
 
 def _graph(store: Store) -> dict[str, Any]:
-    """A node that is linked to nothing would add nothing to the pages."""
+    """The graph without its unlinked nodes, which the pages already show."""
     whole = graph.build(store)
     return whole.only({end for edge in whole.edges for end in (edge.source, edge.target)}).to_json()

@@ -122,7 +122,8 @@ def _mermaid_text(node: Node) -> str:
 
 def build(store: Store, *, with_errors: bool = True) -> Graph:
     graph = Graph()
-    for past in store.failures.all() if with_errors else ():
+    errors = store.failures.all() if with_errors else []
+    for past in errors:
         error = Node("error", past.id, past.error, at=past.at)
         graph.nodes[error.key] = error
         for path in past.files:

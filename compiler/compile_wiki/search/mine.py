@@ -36,7 +36,8 @@ class Report:
 def mine(project: Project, path: Path, on_progress: OnProgress = lambda stage, done, total: None) -> Report:
     """Bring what the store has from the file or folder up to date. An interrupted run is resumed."""
     project.refuse_if_excluded()
-    top, report = path.expanduser().resolve(), Report()
+    top = path.expanduser().resolve()
+    report = Report()
     if is_excluded(str(top), project.settings.exclude):
         raise CompileWikiError(f"{top} is excluded. Take it off the `exclude` setting to mine it.")
     with open_store(project, create=top.exists()) as store:
@@ -44,7 +45,7 @@ def mine(project: Project, path: Path, on_progress: OnProgress = lambda stage, d
         if not top.exists() and not known:
             raise UsageError(f"{path} does not exist. Give `mine` a file or a folder.")
         files = []
-        for file, reason in walk(project, top) if top.exists() else ():
+        for file, reason in walk(project, top):
             if reason:
                 report.skipped[reason].append(str(file))
             else:
@@ -52,7 +53,8 @@ def mine(project: Project, path: Path, on_progress: OnProgress = lambda stage, d
         with store.db.transaction():
             for gone in set(known) - set(map(str, files)):
                 store.mined.remove(gone)
-                report.removed += bool(known[gone].passages)
+                if known[gone].passages:
+                    report.removed += 1
         for start in range(0, len(files), FILES_PER_COMMIT):
             on_progress("Reading", start, len(files))
             _update(project, store, files[start : start + FILES_PER_COMMIT], known, report)
@@ -73,12 +75,11 @@ def _update(
             stamp = stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size
             made_from = fingerprint(str(stamp), *project.settings.redact)
             if before and before.made_from == made_from:
-                report.unchanged += not before.skipped
                 skipped = before.skipped
+                if not skipped:
+                    report.unchanged += 1
             else:
-                text, skipped = (
-                    ("", f"over {MAX_BYTES >> 20} MB") if stat.st_size > MAX_BYTES else _read(file)
-                )
+                text, skipped = _read(file, stat.st_size)
                 # The whole text is redacted first, since a cut could fall inside a secret.
                 changed.append((str(file), made_from, list(passages(redact(text))), skipped))
         except OSError:
@@ -93,8 +94,10 @@ def _update(
         report.passages += sum(file.passages for file in saved)
 
 
-def _read(file: Path) -> tuple[str, str]:
+def _read(file: Path, size: int) -> tuple[str, str]:
     """The text, or the reason that there is none."""
+    if size > MAX_BYTES:
+        return "", f"over {MAX_BYTES >> 20} MB"
     try:
         text = read_text(file)
     except CompileWikiError:

@@ -21,14 +21,14 @@ class Name:
     share: float  # How much of the query it is.
 
     def is_in(self, text: str) -> bool:
-        start = r"(?<![a-z0-9_])" * bool(re.match(r"\w", self.text, re.ASCII))
-        end = r"(?![a-z0-9_])" * bool(re.match(r"\w", self.text[-1], re.ASCII))
+        start = r"(?<![a-z0-9_])" if re.match(r"\w", self.text, re.ASCII) else ""
+        end = r"(?![a-z0-9_])" if re.match(r"\w", self.text[-1], re.ASCII) else ""
         return bool(re.search(start + re.escape(self.text) + end, text, re.IGNORECASE))
 
     @property
     def phrase(self) -> str:
         """Words that are indexed wherever the name occurs. Symbols and lone characters have none."""
-        return " ".join(words(self.text)[1:] if _is_unspaced(self.text) else words(self.text))
+        return " ".join(_words(self.text))
 
 
 class Query:
@@ -42,9 +42,8 @@ class Query:
         names = [token for token in self.tokens if _LOOKS_LIKE_A_NAME.search(token)][:MAX_NAMES]
         others = set(self.terms) - {word for name in names for word in _words(name)}
         sizes = [len(_words(name)) or 1 for name in names]
-        self.names = [
-            Name(n, size / (sum(sizes) + len(others))) for n, size in zip(names, sizes, strict=True)
-        ]
+        total = sum(sizes) + len(others)
+        self.names = [Name(name, size / total) for name, size in zip(names, sizes, strict=True)]
 
     def excerpt(self, text: str, length: int) -> str:
         """The stretch of the text that shows most of the query."""
@@ -55,13 +54,11 @@ class Query:
             return len(wanted & set(map(stem, words(part)))) + sum(name.is_in(part) for name in self.names)
 
         start = max(range(0, max(len(text) - length * 3 // 4, 1), length // 4), key=shown)
-        return "..." * (start > 0) + text[start : start + length] + "..." * (start + length < len(text))
-
-
-def _is_unspaced(token: str) -> bool:
-    return bool(re.match(f"[{_UNSPACED}]", token))
+        before = "..." if start > 0 else ""
+        after = "..." if start + length < len(text) else ""
+        return before + text[start : start + length] + after
 
 
 def _words(token: str) -> list[str]:
-    # The first character of a run is a word only where a text's run starts with it too.
-    return words(token)[1:] if _is_unspaced(token) else words(token)
+    # In a script without spaces, the first character is indexed alone only where a run starts with it.
+    return words(token)[1:] if re.match(f"[{_UNSPACED}]", token) else words(token)

@@ -53,9 +53,10 @@ def rank(
         matches += _matches(scope, depth, words, hits, _by_name(query, scope, types))
         limitations.append(limitation)
     if not any(match.is_convincing for match in matches):
-        # A passage is a place to look, so a guess has its use. A learning would be taken for the rule.
+        # A weak passage may still be worth a look, but a weak learning would be mistaken for the rule.
         matches = [match for match in matches if match.result.type == "passage" and match.words.coverage]
-        limitations += [LOOSE] if matches else []
+        if matches:
+            limitations.append(LOOSE)
     return _fuse(matches)[:limit], limitations
 
 
@@ -101,7 +102,8 @@ def _matches(
     results = {number: result for order in orders for number, result in _shown(scope, order, depth)}
     files, today = _file_cosines(hits, scope.file_sizes), scope.store.today()
     for number, result in results.items():
-        cosine, score = cosines.get(number, 0), result.learning.score(today) if result.learning else 0
+        cosine = cosines.get(number, 0)
+        score = result.learning.score(today) if result.learning else 0
         yield Match(
             result,
             words.get(number, NO_WORDS),
@@ -113,7 +115,7 @@ def _matches(
 
 
 def _shown(scope: Scope, numbers: list[int], depth: int) -> Iterator[tuple[int, Result]]:
-    """The first that pass the filters, however far down they are."""
+    """The results among these documents that pass the filters, in order, up to `depth` places."""
     places = set()
     for number in numbers:
         if scope.candidates is not None and number not in scope.candidates:
@@ -157,7 +159,10 @@ def _fuse(matches: list[Match]) -> list[Result]:
     for own in places.values():
         best = max(own, key=lambda match: score(match, match.cosine))
         result = replace(best.result, score=max(score(match, match.meaning) for match in own))
-        (convincing if any(match.is_convincing for match in own) else weak).append(result)
+        if any(match.is_convincing for match in own):
+            convincing.append(result)
+        else:
+            weak.append(result)
     least = max((result.score for result in convincing), default=0) * NEAR_THE_BEST
     results = convincing + [result for result in weak if result.score >= least]
     return sorted(results, key=lambda result: (-result.score, len(result.text), result.id))

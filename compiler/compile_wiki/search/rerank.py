@@ -53,10 +53,10 @@ def _ask(project: Project, query: str, results: list[Result]) -> dict[int, float
     if not model:
         raise CompileWikiError("that takes a model. Choose one with `compile-wiki init --provider`.")
     system = Template.of(project, "rerank").render()
-    texts = [
-        one_line(text) for text in (Redactor(project.settings.redact)(query), *(r.text for r in results))
-    ]
-    room, chars = model.request_tokens - estimate_tokens(system) - SCHEMA_TOKENS, SHOWN_CHARS
+    query = Redactor(project.settings.redact)(query)
+    texts = [one_line(query), *(one_line(result.text) for result in results)]
+    room = model.request_tokens - estimate_tokens(system) - SCHEMA_TOKENS
+    chars = SHOWN_CHARS
     while estimate_tokens(text := _listed(texts, chars)) > room and chars > 50:
         chars //= 2
     reply = model.ask(Request("rerank", system, text, Scores))

@@ -10,7 +10,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.delivery.recall import fix_to_tell
 from compile_wiki.store import Store
 from compile_wiki.store.documents import Document, Type
-from compile_wiki.wiki.layout import layout
+from compile_wiki.wiki.layout import page_paths
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Scope:
         if filters == Filters():
             return None
         name = "" if root.is_relative_to(root / filters.file) else Path(filters.file).name
-        topic = filters.topic and topic_name(filters.topic)
+        topic = topic_name(filters.topic) if filters.topic else ""
         return self.store.documents.narrowed(filters.kind, topic, filters.importance, name)
 
     @cached_property
@@ -116,5 +116,4 @@ class Scope:
 
     @cached_property
     def _pages(self) -> dict[str, Path]:
-        pages = layout(self.project, self.store).items()
-        return {topic: self.project.wiki / f"{name}.md" for name, topics in pages for topic in topics}
+        return page_paths(self.project, self.store)

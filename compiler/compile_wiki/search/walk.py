@@ -26,6 +26,8 @@ Rules = list[tuple[Path, GitIgnoreSpec]]  # Each with the folder that it is rela
 
 def walk(project: Project, top: Path) -> Iterator[tuple[Path, str]]:
     """Each file with "", and each file or folder that is left out with the reason."""
+    if not top.exists():
+        return
     own = {project.home.resolve(), project.wiki.resolve()}
     checkout = next((folder for folder in (top, *top.parents) if (folder / ".git").exists()), None)
     rules = _rules_in(checkout, ".git/info/exclude") if checkout else []
@@ -58,15 +60,16 @@ def _reason_to_skip(path: Path, rules: Rules, project: Project) -> str:
     if _SECRET.fullmatch(path.name) and not (is_folder and path.name == "credentials"):
         return "may hold secrets"
     if is_folder:
-        return "excluded" * is_excluded(str(path), project.settings.exclude)
+        return "excluded" if is_excluded(str(path), project.settings.exclude) else ""
     is_text = not re.search("[\ud800-\udfff]", str(path))
     return "" if path.is_file() and is_text else "unreadable"
 
 
 def _is_ignored(path: Path, is_folder: bool, rules: Rules) -> bool:
+    slash = "/" if is_folder else ""
     for folder, spec in reversed(rules):
         name = str(path).removeprefix(str(folder)).replace(os.sep, "/").lstrip("/")
-        if name and (verdict := spec.check_file(name + "/" * is_folder).include) is not None:
+        if name and (verdict := spec.check_file(name + slash).include) is not None:
             return verdict
     return False
 

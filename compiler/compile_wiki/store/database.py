@@ -26,14 +26,14 @@ class Database:
 
     def value(self, sql: str, *values: Any) -> Any:
         row = self.run(sql, *values).fetchone()
-        return row and row[0]
+        return row[0] if row else None
 
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.run(sql, *values)]
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """One inside another joins it."""
+        """A transaction that starts inside another becomes part of the outer one."""
         if self.connection.in_transaction:
             yield
             return
@@ -49,3 +49,10 @@ class Database:
             yield
         finally:
             self.run("RELEASE reading")
+
+
+class Table:
+    """The base of the classes that each read and write one part of the store."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 
 RELAPSES = """
 -- The user said the rule again.
@@ -30,10 +30,7 @@ class Relapse:
     at: str
 
 
-class Deliveries:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class Deliveries(Table):
     def add(self, id: str, session: str, at: str) -> None:
         """Only a session's first delivery counts."""
         self.db.run(

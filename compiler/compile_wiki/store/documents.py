@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from compile_wiki.hook.shared.keywords import any_of, words
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 
 Type = Literal["learning", "error", "passage"]
 TYPES: tuple[Type, ...] = get_args(Type)
@@ -23,15 +23,14 @@ class Document:
 
 
 class Holder(NamedTuple):
+    """A document that holds a word."""
+
     number: int
     source: str
     length: int
 
 
-class Documents:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class Documents(Table):
     def put(self, type: Type, id: str, text: str, source: str = "") -> None:
         if text == self.db.value("SELECT text FROM documents WHERE type = ? AND id = ?", type, id):
             return
@@ -71,7 +70,7 @@ class Documents:
                 self.db.run("DELETE FROM dropped_documents WHERE number = ?", number)
 
     def narrowed(self, kind: str, topic: str, importance: int, file_name: str) -> set[int]:
-        """The numbers of those that might pass such filters. An empty value filters nothing."""
+        """The numbers of the documents that might pass such filters. An empty value filters nothing."""
         sql = (
             "SELECT number FROM learnings CROSS JOIN documents"
             " ON type = 'learning' AND documents.id = learnings.id"
@@ -95,7 +94,7 @@ class Documents:
         return [Holder(*row) for row in self.db.run(sql, any_of([term]), json.dumps(types))]
 
     def containing(self, text: str, phrase: str) -> list[Document]:
-        """Those that may hold the text. Without a phrase of its words, that takes a look at them all."""
+        """The documents that may hold the text: found by `phrase` in the keyword index, else by a full scan."""
         if phrase:
             rows = self.db.run(f"SELECT documents.* FROM {_MATCHES}", any_of([phrase]))
         else:
@@ -110,7 +109,7 @@ class Documents:
             " UNION ALL SELECT documents.*, path FROM mined CROSS JOIN documents"
             " ON number = (SELECT min(number) FROM documents WHERE source = path)"
             " WHERE lower(substr(replace(path, '\\', '/'), -length(?))) = lower(?)",
-            *[name] * 3,
+            *(name, name, name),
         )
         return [(Document(*row[:-1]), row[-1]) for row in rows]
 

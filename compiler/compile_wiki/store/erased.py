@@ -7,7 +7,7 @@ from typing import Any
 from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.text.lines import wording
 from compile_wiki.hook.shared.keywords import content_words
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 from compile_wiki.store.documents import Documents
 
 ERASED = "[erased]"
@@ -17,10 +17,7 @@ _TEXTS = ("evidence.quote", "topics.description", "topics.overview")
 _JSON = ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candidates", "meta.value")
 
 
-class Erased:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class Erased(Table):
     def add(self, text: str) -> None:
         """`text` is a statement, a quote, or the id of a session or a source line."""
         self.add_hash(fingerprint(wording(text)))
@@ -52,8 +49,8 @@ class Erased:
             )
         for row in self.db.run("SELECT * FROM documents WHERE type = 'passage'").fetchall():
             documents.put(row["type"], row["id"], scrub(row["text"]), row["source"])
-        self.db.connection.create_function("scrub", 1, lambda text: text and scrub(text))
-        self.db.connection.create_function("scrub_json", 1, lambda text: text and _scrub_json(text, scrub))
+        self.db.connection.create_function("scrub", 1, lambda text: scrub(text) if text else text)
+        self.db.connection.create_function("scrub_json", 1, lambda text: _scrub_json(text, scrub))
         for function, places in (("scrub", _TEXTS), ("scrub_json", _JSON)):
             for table, column in (place.split(".") for place in places):
                 clean = f"{function}({column})"
@@ -65,7 +62,7 @@ class Erased:
         )
 
     def _erase_overlapping_quotes(self, line: str, purged: set[str]) -> None:
-        """Another learning's quote from the same message goes if it holds words of the purged one alone."""
+        """Erase other learnings' quotes of this line if they hold a word that only a purged learning has."""
         for id, quote in self.db.run("SELECT learning, quote FROM evidence WHERE line = ?", line).fetchall():
             if purged.difference(self._words_of(id)).intersection(content_words(quote)):
                 self.db.run("UPDATE evidence SET quote = ? WHERE learning = ? AND line = ?", ERASED, id, line)
@@ -85,5 +82,7 @@ def _scrub_json(text: str, scrub: Callable[[str], str]) -> str:
             return list(map(scrubbed, value))
         return scrub(value) if isinstance(value, str) else value
 
+    if not text:
+        return text
     value = json.loads(text)
     return text if (clean := scrubbed(value)) == value else json.dumps(clean, ensure_ascii=False)

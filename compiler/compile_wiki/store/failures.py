@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 from compile_wiki.store.documents import Documents
 
 
@@ -27,16 +27,13 @@ class PastError:
         return f"`{self.command}` failed with: {self.error} Fix ({self.at[:10]}): {self.fix}"
 
 
-class Failures:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class Failures(Table):
     def save(self, error: PastError) -> None:
         """An occurrence is saved again once its fix is known, and never loses it."""
         values = [json.dumps(value) if isinstance(value, list) else value for value in vars(error).values()]
-        self.db.run(
-            f"INSERT OR {'REPLACE' if error.fix else 'IGNORE'} INTO failures VALUES ({_SLOTS})", *values
-        )
+        on_conflict = "REPLACE" if error.fix else "IGNORE"
+        slots = ", ".join("?" * len(values))
+        self.db.run(f"INSERT OR {on_conflict} INTO failures VALUES ({slots})", *values)
         self._index(error.id)
 
     def remove(self, error: PastError) -> None:
@@ -62,6 +59,3 @@ class Failures:
 
     def latest_fixes(self) -> list[PastError]:
         return list({error.id: error for error in self._select("fix != ''")}.values())
-
-
-_SLOTS = ", ".join("?" * len(PastError.__dataclass_fields__))

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 
 
 @dataclass
@@ -20,10 +20,7 @@ class Handoff:
     summarised_at: str = ""  # The last line that a model's summary covers.
 
 
-class Handoffs:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class Handoffs(Table):
     def get(self, session: str) -> Handoff:
         body = self.db.value("SELECT body FROM handoffs WHERE session = ?", session)
         return Handoff(**json.loads(body)) if body else Handoff(session)

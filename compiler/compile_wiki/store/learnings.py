@@ -42,7 +42,7 @@ class Step:
     def verb(self) -> str:
         before, after = self.before, self.after
         if before is None or before.status != after.status:
-            return {"active": "added", "proposed": "proposed"}.get(after.status, after.status)
+            return "added" if after.status == "active" else after.status
         if (before.statement, before.why, before.fix) != (after.statement, after.why, after.fix):
             return "reworded"
         if before.pinned != after.pinned:
@@ -76,7 +76,7 @@ class Learnings:
         return self._change
 
     def save(self, learning: Learning) -> None:
-        """Outside a change no history is kept, which suits counters."""
+        """History is kept only inside `change`, so counters can be updated without adding to it."""
         before = self.get(learning.id)
         if before == learning:
             return
@@ -97,7 +97,7 @@ class Learnings:
                 "INSERT INTO history VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET after = excluded.after",
                 change,
                 learning.id,
-                before and json.dumps(vars(before), ensure_ascii=False),
+                json.dumps(vars(before), ensure_ascii=False) if before else None,
                 json.dumps(vars(learning), ensure_ascii=False),
             )
 
@@ -141,7 +141,7 @@ class Learnings:
         return self._select("revision > ?", revision)
 
     def worded(self, statement: str) -> list[Learning]:
-        """Those with this wording, the ones in use first."""
+        """The learnings with this wording: active ones first, then proposed ones."""
         return self._select(
             "wording = ? ORDER BY status != 'active', status != 'proposed'", wording(statement)
         )
@@ -201,7 +201,7 @@ class Learnings:
             *values,
         )
         return [
-            Step(number, kind, at, before and _learning(before), _learning(after), bool(undone))
+            Step(number, kind, at, _learning(before) if before else None, _learning(after), bool(undone))
             for number, kind, at, before, after, undone in rows
         ]
 

@@ -4,14 +4,11 @@ import json
 from collections.abc import Iterable
 from zlib import crc32
 
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 
 
-class Mentions:
+class Mentions(Table):
     """Names are kept as checksums, so an erased text leaves nothing here. A collision costs a recheck."""
-
-    def __init__(self, db: Database) -> None:
-        self.db = db
 
     def put(self, id: str, names: Iterable[str]) -> None:
         self.db.run("DELETE FROM mentions WHERE learning = ?", id)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import astuple, dataclass, field
 
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 
 
 @dataclass
@@ -11,7 +11,7 @@ class PageRecord:
     name: str
     baseline: str = ""
     intended: str | None = None
-    head: str = ""  # What the page template last gave, so that a person's own head can be told from it.
+    head: str = ""  # The frontmatter, title and overview as last rendered. A person may have changed them.
     made_from: str = ""  # A fingerprint of the learnings and templates behind the baseline.
 
 
@@ -23,10 +23,7 @@ class Summary:
     covers: list[str] = field(default_factory=list)  # The ids on the page when it was written.
 
 
-class Pages:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class Pages(Table):
     def names(self) -> list[str]:
         return self.db.column("SELECT name FROM pages")
 

@@ -5,7 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 
 MAX_TRIES = 3  # After this many bad replies a chunk is parked: kept until the model or prompt changes.
 
@@ -27,10 +27,7 @@ class StoredChunk:
     candidates: list[dict[str, Any]] | None  # None until it has been extracted.
 
 
-class Queue:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class Queue(Table):
     def jobs(self) -> list[Job]:
         return [Job(*row) for row in self.db.run("SELECT * FROM jobs ORDER BY due")]
 
@@ -46,9 +43,8 @@ class Queue:
 
     def stamps(self) -> dict[str, list[int]]:
         """The time and size that each transcript had when it was last read."""
-        return {
-            row[0]: [row[1], row[2]] for row in self.db.run("SELECT path, modified, size FROM transcripts")
-        }
+        rows = self.db.run("SELECT path, modified, size FROM transcripts")
+        return {path: [modified, size] for path, modified, size in rows}
 
     def position(self, path: str) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         """The reader's cursor, and the last lines before it."""
@@ -76,7 +72,8 @@ class Queue:
 
     def transcript_of(self, line: str) -> str | None:
         sql = "SELECT path FROM seen JOIN transcripts ON number = transcript WHERE line = ?"
-        return next(iter(self.db.column(sql, line)), None)
+        path: str | None = self.db.value(sql, line)
+        return path
 
     def rewind(self, path: str) -> None:
         """Forget that the transcript was read."""
@@ -99,7 +96,8 @@ class Queue:
     def chunk(self, number: int) -> StoredChunk:
         sql = "SELECT transcript, body, candidates FROM chunks WHERE number = ?"
         transcript, body, candidates = self.db.run(sql, number).fetchone()
-        return StoredChunk(number, transcript, json.loads(body), candidates and json.loads(candidates))
+        extracted = json.loads(candidates) if candidates else None
+        return StoredChunk(number, transcript, json.loads(body), extracted)
 
     def save_candidates(self, chunk: StoredChunk, candidates: list[dict[str, Any]]) -> None:
         chunk.candidates = candidates

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 
 
 @dataclass
@@ -17,10 +17,7 @@ class SharedFile:
     age: list[int] = field(default_factory=list)  # That commit's place in the file's history.
 
 
-class Shared:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
+class Shared(Table):
     def all(self) -> dict[str, SharedFile]:
         return {id: SharedFile(**json.loads(body)) for id, body in self.db.run("SELECT * FROM shared")}
 

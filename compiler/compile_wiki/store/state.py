@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ class Stored(Generic[T]):
             state.db.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", self.name, json.dumps(value))
 
 
-class State:
+class State(Table):
     """Reading gives a copy, so a list or a dictionary that was changed must be assigned again."""
 
     identity = Stored(str)  # Random, so that an index can tell which store it was made from.
@@ -60,6 +60,3 @@ class State:
 
     archived_originals = Stored(dict[str, Any])  # What `import --archive` moved, for `undo`.
     decided_elsewhere = Stored(dict[str, str])  # When a person decided on a learning from an export.
-
-    def __init__(self, db: Database) -> None:
-        self.db = db
