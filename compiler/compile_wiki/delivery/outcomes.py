@@ -37,22 +37,23 @@ def tally(project: Project, store: Store) -> None:
     """Give each learning its number of relapses, which its score rests on."""
     take_deliveries(project, store)
     relapses: dict[str, dict[str, str]] = defaultdict(dict)
-    corrections, errors, failing = set[object](), set[object](), []
+    corrections, errors = set[tuple[str, str]](), set[tuple[str, str]]()  # Sessions and times.
     for relapse in store.deliveries.relapses():
         relapses[relapse.id][relapse.session] = relapse.at
         learning = store.learnings.get(relapse.id)
         counted = corrections if learning and learning.kind != "pitfall" else errors
         counted.add((relapse.session, relapse.at))
+    failing = []
     for id in list(relapses):
         if fix := store.failures.latest_fix(id):
             if sum(at > fix.at for at in relapses[id].values()) >= GIVE_UP_AFTER:
                 failing.append(id)
-            for lesson in store.learnings.seen_on(fix.fix_line):
-                relapses[lesson.id] |= relapses[id]
+            for pitfall in store.learnings.seen_on(fix.fix_line):
+                relapses[pitfall.id] |= relapses[id]
     with store.db.transaction():
         for id, times in relapses.items():
             if learning := store.learnings.get(id):
-                # New words start with a clean record.
+                # Relapses from before a person reworded the learning no longer count.
                 reworded = max((s.at for s in store.learnings.history(id) if _is_rewording(s)), default="")
                 learning.relapses = sum(at > reworded for at in times.values())
                 store.learnings.save(learning)

@@ -30,8 +30,9 @@ AsEntry = Callable[[Learning], dict[str, Any]]
 
 
 def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> None:
-    """`style` stands for all else that an entry is made from. When it changes, the tables start afresh."""
-    path, made_for = project.folder / FILE, f"{SCHEMA} {store.state.identity} {style}"
+    """`style` is the version of the entry template. When it changes, the tables are rebuilt."""
+    path = project.folder / FILE
+    made_for = f"{SCHEMA} {store.state.identity} {style}"
     try:
         with closing(sqlite3.connect(path, timeout=30)) as db:
             known, revision = db.execute("SELECT made_for, revision FROM state").fetchone()
@@ -81,7 +82,8 @@ def _fill(db: sqlite3.Connection, project: Project, store: Store, as_entry: AsEn
 def _insert(
     db: sqlite3.Connection, store: Store, learning: Learning, entry: dict[str, Any], since: float
 ) -> None:
-    evidence, files = store.learnings.evidence(learning.id)[:3], learning.all_files()
+    evidence = store.learnings.evidence(learning.id)[:3]
+    files = learning.all_files()
     # A person's next prompt is more like their own earlier words than like our statement.
     own = terms(" ".join([learning.text(), learning.why, *files, *(seen.quote for seen in evidence)]))
     row = [learning.id, entry["line"], entry["topic"], entry["block"], entry["rule"], learning.score("")]
@@ -92,7 +94,7 @@ def _insert(
 
 
 def fix_to_tell(project: Project, store: Store, error: PastError) -> tuple[str, str] | None:
-    """The fix and the id of its learning, if any. What a person decided about that learning holds here."""
+    """The fix to show for an error, and its learning's id or "". None if it keeps failing or was rejected."""
     if error.id in store.state.failing_fixes:
         return None
     learnings = store.learnings.seen_on(error.fix_line)

@@ -4,6 +4,7 @@ import json
 import time
 from typing import Any
 
+from compile_wiki.agents.claude_code.instructions import MEMORY_FILE, instruction_files
 from compile_wiki.core.files import read_text, write_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
@@ -20,11 +21,11 @@ CHANGED = [0, 0]  # A stamp that no file has.
 
 
 def write(project: Project, store: Store) -> None:
-    instructions = context.instruction_files(project)
+    instructions = instruction_files(project)
     others = [project.home / CONFIG, *instructions]
     others += [path for name in ("page", "entry", "index") for path in places(project, name)]
     if not project.is_profile:
-        others += [project.wiki, project.wiki / "MEMORY.md"]
+        others += [project.wiki, project.wiki / MEMORY_FILE]
     watched = {str(path): stamp(str(path)) for path in others}
     for name, record in store.pages.all().items():
         page = project.wiki / f"{name}.md"

@@ -1,4 +1,4 @@
-"""Text to vectors with a local ONNX model. Slow imports are late, since `status` needs only `model_folder`."""
+"""Text to vectors with a local ONNX model. Slow imports are late, as `status` needs only `model_folder`."""
 
 import os
 from functools import cache

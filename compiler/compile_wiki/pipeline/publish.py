@@ -20,7 +20,7 @@ from compile_wiki.wiki.history import History
 from compile_wiki.wiki.layout import layout
 from compile_wiki.wiki.readback import read_back
 from compile_wiki.wiki.render import Renderer
-from compile_wiki.wiki.write import EditedMeanwhile, publish
+from compile_wiki.wiki.write import EditedMeanwhile, write_and_commit
 
 MIDWAY = "A merge, revert or rebase is under way in {folder}. The pages are not written until it is finished."
 MOST_TRIES = 5
@@ -137,7 +137,7 @@ def _hold_for_review(project: Project, store: Store) -> None:
 def _publish(project: Project, store: Store, history: History) -> None:
     for _ in range(MOST_TRIES):
         try:
-            return publish(project, store, history)
+            return write_and_commit(project, store, history)
         except EditedMeanwhile:
             _read_edits(project, store, history)
             _hold_for_review(project, store)

@@ -94,7 +94,7 @@ class Documents(Table):
         return [Holder(*row) for row in self.db.run(sql, any_of([term]), json.dumps(types))]
 
     def containing(self, text: str, phrase: str) -> list[Document]:
-        """The documents that may hold the text: found by `phrase` in the keyword index, else by a full scan."""
+        """The documents that may hold the text: those indexed under `phrase`, or else from a full scan."""
         if phrase:
             rows = self.db.run(f"SELECT documents.* FROM {_MATCHES}", any_of([phrase]))
         else:

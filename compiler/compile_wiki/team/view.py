@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from compile_wiki.agents.claude_code.instructions import instruction_files
 from compile_wiki.core.files import write_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project, TeamView
@@ -78,7 +79,7 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
         recall.update(view, own, _for_hooks, "")
     # The team's rules rank as rules do, though they are not the user's words.
     ranked = [replace(entry, trust="user") if is_rule(entry) else entry for entry in news]
-    elsewhere = [path for path in context.instruction_files(project) if path.parent != project.root]
+    elsewhere = [path for path in instruction_files(project) if path.parent != project.root]
     chosen = context.choose(ranked, "", [*instructions, view.checkout / "CLAUDE.local.md", *elsewhere])
     names = {entry.id: name for name, entry in folder.entries.items()}
     data = {

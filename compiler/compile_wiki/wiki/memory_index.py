@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
+from compile_wiki.agents.claude_code.instructions import LOADED_CHARS, LOADED_LINES, MEMORY_FILE
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import draft_of, put_in_place, read_text, saved_like, write_draft
 from compile_wiki.core.templates import Template
 from compile_wiki.core.text.markdown import escape
 
-FILE = "MEMORY.md"
+FILE = MEMORY_FILE
 START, END = "<!-- compile-wiki:start -->", "<!-- compile-wiki:end -->"
-LOADED_LINES, LOADED_CHARS = 200, 25_000  # What Claude Code loads of MEMORY.md.
 LINE_CHARS = 149
 MOST_TRIES = 5
 
@@ -71,6 +71,6 @@ def _clipped(page: dict[str, str]) -> dict[str, str]:
     room = LINE_CHARS - len("- [](.md) — ") - len(page["title"]) - len(page["name"])
     text = page["description"][: LINE_CHARS + 1]
     # Cut before escaping: what stood in a code span is markup once the span is cut open.
-    cuts = (text[:end] + "…" * (end < len(text)) for end in range(len(text), -1, -1))
+    cuts = [text, *(text[:end] + "…" for end in reversed(range(len(text))))]
     lines = (escape(cut).replace("@", "\\@") for cut in cuts)
     return {**page, "description": next((line for line in lines if len(line) <= room), "")}

@@ -27,7 +27,8 @@ def refresh(store: Store, topics: list[str], others: list[str], model: Model, pr
     """Summarise those of the topics that need it. `others` are the topics that have pages."""
     due = {}
     for topic in sorted(set(topics) & set(others) - {GENERAL}):
-        learnings, covers = store.learnings.active_in([topic]), set(store.pages.summary(topic).covers)
+        learnings = store.learnings.active_in([topic])
+        covers = set(store.pages.summary(topic).covers)
         changed = len(covers ^ {learning.id for learning in learnings})
         if len(learnings) >= MIN_ENTRIES and changed >= max(MIN_ENTRIES, len(covers) * MATERIAL_SHARE):
             due[topic] = learnings
@@ -47,11 +48,8 @@ def refresh(store: Store, topics: list[str], others: list[str], model: Model, pr
 
 def _ask(topic: str, learnings: list[Learning], others: list[str], model: Model, system: str) -> Overview:
     best = sorted(learnings, key=lambda learning: -learning.importance)[:SHOWN_ENTRIES]
-    lines = [
-        f"Topic: {topic}",
-        f"Other topics: {', '.join(o for o in others[:30] if o != topic)}",
-        "Entries:",
-    ]
+    other_topics = ", ".join(other for other in others[:30] if other != topic)
+    lines = [f"Topic: {topic}", f"Other topics: {other_topics}", "Entries:"]
     lines += [f"- {learning.statement}" for learning in best]
     while len(lines) > 4 and estimate_tokens(system + "\n".join(lines)) > model.request_tokens * 0.8:
         lines.pop()

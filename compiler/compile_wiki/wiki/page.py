@@ -90,7 +90,8 @@ def split_frontmatter(text: str) -> tuple[str, str]:
 
 def parse(text: str) -> Page:
     frontmatter, body = split_frontmatter(text)
-    page, lines = Page(frontmatter, [], []), body.rstrip("\n").split("\n")
+    page = Page(frontmatter, [], [])
+    lines = body.rstrip("\n").split("\n")
     verbatim = verbatim_lines(lines)
     at, section = 0, ""
     while at < len(lines):
@@ -117,8 +118,9 @@ def verbatim_lines(lines: list[str]) -> list[bool]:
     found, unclosed = list[bool](), set[str]()
     while (start := len(found)) < len(lines):
         line, fence = lines[start], _FENCE.match(lines[start])
-        is_comment = line.startswith("<!--") and "-->" not in line
-        closing = fence[1] if fence else "-->" if is_comment else ""
+        closing = fence[1] if fence else ""
+        if line.startswith("<!--") and "-->" not in line:
+            closing = "-->"
         end = None
         if closing and closing[0] not in unclosed:
             end = next((at for at in range(start + 1, len(lines)) if _closes(lines[at], closing)), None)
@@ -139,7 +141,9 @@ def _indent(line: str) -> int:
 
 
 def _end_of_entry(lines: list[str], verbatim: list[bool], start: int) -> int:
-    end, has_id, depth = start + 1, bool(_ID.search(lines[start])), _indent(lines[start]) + 2
+    end = start + 1
+    has_id = bool(_ID.search(lines[start]))
+    depth = _indent(lines[start]) + 2
     for at in range(start + 1, len(lines)):
         line = lines[at]
         if not line.strip():
@@ -157,7 +161,8 @@ def _end_of_entry(lines: list[str], verbatim: list[bool], start: int) -> int:
             belongs = not line.startswith("<!--") or bool(_ID.match(line))
         if not belongs:
             break
-        end, has_id = at + 1, has_id or bool(_ID.search(line))
+        end = at + 1
+        has_id = has_id or bool(_ID.search(line))
     return end
 
 
@@ -198,8 +203,10 @@ def _is_marks(line: str) -> bool:
 
 def _read_marks(entry: Entry, parts: dict[str, str]) -> None:
     whole = " ".join(parts.values())
-    entry.id = ["", *_ID.findall(whole)][-1]
-    entry.topic = ["", *_TOPIC.findall(whole)][-1]
+    if ids := _ID.findall(whole):
+        entry.id = ids[-1]
+    if topics := _TOPIC.findall(whole):
+        entry.topic = topics[-1]
     parts = {name: one_line(_TOPIC.sub("", _ID.sub("", text))) for name, text in parts.items()}
     entry.plain = "\n".join(without_style(unescape(text)) for text in parts.values())
     for name in PARTS:

@@ -67,11 +67,9 @@ class Renderer:
         typed = typed or Entry([])
         said = datetime.fromisoformat(learning.first_said_at)
         parts = {name: escape(getattr(learning, name)) for name in PARTS}
-        parts |= {
-            name: text
-            for name, text in typed.markdown.items()
-            if getattr(typed, name) == getattr(learning, name)
-        }
+        for name, markdown in typed.markdown.items():
+            if getattr(typed, name) == getattr(learning, name):
+                parts[name] = markdown
         if typed.date and learning.kind != "decision" and typed.statement == learning.statement:
             parts["statement"] += f" ({typed.date})"
         text = self.entry_template.render(
@@ -83,8 +81,9 @@ class Renderer:
             trust=learning.trust,
             pinned=learning.pinned,
         )
-        needs_gap = bool(typed.notes) and not re.match(r"\s*([-*+] |$)", typed.notes[0])
-        return text.split("\n") + [""] * needs_gap + typed.notes
+        if typed.notes and not re.match(r"\s*([-*+] |$)", typed.notes[0]):
+            text += "\n"  # Without a blank line, the note would read as part of the entry.
+        return text.split("\n") + typed.notes
 
     def page(
         self,
@@ -101,12 +100,12 @@ class Renderer:
         page = pages.parse(record.baseline or head)
         _update_head(page, pages.parse(record.head or head), pages.parse(head))
         unplaced = {learning.id: learning for learning in learnings}
-        owners = iter(_take_owners(page.entries, unplaced))
+        matches = iter(_take_learnings(page.entries, unplaced))
         emptied, blocks = set(), list[Text]()
         for block in page.blocks:
             if not isinstance(block, Entry):
                 blocks.append(block)
-            elif learning := next(owners):
+            elif learning := next(matches):
                 if restyle or not _shows(block, learning, record.name):
                     block.lines = self.entry(learning, record.name, block)
                 blocks.append(block)
@@ -139,20 +138,17 @@ def _as_quote(notes: list[str]) -> Text:
     return Text([f"> {line}".rstrip() for line in dedent("\n".join(notes)).strip("\n").split("\n")] + [""])
 
 
-def _take_owners(entries: list[Entry], unplaced: dict[str, Learning]) -> list[Learning | None]:
-    """Each entry's learning. A bullet that was typed, or copied and changed, is known by its words."""
-    owners = [
-        unplaced.pop(entry.id)
-        if (known := unplaced.get(entry.id)) and known.statement == entry.statement
-        else None
-        for entry in entries
-    ]
+def _take_learnings(entries: list[Entry], unplaced: dict[str, Learning]) -> list[Learning | None]:
+    """Take each entry's learning out of `unplaced`: by id and statement, else by wording, else by id."""
+    found: dict[int, Learning] = {}
+    for at, entry in enumerate(entries):
+        if entry.id in unplaced and unplaced[entry.id].statement == entry.statement:
+            found[at] = unplaced.pop(entry.id)
     by_wording = {wording(learning.statement): id for id, learning in unplaced.items()}
-    owners = [
-        owner or unplaced.pop(by_wording.get(wording(entry.statement), ""), None)
-        for owner, entry in zip(owners, entries, strict=True)
-    ]
-    return [owner or unplaced.pop(entry.id, None) for owner, entry in zip(owners, entries, strict=True)]
+    for at, entry in enumerate(entries):
+        if at not in found and (id := by_wording.get(wording(entry.statement), "")) in unplaced:
+            found[at] = unplaced.pop(id)
+    return [found.get(at) or unplaced.pop(entry.id, None) for at, entry in enumerate(entries)]
 
 
 def _other_topic(learning: Learning, page: str) -> str:
@@ -167,9 +163,9 @@ def _shows(entry: Entry, learning: Learning, page: str) -> bool:
 
 
 def _update_head(page: Page, old: Page, new: Page) -> None:
-    """We replace only what is still as we wrote it."""
+    """Update the title, overview and frontmatter from `old` to `new`, except where a person changed them."""
     if _words(page.intro) == _words(old.intro) != _words(new.intro):
-        page.intro = new.intro + [""] * bool(page.blocks)
+        page.intro = [*new.intro, ""] if page.blocks else new.intro
     if page.frontmatter == old.frontmatter:
         page.frontmatter = new.frontmatter
         return
@@ -207,13 +203,12 @@ def _add_to_section(page: Page, title: str, entries: list[Entry]) -> None:
         later = (_span(page, other) for other in list(SECTIONS)[list(SECTIONS).index(title) + 1 :])
         at = min((span[0] for span in later if span), default=len(blocks))
         before = blocks[at - 1].lines if at else page.intro
-        new = [blank] * bool(before and before[-1].strip()) + [
-            Heading([f"## {title}"], title),
-            blank,
-            *entries,
-        ]
-    # Prose straight after a bullet would read as part of it.
-    blocks[at:at] = new + [blank] * bool(blocks[at:] and _words(blocks[at].lines))
+        new = [Heading([f"## {title}"], title), blank, *entries]
+        if before and before[-1].strip():
+            new.insert(0, blank)
+    if at < len(blocks) and _words(blocks[at].lines):
+        new.append(blank)  # Prose straight after a bullet would read as part of it.
+    blocks[at:at] = new
 
 
 def _drop_if_empty(page: Page, title: str) -> None:

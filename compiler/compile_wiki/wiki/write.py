@@ -26,13 +26,14 @@ from compile_wiki.wiki.render import (
 )
 
 OTHERS_EDITS = "Record edits made outside compile-wiki"
+ACTIONS = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile"}
 
 
 class EditedMeanwhile(Exception):
     """A page changed after its edits were read back. It was not overwritten."""
 
 
-def publish(project: Project, store: Store, history: History) -> None:
+def write_and_commit(project: Project, store: Store, history: History) -> None:
     pages, records, topics = layout(project, store), store.pages.all(), store.learnings.topics()
     steps = store.learnings.unpublished()
     if not pages and not records and not steps:
@@ -68,8 +69,10 @@ def publish(project: Project, store: Store, history: History) -> None:
         _update_index(project, store, sorted(sizes, key=lambda name: (-sizes[name], name)))
 
     commit = history.commit(commit_message(steps))
+    if unfinished and not commit:
+        commit = history.head()
     with store.db.transaction():
-        store.learnings.mark_published(commit or (history.head() if unfinished else ""))
+        store.learnings.mark_published(commit)
         store.state.uncommitted = []
         store.state.entry_template = style
         store.state.wiki_head = history.head()
@@ -80,9 +83,11 @@ def _leaving_general(
 ) -> dict[str, Entry]:
     """The entries whose topic now has a page of its own."""
     general = page_name(GENERAL)
+    if general not in records:
+        return {}
     return {
         entry.id: entry
-        for entry in (parse(records[general].baseline).entries if general in records else ())
+        for entry in parse(records[general].baseline).entries
         if (learning := store.learnings.get(entry.id))
         and learning.status == "active"
         and learning.topic not in pages.get(general, [])
@@ -113,11 +118,10 @@ def _on_disk(path: Path) -> str:
 
 
 def _update_index(project: Project, store: Store, names: list[str]) -> None:
-    pages = [
-        {"name": name, "title": title_of(name), "description": description_of(name, summary)}
-        for name in names
-        for summary in [store.pages.summary(topic_of(name))]
-    ]
+    pages = []
+    for name in names:
+        description = description_of(name, store.pages.summary(topic_of(name)))
+        pages.append({"name": name, "title": title_of(name), "description": description})
     template = Template.of(project, "index")
     try:
         memory_index.update(project.wiki / memory_index.FILE, pages, template)
@@ -126,18 +130,16 @@ def _update_index(project: Project, store: Store, names: list[str]) -> None:
         store.set_problem("index", str(error))
 
 
+def _changes_a_page(step: Step) -> bool:
+    was_active = step.before is not None and step.before.status == "active"
+    return (was_active or step.after.status == "active") and step.verb not in ("confirmed", "updated")
+
+
 def commit_message(steps: list[Step]) -> str:
-    shown = [
-        step
-        for step in steps
-        if step.verb not in ("confirmed", "updated")
-        and "active" in (step.after.status, step.before and step.before.status)
-    ]
+    shown = [step for step in steps if _changes_a_page(step)]
     if not shown:
         return "Update the pages"
-    action = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile"}.get(
-        shown[-1].kind, "Edit"
-    )
+    action = ACTIONS.get(shown[-1].kind, "Edit")
     counts = ", ".join(f"{count} {verb}" for verb, count in Counter(step.verb for step in shown).items())
     lines = [f"- {step.verb} {step.after.id}: {escape(step.after.statement)}" for step in shown]
     return "\n".join([f"{action}: {counts}", "", *lines])
