@@ -1,5 +1,7 @@
 """A provider's model: the cache first, then attempts under one retry policy, each one within the budget."""
 
+# tenacity and the clients are imported late, so that a run that sends nothing does not pay for them.
+
 import logging
 import threading
 import time
@@ -11,7 +13,6 @@ from compile_wiki.core.errors import ProviderError
 from compile_wiki.core.project import Project
 from compile_wiki.llm.advice import checked_key, error_for
 from compile_wiki.llm.cache import ReplyCache
-from compile_wiki.llm.claude_cli import ClaudeCli
 from compile_wiki.llm.defaults import price_of, with_defaults
 from compile_wiki.llm.gate import Gate, rate_limited
 from compile_wiki.llm.ledger import Usage
@@ -90,7 +91,6 @@ class ProviderModel:
         return reply
 
     def _attempt_with_retries(self, request: Request[Any]) -> Outcome:
-        # Imported late, so that a run that sends nothing does not pay for it.
         from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential, wait_random
 
         outcomes: list[Outcome] = []
@@ -147,9 +147,11 @@ class ProviderModel:
             if self._client is None:
                 key = checked_key(self._project, self._settings)
                 if self._settings.provider == "claude-cli":
+                    from compile_wiki.llm.claude_cli import ClaudeCli
+
                     self._client = ClaudeCli(self._settings, key)
                 else:
-                    from compile_wiki.llm.sdk import SdkClient  # Late: the SDKs are slow to import.
+                    from compile_wiki.llm.sdk import SdkClient
 
                     self._client = SdkClient(self._settings, key)
             return self._client
