@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from compile_wiki.agents.claude_code import find
+from compile_wiki import agents
 from compile_wiki.core import config, environment
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.files import write_text
@@ -121,7 +121,7 @@ def _view_checkout(home: Path, checkout: Path) -> None:
 
 def _queue(project: Project, event: str, payload: dict[str, str], at: float) -> None:
     session, path = str(payload.get("session_id", "")), str(payload.get("transcript_path", ""))
-    path = os.path.realpath(path) if os.path.isfile(path) else find.by_session(session) or path
+    path = os.path.realpath(path) if os.path.isfile(path) else agents.find_session(session) or path
     if not path:
         raise KeyError("transcript_path")
     ended = event != "Stop"
@@ -159,8 +159,8 @@ def _compile(project: Project, store: Store, jobs: list[Job]) -> None:
     if jobs:
         from compile_wiki.pipeline.compile import compile_project  # Late: a waiting worker stays small.
 
-        paths = [p for job in jobs for p in find.with_subagents(_located(job))]
-        work = Work(dict.fromkeys(paths, NO_FILE) | find.stamped(paths), jobs=jobs)
+        paths = [p for job in jobs for p in agents.with_subagents(_located(job))]
+        work = Work(dict.fromkeys(paths, NO_FILE) | agents.stamped(paths), jobs=jobs)
         result = compile_project(project, work)
         log.info("%s: %d transcripts, %d changes.", project.root, len(paths), len(result.steps))
     else:
@@ -170,7 +170,7 @@ def _compile(project: Project, store: Store, jobs: list[Job]) -> None:
 
 
 def _located(job: Job) -> str:
-    return job.path if os.path.isfile(job.path) else find.by_session(job.session) or job.path
+    return job.path if os.path.isfile(job.path) else agents.find_session(job.session) or job.path
 
 
 def _explained(project: Project, error: Exception) -> str:

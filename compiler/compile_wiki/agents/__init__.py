@@ -1,1 +1,48 @@
-"""One package for each coding agent: its transcripts, its settings and its hook registrations."""
+"""One package for each coding agent, and the list of sources through which all transcripts are found."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from compile_wiki.agents.claude_code.source import ClaudeCode
+from compile_wiki.core.errors import UsageError
+from compile_wiki.core.project import Project
+from compile_wiki.hook.shared.snapshot import stamp
+from compile_wiki.sources.source import Source, jsonl_files
+
+SOURCES: list[Source] = [ClaudeCode()]  # Claude Code stays last, since it takes any file.
+Stamps = dict[str, list[int]]  # Each path's time of last change and size.
+
+
+def source_of(path: str | Path) -> Source:
+    return next(source for source in SOURCES if source.owns(str(path)))
+
+
+def transcripts_of(project: Project, known: Iterable[str] = ()) -> Stamps:
+    """The project's transcripts from every source, and those of `known` that still exist."""
+    found = set(known)
+    for source in SOURCES:
+        found.update(source.find(project, found))
+    return stamped(found)
+
+
+def transcripts_under(paths: Iterable[Path]) -> Stamps:
+    """The transcripts in these files and folders, with their subagents'."""
+    found: list[str] = []
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"{path} does not exist. Give a transcript (.jsonl) or a folder of them.")
+        path = path.resolve()
+        found += jsonl_files(str(path)) if path.is_dir() else with_subagents(str(path))
+    return stamped(found)
+
+
+def find_session(session: str) -> str | None:
+    return next((path for source in SOURCES if (path := source.find_session(session))), None)
+
+
+def with_subagents(transcript: str) -> list[str]:
+    return [transcript, *source_of(transcript).subagents(transcript)]
+
+
+def stamped(paths: Iterable[str]) -> Stamps:
+    return {path: found for path in paths if (found := stamp(path))}

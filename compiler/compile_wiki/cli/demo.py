@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from compile_wiki import agents
 from compile_wiki.actions.query import start_context
-from compile_wiki.agents.claude_code import find
 from compile_wiki.cli.report import write_report
 from compile_wiki.cli.terminal import say, say_diff
 from compile_wiki.core.assets import asset
@@ -32,14 +32,14 @@ def _show(scratch: Path, report: Path | None) -> None:
     project = Project(scratch / "shop-api", scratch / "home", settings)
     *earlier, last = sorted(asset("fixtures/demo").glob("*.jsonl"))
 
-    result = compile_project(project, Work(find.under(earlier)))
+    result = compile_project(project, Work(agents.transcripts_under(earlier)))
     page = max(
         project.wiki.glob("wiki_*.md"), key=lambda page: ("Fix:" in read_text(page), page.stat().st_size)
     )
     _title(f"1. {len(earlier)} sessions taught {result.counts()['added']} things. This is {page.name}:")
     say(read_text(page))
 
-    compile_project(project, Work(find.under([last])))
+    compile_project(project, Work(agents.transcripts_under([last])))
     _title("2. One more session makes one commit:")
     say_diff(History(project).show(1))
 

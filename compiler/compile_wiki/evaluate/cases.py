@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
 
-from compile_wiki.agents.claude_code.read import read_transcript
+from compile_wiki.agents import source_of
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.files import read_jsonl, read_text
 from compile_wiki.extract.ground import plain
@@ -89,7 +89,7 @@ def _check(case: Case, transcript: Path, place: str) -> None:
         if any(quote in plain(_decoded(line, uuid)) for line in lines):
             continue
         # A quote from a review is a quote from the digest, which words some things its own way.
-        digest = [] if uuid else read_transcript(transcript, {}, str, transcript.parent).lines
+        digest = [] if uuid else source_of(transcript).read(transcript, {}, str, transcript.parent).lines
         if not any(quote in plain(str(line)) for line in digest):
             where = f"line {uuid} of {transcript.name}" if uuid else transcript.name
             raise CompileWikiError(f"{place}: {label.evidence_quote!r} is not in {where}. Mend the quote.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from compile_wiki.agents.claude_code import find
+from compile_wiki import agents
 from compile_wiki.core.errors import CompileWikiError, ProviderError
 from compile_wiki.core.files import make_private, write_text
 from compile_wiki.core.learning import Learning, make_id
@@ -85,7 +85,7 @@ class Trial:
             yield project
 
     def learn(self, project: Project, store: Store, transcript: Path) -> Result:
-        compile = Compile(project, store, Work(find.under([transcript])), self.models)
+        compile = Compile(project, store, Work(agents.transcripts_under([transcript])), self.models)
         compile.learn()
         if isinstance(compile.result.error, ProviderError):
             raise compile.result.error

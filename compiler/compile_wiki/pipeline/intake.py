@@ -1,10 +1,11 @@
-"""What there is to compile, and reading it into the queue."""
+"""Read transcripts into the queue. Late imports keep a `run` with nothing to read quick."""
 
 import os
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
+from compile_wiki.agents import source_of
 from compile_wiki.core import pauses
 from compile_wiki.core.learning import make_id
 from compile_wiki.core.project import Project
@@ -29,12 +30,13 @@ class Intake:
         self.unopened = store.state.unopened
 
     def in_order(self) -> list[str]:
-        """Newest first. But sessions that are kept out lead, so that no fork brings their lines in."""
+        """Sessions that are kept out come first, so that no fork brings their lines in. Then the newest."""
         transcripts = self.work.transcripts
-        return sorted(transcripts, key=lambda p: (Path(p).stem not in self.kept_out, -transcripts[p][0], p))
+        kept_out = {path for path in transcripts if source_of(path).sessions(path)[0] in self.kept_out}
+        return sorted(transcripts, key=lambda path: (path not in kept_out, -transcripts[path][0], path))
 
     def record_unopened(self) -> None:
-        """The worker has no one to tell, so this waits for `status` and the next session."""
+        """Store which transcripts could not be opened, for `status` and the next session to report."""
         left = {path: reason for path, reason in self.unopened.items() if os.path.exists(path)}
         self.store.state.unopened = left
         messages = (
@@ -51,23 +53,23 @@ class Intake:
 
     def read(self, path: str, *, may_redo: bool = True) -> None:
         """Queue the transcript's new lines as one chunk, and move its cursor in the same transaction."""
-        from compile_wiki.agents.claude_code.read import read_transcript
         from compile_wiki.extract import handoff
         from compile_wiki.extract.chunk import Chunk
 
         queue, stamp = self.store.queue, self.work.transcripts[path]
         if stamp == NO_FILE:
             return
+        source = source_of(path)
         redo = self.work.redo and may_redo
         cursor, tail = ({}, []) if redo else queue.position(path)
         try:
-            digest = read_transcript(Path(path), cursor, self.redact, self.project.root, self.pauses)
+            digest = source.read(Path(path), cursor, self.redact, self.project.root, self.pauses)
         except OSError as error:
             self.unopened[path] = str(error.strerror)
             return
         self.unopened.pop(path, None)
         # Part of a session that was purged could come back in other words, so it is never read again.
-        sessions = {*Path(path).with_suffix("").parts[-3:], *(line.session for line in digest.lines)}
+        sessions = {*source.sessions(path), *(line.session for line in digest.lines)}
         if redo and any(map(self.store.erased.holds, sessions)):
             self.read(path, may_redo=False)
             return

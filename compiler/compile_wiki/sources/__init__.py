@@ -1,1 +1,1 @@
-"""Files to digests: find transcripts, read them, redact them and keep what matters."""
+"""What all sources share: the Source protocol, the digest and its builder."""

@@ -4,14 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-_TOKEN = re.compile(r"""\d?>&\d|&&|\|\||[;|\n]|(?:"[^"]*"?|'[^']*'?|[^\s;|])+""")
-_HERE_DOCUMENT = re.compile(r"""<<-? ?["']?(\w+)["']?.*?(?:\n\s*\1\b|\Z)""", re.DOTALL)
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_REDIRECTION = re.compile(r"[\d&]?[<>]")
-_RUNNER = re.compile(
-    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run|(?:npm|pnpm|yarn|mise|bundle) exec(?: --)?"
-    r"|npx|bunx|uvx|sudo|time|env|timeout \d+\w?|python[\d.]* -m) "
-)
+from compile_wiki.hook.shared import shell
+
+_WRITES = re.compile(r"(?<![2&])>(?!\s*/dev/null)|\s-i\b|\b(tee|mv|cp|rm|python3?|perl|node|ed|patch|dd)\b")
 _LOOKS = re.compile(
     r"(?:ls|ll|dir|cat|head|tail|less|wc|grep|egrep|rg|ag|find|fd|tree|stat|file|which|where|type|command"
     r"|test|\[\[?|diff|cmp|echo|printf|pwd|cd|pushd|popd|sleep|true|false|ps|pgrep|lsof|du|df|awk|jq|sort"
@@ -52,8 +47,10 @@ class Step:
 
     @property
     def is_throwaway(self) -> bool:
-        """Whether it runs a script that was written on the spot."""
-        return not {"-c", "-e", "…"}.isdisjoint(self.words[1:2]) or self.words[-1:] == ("…",)
+        """Whether it runs a script that was written on the spot, as `python -c` or a here-document does."""
+        if self.words[-1:] == (shell.HERE_DOCUMENT,):
+            return True
+        return len(self.words) > 1 and self.words[1] in ("-c", "-e", shell.HERE_DOCUMENT)
 
     @property
     def is_check(self) -> bool:
@@ -72,17 +69,7 @@ class Step:
 
 
 def steps(command: str) -> list[Step]:
-    found: list[list[str]] = [[]]
-    piped = False
-    for token in _TOKEN.findall(_HERE_DOCUMENT.sub(" …", command.replace("\\\n", " "))):
-        if token in ("&&", "||", ";", "\n"):
-            found.append([])
-            piped = False
-        elif token == "|" or _REDIRECTION.match(token):
-            piped = True
-        elif not piped:
-            found[-1].append(token)
-    return [_step(tokens) for tokens in found if tokens]
+    return [Step(" ".join(tokens), *shell.variables_and_words(tokens)) for tokens in shell.split(command)]
 
 
 @lru_cache(maxsize=64)  # Each open failure is compared with every later command.
@@ -99,18 +86,5 @@ def runs_us(command: str) -> bool:
     return "compile" in command and any(_OURS.match(" ".join(step.words)) for step in steps(command))
 
 
-def _step(tokens: list[str]) -> Step:
-    text, variables = " ".join(tokens), []
-    while tokens:
-        if _ASSIGNMENT.match(tokens[0]):
-            variables.append(tokens[0])
-            tokens = tokens[1:]
-        elif tokens[0] == "export":
-            tokens = tokens[1:]
-        else:
-            tokens = [tokens[0].strip("\"'").rpartition("/")[2], *tokens[1:]]
-            runner = _RUNNER.match(" ".join(tokens[:4]))
-            if not runner:
-                break
-            tokens = tokens[runner[0].count(" ") :]
-    return Step(text, tuple(variables), tuple(tokens))
+def may_write(command: str) -> bool:
+    return bool(_WRITES.search(command))

@@ -6,6 +6,9 @@ from typing import Any
 
 from compile_wiki.core.learning import Role
 
+REMEMBER = "(to remember) "  # The lead of a note that the person asked the agent to keep.
+SHELLS = ("Bash", "PowerShell")  # As a lead names them: "(rejecting Bash npm install) ".
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -26,7 +29,7 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """A command that failed, and what cured it if anything was seen to."""
+    """A command that failed, and its fix if one was seen to work."""
 
     id: str  # The id of the failure's Line.
     signature: str  # From `hook.shared.signature`; "" if the output says too little to know it again.
@@ -39,7 +42,7 @@ class Failure:
     fix: str = ""  # What changed before the passing rerun; "" while there is none.
     fixed_files: tuple[str, ...] = ()
     routine: bool = False  # A test, lint or build that went from red to green in ordinary work.
-    first_id: str = ""  # A cure has a Line and so an id of its own; this is the id that it had without one.
+    first_id: str = ""  # A failure gets a new Line and id when it is fixed. This is the id from before.
 
 
 @dataclass

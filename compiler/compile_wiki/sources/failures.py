@@ -13,6 +13,7 @@ from compile_wiki.sources.passages import MAX_LINE
 ERROR_BREAK = " ¦ "  # Between the lines of an error.
 _MAX_OPEN = 8
 _MAX_CHANGES = 4
+_MAX_GIST = 60
 _PATIENCE = 25  # Commands and edits. A pass that comes later than this proves nothing about any of them.
 # A pipe to `tail` hides the exit status, so a pass must also look like one.
 _STILL_FAILING = re.compile(
@@ -38,11 +39,11 @@ class _Open:
     edited: list[str] = field(default_factory=list)
     ran_setup: bool = False
     age: int = 0
-    moved_on: bool = False  # The command now fails in another way, so later changes are not this cure.
+    moved_on: bool = False  # The command now fails in another way, so later changes are not its fix.
 
 
 class OpenFailures:
-    """Takes redacted text only, since it is saved in the cursor."""
+    """The failures that have no fix yet. Give it redacted text only, since it is saved in the cursor."""
 
     def __init__(self, saved: list[dict[str, Any]]) -> None:
         self._open = [_Open(**{**entry, "failure": _restore(entry["failure"])}) for entry in saved]
@@ -54,7 +55,7 @@ class OpenFailures:
         return [asdict(entry) for entry in self._open]
 
     def failed(self, failure: Failure) -> bool:
-        """Note a failure, and say whether it is news."""
+        """Note a failure. Returns False if it only repeats one that is still open."""
         self._grow_older()
         ran = actions(failure.command)
         for entry in self._open:
@@ -76,21 +77,21 @@ class OpenFailures:
                 entry.changes.append(f"edit {file} ({gist})" if gist else f"write {file}")
 
     def passed(self, command: str, output: str) -> list[Failure]:
-        """The failures that this command shows to be cured, each with its fix."""
+        """The failures that this command shows to be fixed, each with its fix."""
         ran = actions(command)
         if not ran or _STILL_FAILING.search(output[-1500:]):
             return []
         self._grow_older()
-        cured = []
+        fixed = []
         for entry in list(self._open):
             failed = actions(entry.failure.command)
             if _reruns(ran, failed) or _supplies_variable(ran, failed, entry.failure.error):
                 self._open.remove(entry)
-                cured.append(_with_fix(entry, command))
+                fixed.append(_with_fix(entry, command))
             elif not entry.moved_on and (setup := _setup(ran, failed)) and setup not in entry.changes:
                 entry.changes.append(setup)
                 entry.ran_setup |= not _FORMATS.search(setup)
-        return [failure for failure in cured if failure.fix]
+        return [failure for failure in fixed if failure.fix]
 
     def _grow_older(self) -> None:
         for entry in self._open:
@@ -109,6 +110,26 @@ def describe(failure: Failure) -> str:
     """The text of its digest line."""
     text = f"$ {clip(failure.command, 200)} → failed: {failure.error}"
     return clip(f"{text} → passed after: {failure.fix}", MAX_LINE) if failure.fix else text
+
+
+def describe_edit(old: str, new: str) -> str:
+    """The words that differ, with one on each side to place them."""
+    before, after = old.split(), new.split()
+    start = _common_start(before, after)
+    end = _common_start(before[start:][::-1], after[start:][::-1])
+    if start + end < min(len(before), len(after)):
+        start, end = max(start - 1, 0), max(end - 1, 0)
+    old, new = (clip(" ".join(words[start : len(words) - end]), _MAX_GIST) for words in (before, after))
+    if old and new:
+        return f"`{old}` to `{new}`"
+    if new:
+        return f"add `{new}`"
+    return f"remove `{old}`" if old else ""
+
+
+def _common_start(these: list[str], those: list[str]) -> int:
+    pairs = enumerate(zip(these, those, strict=False))
+    return next((count for count, (this, that) in pairs if this != that), min(len(these), len(those)))
 
 
 def files_named(output: str) -> list[str]:
@@ -134,7 +155,7 @@ def _supplies_variable(ran: Sequence[Step], failed: Sequence[Step], error: str) 
 
 
 def _setup(passed: Sequence[Step], failed: Sequence[Step]) -> str:
-    """The steps that may have changed something for a later command. Variables do not outlast theirs."""
+    """The steps that may have changed something for a later command. Setting a variable does not count."""
     texts = [
         step.text
         for step in passed
@@ -148,15 +169,17 @@ def _setup(passed: Sequence[Step], failed: Sequence[Step]) -> str:
 def _with_fix(entry: _Open, command: str) -> Failure:
     changes = entry.changes[-_MAX_CHANGES:]
     if earlier := len(entry.changes) - len(changes):
-        changes.insert(0, f"make {earlier} other change{'s' * (earlier > 1)}")
+        changes.insert(0, "make 1 other change" if earlier == 1 else f"make {earlier} other changes")
     rerun = _changed_rerun(entry, command)
-    fix = ", then ".join([*changes, f"run `{clip(rerun, 200)}`"] if rerun else changes)
+    if rerun:
+        changes.append(f"run `{clip(rerun, 200)}`")
+    fix = ", then ".join(changes)
     set_up = rerun or entry.ran_setup or any(map(_SETUP_FILE.search, entry.edited))
     return replace(
         entry.failure,
         id=f"{entry.failure.id}.fixed",
         first_id=entry.failure.id,
-        fix=fix and f"{fix[0].upper()}{fix[1:]}.",
+        fix=f"{fix[0].upper()}{fix[1:]}." if fix else "",
         fixed_files=tuple(entry.edited),
         routine=not set_up and any(step.is_check for step in actions(entry.failure.command)),
     )
@@ -165,7 +188,7 @@ def _with_fix(entry: _Open, command: str) -> Failure:
 def _changed_rerun(entry: _Open, command: str) -> str:
     """The passing command as far as the step that had failed, if it differs in a way that could matter."""
     failed = steps(entry.failure.command)
-    # After an edit, another folder or other options are far more often incidental than the cure.
+    # After an edit, another folder or other options are far more often incidental than the fix.
     strict = not entry.edited
     rerun = [step for step in steps(command) if not step.only_looks or (strict and step.is_cd)]
     repeats = [n for n, step in enumerate(rerun) if not step.is_cd and any(map(step.repeats, failed))]

@@ -52,9 +52,9 @@ class Records:
     def _lines(self) -> Iterator[tuple[bytes | str, int, bool]]:
         """Each line (empty if it is too long), its size in bytes and whether a newline ends it."""
         self.file.seek(0)
-        encoding = _utf16(self.file.read(2))
+        encoding = _encoding(self.file.read(2))
         self.file.seek(self.offset)
-        if not encoding:
+        if encoding == "utf-8":
             while line := self.file.readline(MAX_LINE_BYTES):
                 if len(line) < MAX_LINE_BYTES or line.endswith(b"\n"):
                     yield line, len(line), line.endswith(b"\n")
@@ -117,10 +117,12 @@ def moment(value: object) -> str:
     return ""
 
 
-def _utf16(start: bytes) -> str:
-    if start == codecs.BOM_UTF16_LE or start == b"{\0":
-        return "utf-16-le"
-    return "utf-16-be" if start == codecs.BOM_UTF16_BE or start == b"\0{" else ""
+def _encoding(start: bytes) -> str:
+    """From a file's first two bytes. It names the byte order, since a reading can start in the middle."""
+    encoding = json.detect_encoding(start)
+    if encoding == "utf-16":
+        return "utf-16-le" if start == codecs.BOM_UTF16_LE else "utf-16-be"
+    return encoding if b"{" in start else "utf-8"  # The zeros that a crash can leave are not UTF-16.
 
 
 def _skip_line(file: IO[AnyStr], newline: AnyStr) -> tuple[int, bool]:

@@ -4,17 +4,15 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from compile_wiki.agents.claude_code import find
 from compile_wiki.core.learning import GENERAL, Learning, make_id, topic_name
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import wording
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.hook.claude_code.folders import claude_config_dir
 from compile_wiki.reconcile.curator import Curator
 from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord
-from compile_wiki.wiki.authorship import Authorship, agent_calls
+from compile_wiki.wiki.authorship import Authorship, agent_writes
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.page import SECTIONS, Entry, Page, parse
 from compile_wiki.wiki.render import topic_of
@@ -80,7 +78,7 @@ class EditReader:
 
     def _edits(self, changed: list[tuple[PageRecord, str]], switched: bool) -> list[Edit]:
         since = self.store.state.read_back_at or time.time() - 86400
-        calls = agent_calls(self._transcripts(), since)
+        writes = agent_writes(self.project, self.store, since)
         edits = []
         for record, text in changed:
             old, new, file = parse(record.baseline), parse(text), f"{record.name}.md"
@@ -88,16 +86,9 @@ class EditReader:
             saved = min(max((self.project.wiki / file).stat().st_mtime, since), time.time())
             at = timestamp(datetime.fromtimestamp(saved, UTC))
             checked_out = self.history.checked_out(file) if switched else ""
-            authorship = Authorship(record.name, old, new, calls)
+            authorship = Authorship(record.name, old, new, writes)
             edits.append(Edit(record.name, old, new, authorship, at, checked_out))
         return edits
-
-    def _transcripts(self) -> find.Stamps:
-        if self.project.is_profile:  # A session of any project can write to it.
-            paths = (claude_config_dir() / "projects").rglob("*.jsonl")
-            return find.stamped(map(str, paths))
-        queue = self.store.queue
-        return find.of_project(self.project, [*queue.stamps(), *(job.path for job in queue.jobs())])
 
     def _worded(self, entry: Entry) -> Learning | None:
         known = self.learnings.worded(self.redact(entry.statement))

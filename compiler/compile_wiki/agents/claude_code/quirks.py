@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from compile_wiki.agents.claude_code import find
+from compile_wiki import agents
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_text
 from compile_wiki.core.project import Project
@@ -17,7 +17,7 @@ TAIL_BYTES = 2**18
 
 def too_old(project: Project) -> str:
     """Asks the latest transcript and not `claude`, since an editor or the desktop app has its own copy."""
-    stamps = find.of_project(project)
+    stamps = agents.transcripts_of(project)
     version = _version_in(max(stamps, key=stamps.__getitem__)) if stamps else ""
     if not version or _numbers(version) >= _numbers(OLDEST):
         return ""

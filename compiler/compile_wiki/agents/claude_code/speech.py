@@ -3,15 +3,15 @@
 import re
 from typing import NamedTuple
 
+from compile_wiki.sources.digest import REMEMBER
 from compile_wiki.sources.records import Record, mapping, string
+from compile_wiki.sources.tags import OUR_TAG, without_blocks, without_ours
 
-OUR_TAG = "compiled-memory"
 _WRAPPERS = re.compile(
     rf"<({OUR_TAG}|system[-_](?:reminder|instructions?|message)|ide_\w+|(?:local-)?command-[a-z]+"
     r"|bash-std(?:out|err)|[\w-]{0,40}-hook|task-notification|teammate-message|tick|environment_context)"
     r"(?:\s[^<>]{0,500})?>"
 )
-_OURS = re.compile(rf"<({OUR_TAG})(?:\s[^<>]{{0,500}})?>")
 _MACHINE = re.compile(
     r"""\[Request\ interrupted | Caveat:\ The\ messages\ below | This\ session\ is\ being\ continued
     | Implement\ the\ following\ plan: | Base\ directory\ for\ this\ skill:
@@ -31,19 +31,10 @@ _REASON = re.compile(r"the user said:\n|The user provided the following reason f
 _REJECTED = ("The user doesn't want to ", "[Request interrupted")
 _ANSWERED = ("User has answered your questions:", "Your questions have been answered:")
 
-_MAX_MENTIONS = 20  # Each costs a search of the whole text for its closing tag.
-
-REMEMBER = "(to remember) "
-
 
 class Words(NamedTuple):
     lead: str
     text: str
-
-
-def without_ours(text: str) -> str:
-    """Text without the context that we injected, which must never be learned again."""
-    return _without(_OURS, text) if OUR_TAG in text else text
 
 
 def is_persons(record: Record) -> bool:
@@ -66,7 +57,7 @@ def typed(prompt: str) -> Words:
             name = _inside("command-name", prompt).lstrip("/")
             words = "" if name in _CLIENT_COMMANDS else without_ours(_inside("command-args", prompt))
             return Words(f"(/{name}) ", words)
-        prompt = _without(_WRAPPERS, prompt)
+        prompt = without_blocks(_WRAPPERS, prompt)
     prompt = prompt.strip()
     if prompt.startswith("<user-memory-input>"):
         return Words(REMEMBER, _inside("user-memory-input", prompt))
@@ -99,29 +90,10 @@ def answers(record: Record, result: str) -> list[tuple[str, str]]:
     pairs = mapping(mapping(record.get("toolUseResult")).get("answers")).items()
     if found := [(question, answer) for question, answer in pairs if isinstance(answer, str)]:
         return found
-    listed = _without(_WRAPPERS, result).partition('"')[2].rpartition('"')[0]
+    listed = without_blocks(_WRAPPERS, result).partition('"')[2].rpartition('"')[0]
     items = (item.partition('"="') for item in re.split(r'", "(?=[^"]*"=")', listed))
     return [(question, answer) for question, _, answer in items if answer]
 
 
 def _inside(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
-
-
-def _without(opening: re.Pattern[str], text: str) -> str:
-    """An open tag that starts a line hides the rest; one within a sentence is only being mentioned."""
-    unclosed: set[str] = set()
-    kept, position = [], 0
-    while found := opening.search(text, position):
-        closing = f"</{found[1]}>"
-        end = -1 if closing in unclosed else text.find(closing, found.end())
-        if end >= 0:
-            kept.append(text[position : found.start()] + "\n")
-            position = end + len(closing)
-        elif found.start() == 0 or text[found.start() - 1] == "\n" or len(unclosed) > _MAX_MENTIONS:
-            return "".join(kept) + text[position : found.start()]
-        else:
-            unclosed.add(closing)
-            kept.append(text[position : found.end()])
-            position = found.end()
-    return "".join(kept) + text[position:]

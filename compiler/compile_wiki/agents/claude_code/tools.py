@@ -1,17 +1,20 @@
 """The little that we keep of a tool call."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from compile_wiki.core.text.lines import clip
-from compile_wiki.sources.commands import runs_us
+from compile_wiki.sources.commands import may_write, runs_us
+from compile_wiki.sources.failures import describe_edit
 from compile_wiki.sources.paths import names_memory
-from compile_wiki.sources.records import Record, mapping, string
+from compile_wiki.sources.records import Record, Records, mapping, moment, string
+from compile_wiki.sources.source import Redact, Write
 
 SHELLS = ("Bash", "PowerShell")
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 MAX_COMMAND = 600
-_MAX_GIST = 60
 
 
 class Call(NamedTuple):
@@ -33,7 +36,7 @@ def command_of(block: Record) -> str:
     return string(mapping(block.get("input")).get("command"))
 
 
-def summarise(block: Record, redact: Callable[[str], str]) -> Call:
+def summarise(block: Record, redact: Redact) -> Call:
     tool, given = string(block.get("name")), mapping(block.get("input"))
     if tool in SHELLS:
         command = redact(command_of(block))[:MAX_COMMAND]
@@ -42,24 +45,25 @@ def summarise(block: Record, redact: Callable[[str], str]) -> Call:
     if tool in EDITORS:
         edits = given.get("edits")
         edit = mapping(edits[0]) if isinstance(edits, list) and edits else given
-        gist = _gist(redact(string(edit.get("old_string"))), redact(string(edit.get("new_string"))))
+        gist = describe_edit(redact(string(edit.get("old_string"))), redact(string(edit.get("new_string"))))
         return Call(tool, redact(file_of(block))[:1024], gist)
     return Call(clip(redact(tool), 80), "")
 
 
-def _gist(old: str, new: str) -> str:
-    """The words that differ, with one on each side to place them."""
-    before, after = old.split(), new.split()
-    start = _shared(before, after)
-    end = _shared(before[start:][::-1], after[start:][::-1])
-    if start + end < min(len(before), len(after)):
-        start, end = max(start - 1, 0), max(end - 1, 0)
-    old, new = (clip(" ".join(words[start : len(words) - end]), _MAX_GIST) for words in (before, after))
-    if old and new:
-        return f"`{old}` to `{new}`"
-    return f"add `{new}`" if new else old and f"remove `{old}`"
+def writes_in(transcript: str, after: str) -> Iterator[Write]:
+    with suppress(OSError), open(transcript, "rb") as file:
+        for record in Records(file, 0, Counter()):
+            blocks = mapping(record.get("message")).get("content")
+            if isinstance(blocks, list) and moment(record.get("timestamp")) >= after:
+                yield from (_write(block) for block in map(mapping, blocks) if _may_write(block))
 
 
-def _shared(these: list[str], those: list[str]) -> int:
-    pairs = enumerate(zip(these, those, strict=False))
-    return next((count for count, (this, that) in pairs if this != that), min(len(these), len(those)))
+def _may_write(block: Record) -> bool:
+    return block.get("type") == "tool_use" and (block.get("name") in EDITORS or may_write(command_of(block)))
+
+
+def _write(block: Record) -> Write:
+    given = mapping(block.get("input"))
+    replaced = string(given.get("old_string")), string(given.get("new_string"))
+    target = str(given.get("file_path") or given.get("command"))
+    return Write(target, replaced if "old_string" in given else None)

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from compile_wiki.agents.claude_code.speech import REMEMBER
-from compile_wiki.agents.claude_code.tools import SHELLS
 from compile_wiki.core.learning import Kind
 from compile_wiki.core.text.lines import clip
 from compile_wiki.core.text.sentences import sentences
@@ -24,7 +22,7 @@ from compile_wiki.extract.offline.statements import (
 )
 from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.sources.commands import actions, interchangeable
-from compile_wiki.sources.digest import Line
+from compile_wiki.sources.digest import REMEMBER, SHELLS, Line
 from compile_wiki.sources.passages import PASTED
 
 _LONG_MESSAGE = 1500  # Past this it is usually a task's specification, whose "always" ends with the task.

@@ -1,9 +1,11 @@
 """Know an error when it comes again: find the lines that state it, drop what is incidental, hash the rest.
 
-Plain string methods throughout, because importing `re` and compiling patterns would cost more.
+Plain string methods throughout, because compiling patterns would slow the hook down.
 """
 
 import zlib
+
+from compile_wiki.hook.shared.shell import last_program
 
 _KEPT_AT_EACH_END = 5000  # What the client keeps of a long output, so a whole one hashes the same.
 _LONGEST_LINE = 400
@@ -55,7 +57,7 @@ def signature(command: str, output: str) -> str:
     if sum(map(str.isalpha, text)) < 4:
         return ""
     if not tests and len(text.split()) < 3 and ":" not in cause:  # "Killed" depends on what was run.
-        text += "\n" + _program(command)
+        text += "\n" + last_program(command)
     data = text.encode("utf-8", "replace")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
 
@@ -82,11 +84,14 @@ def _findings(output: str) -> tuple[list[str], list[str]]:
         elif _is_noise(lower) or (before.startswith('File "') and not _is_exception(line)):
             continue
         elif _is_failed_test(line):
-            test, _, reason = line.partition(" - ") if line.startswith("FAILED ") else (line, "", "")
-            tests.append(test)
-            troubled += [reason] if reason else []
+            if line.startswith("FAILED ") and " - " in line:  # Pytest puts the reason after the test.
+                line, _, reason = line.partition(" - ")
+                if reason:
+                    troubled.append(reason)
+            tests.append(line)
         elif _is_summary(lower):
-            other += [line] if '"' in line else []  # It quotes the command that failed.
+            if '"' in line:  # It quotes the command that failed.
+                other.append(line)
         elif line.startswith("Caused by: "):
             stated.insert(0, line.removeprefix("Caused by: "))
         elif _is_exception(line) and line.isidentifier():
@@ -226,8 +231,3 @@ def _steady(word: str, previous: str) -> str:
     if any(len(part) >= 7 and not part.strip("0123456789abcdef") for part in parts):
         return "-".join(part for part in parts if part.isalpha() and part.strip("abcdef"))
     return word
-
-
-def _program(command: str) -> str:
-    words = command.rpartition("&&")[2].split()
-    return next((word.rpartition("/")[2] for word in words if "=" not in word), "")

@@ -1,0 +1,57 @@
+"""Read a shell command line, without running or expanding any of it.
+
+`shlex` is too slow to import in a hook. The patterns are strings, so that each is compiled only when used.
+"""
+
+import re
+
+HERE_DOCUMENT = "…"  # The token that stands for one.
+_HERE_DOCUMENT = r"""(?s)<<-? ?["']?(\w+)["']?.*?(?:\n\s*\1\b|\Z)"""
+_TOKEN = r"""\d?>&\d|&&|\|\||[;|\n]|(?:"[^"]*"?|'[^']*'?|[^\s;|])+"""
+_LAUNCHER = (
+    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run|(?:npm|pnpm|yarn|mise|bundle) exec(?: --)?"
+    r"|npx|bunx|uvx|sudo|time|env|timeout \d+\w?|python[\d.]* -m) "
+)
+
+
+def split(command: str) -> list[list[str]]:
+    """The tokens of each step up to its first pipe or redirection: `a -x | b && c` has `a -x` and `c`."""
+    command = command.replace("\\\n", " ")
+    if "<<" in command:
+        command = re.sub(_HERE_DOCUMENT, f" {HERE_DOCUMENT}", command)
+    steps: list[list[str]] = [[]]
+    piped = False
+    for token in re.findall(_TOKEN, command):
+        if token in ("&&", "||", ";", "\n"):
+            steps.append([])
+            piped = False
+        elif token == "|" or token[0] in "<>" or (token[0] in "&0123456789" and token[1:2] in ("<", ">")):
+            piped = True
+        elif not piped:
+            steps[-1].append(token)
+    return [tokens for tokens in steps if tokens]
+
+
+def variables_and_words(tokens: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A step's variables, and its program and arguments: `A=1 uv run bin/x -q` has `A=1` and `x -q`."""
+    variables = []
+    while tokens:
+        name, equals, _ = tokens[0].partition("=")
+        if equals and name.isidentifier() and name[0].isascii():
+            variables.append(tokens[0])
+            tokens = tokens[1:]
+        elif tokens[0] == "export":
+            tokens = tokens[1:]
+        else:
+            tokens = [tokens[0].strip("\"'").rpartition("/")[2], *tokens[1:]]
+            launcher = re.match(_LAUNCHER, " ".join(tokens[:4]))
+            if not launcher:
+                break
+            tokens = tokens[launcher[0].count(" ") :]
+    return tuple(variables), tuple(tokens)
+
+
+def last_program(command: str) -> str:
+    """The program after the last `&&`. Stored signatures hash it, so it must go on ignoring quotes."""
+    words = command.rpartition("&&")[2].split()
+    return next((word.rpartition("/")[2] for word in words if "=" not in word), "")

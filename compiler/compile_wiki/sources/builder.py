@@ -1,0 +1,149 @@
+"""Turn what happened in a session into a digest, whichever agent recorded it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from compile_wiki.core.learning import Role
+from compile_wiki.core.text.lines import clip, one_line
+from compile_wiki.hook.shared.signature import signature, telling_lines
+from compile_wiki.sources import paths
+from compile_wiki.sources.commands import actions, runs_us
+from compile_wiki.sources.digest import Digest, Failure, Line
+from compile_wiki.sources.failures import ERROR_BREAK, OpenFailures, describe, files_named
+from compile_wiki.sources.passages import PASTED, assistants_passages, persons_passages
+from compile_wiki.sources.source import Redact
+from compile_wiki.sources.tags import without_ours
+
+
+@dataclass
+class State:
+    """What one reading leaves in the cursor for the next."""
+
+    at: str
+    session: str
+    branch: str = ""
+    cwd: str = ""
+    checkout: str = ""
+    failures: list[dict[str, Any]] = field(default_factory=list)
+
+
+class DigestBuilder(ABC):
+    """A source's reader extends this, and calls a method for each thing that a record shows.
+
+    The methods redact what people and agents said, and commands' output. Commands that the agent ran and
+    its edits must come redacted, since a reader keeps them in its cursor until their results arrive.
+    """
+
+    def __init__(self, state: State, redact: Redact, root: Path) -> None:
+        self.state, self.root, self._redact = state, root, redact
+        self.digest = Digest()
+        self.lines: dict[str, Line] = {}
+        self.failures: dict[str, Failure] = {}
+        self.changed: dict[str, None] = {}
+        self.open = OpenFailures(state.failures)
+        self.in_subagent = False
+        self.count = 0  # Of the ids given to the current record. The reader resets it.
+
+    @abstractmethod
+    def record_id(self) -> str:
+        """An id for the current record that is the same in every copy of it."""
+
+    def finish(self) -> Digest:
+        self.state.failures = self.open.save()
+        self.digest.lines = list(self.lines.values())
+        self.digest.failures = list(self.failures.values())
+        self.digest.session, self.digest.changed_files = self.state.session, list(self.changed)
+        return self.digest
+
+    def redact(self, text: str) -> str:
+        return self._redact(without_ours(text)) if text else ""
+
+    def move_to(self, session: str, branch: object, cwd: str) -> None:
+        state = self.state
+        state.session = clip(session, 64) or state.session
+        if isinstance(branch, str):
+            state.branch = clip(self.redact(branch), 200)
+        if cwd := self.redact(cwd)[:1024]:
+            state.cwd, state.checkout = cwd, paths.checkout(cwd, self.root, state.checkout)
+
+    def person_said(self, lead: str, text: str) -> list[str]:
+        """Returns the ids of the lines that it added."""
+        lead = f"{clip(self.redact(lead), 200)} " if lead else ""
+        passages = persons_passages(self.redact(text))
+        return [self.add("user", passage, PASTED if pasted else lead) for pasted, passage in passages]
+
+    def person_answered(self, question: str, answer: str) -> None:
+        lead = f'"{clip(self.redact(question), 300)}"='
+        for _, passage in persons_passages(self.redact(answer)):
+            self.add("user", f'"{passage}"', lead)
+
+    def person_ran(self, command: str) -> None:
+        if not runs_us(command):
+            self.add("tool", clip(self.redact(command), 200), "(run by the user) $ ")
+
+    def person_rejected(self, tool: str, subject: str, reason: str) -> None:
+        lead = one_line(f"rejecting {tool or 'a tool call'} {clip(subject, 120)}")
+        self.person_said(f"({lead})", reason)
+
+    def agent_said(self, text: str) -> None:
+        if self.in_subagent:
+            self.add("assistant", clip(self.redact(text), 400), "(subagent) ")
+        else:
+            for passage in assistants_passages(self.redact(text)):
+                self.add("assistant", passage)
+
+    def file_edited(self, path: str, gist: str) -> None:
+        if file := self.relative(path):
+            self.changed[file] = None
+            self.open.edited(file, gist)
+
+    def command_failed(self, command: str, output: str) -> None:
+        if not actions(command):
+            return
+        redacted, state = self.redact(output), self.state
+        error = clip(self._without_checkout(ERROR_BREAK.join(telling_lines(redacted))), 300)
+        if not error:
+            return
+        files = dict.fromkeys(filter(None, map(self.relative, files_named(redacted)[:30])))
+        failure = Failure(
+            id=self._next_id(),
+            signature=signature(command, output),
+            command=self._without_checkout(command),
+            error=error,
+            at=state.at,
+            session=state.session,
+            branch=state.branch,
+            files=tuple(files)[:5],
+        )
+        is_new = self.open.failed(failure)
+        if not self.in_subagent:
+            self.failures[failure.id] = failure
+            if is_new:
+                self.add("tool", describe(failure), id=failure.id)
+
+    def command_passed(self, command: str, output: str) -> None:
+        for failure in self.open.passed(self._without_checkout(command), output):
+            self.failures.pop(failure.first_id, None)
+            self.failures[failure.id] = failure
+            self.add("tool", describe(failure), id=failure.id, verified=True)
+
+    def _without_checkout(self, text: str) -> str:
+        top = self.state.checkout
+        return text.replace(f"cd {top} && ", "").replace(f"{top}/", "") if len(top) > 1 else text
+
+    def add(self, role: Role, text: str, lead: str = "", id: str = "", verified: bool = False) -> str:
+        id, state = id or self._next_id(), self.state
+        if text:
+            self.lines.setdefault(
+                id, Line(id, role, text, state.at, state.session, state.branch, lead, verified)
+            )
+        return id
+
+    def relative(self, path: str) -> str:
+        return one_line(paths.relative(path, self.state.cwd, self.state.checkout, self.root))
+
+    def _next_id(self) -> str:
+        self.count += 1
+        return self.record_id() if self.count == 1 else f"{self.record_id()}.{self.count}"

@@ -1,0 +1,59 @@
+"""What a compile needs from each kind of input, such as one agent's transcripts."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from compile_wiki.core.project import Project
+
+if TYPE_CHECKING:  # A `run` with nothing to read starts sooner without it.
+    from compile_wiki.sources.digest import Digest
+
+Cursor = dict[str, Any]
+Redact = Callable[[str], str]
+Pauses = Sequence[Sequence[str]]  # The start and the end of each.
+
+
+class Write(NamedTuple):
+    """A tool call that may have written to a file."""
+
+    target: str  # The file, or the command.
+    replaced: tuple[str, str] | None  # The old and the new text, if the call shows them.
+
+
+class Source(Protocol):
+    """Paths are strings: every `run` handles thousands, and making a Path costs more than a stat."""
+
+    def owns(self, path: str) -> bool:
+        """Whether this source is the one to read the file."""
+
+    def find(self, project: Project, known: set[str]) -> Iterable[str]:
+        """The project's transcripts, without those that are already known."""
+
+    def find_all(self) -> Iterable[str]:
+        """The transcripts of every project."""
+
+    def find_session(self, session: str) -> str | None:
+        """The transcript of a session, for when it is not where the hook said."""
+
+    def subagents(self, path: str) -> list[str]:
+        """The transcripts of the subagents that this one started."""
+
+    def sessions(self, path: str) -> Sequence[str]:
+        """Session ids in the path: the transcript's own first, then any that may be its parent's."""
+
+    def read(self, path: Path, cursor: Cursor, redact: Redact, root: Path, pauses: Pauses = ()) -> "Digest":
+        """What was added after `cursor` ({} at first), outside the pauses. `root` is the project's."""
+
+    def writes(self, path: str, after: str) -> Iterable[Write]:
+        """The tool calls from that time on that may have written to a file."""
+
+
+def jsonl_files(folder: str) -> list[str]:
+    return [
+        f"{parent}{os.sep}{name}"
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if name.lower().endswith(".jsonl")
+    ]
