@@ -130,22 +130,19 @@ class Trial:
         learnings = [Learning(make_id(str(at)), "convention", text, "") for at, text in enumerate(texts)]
         with closing(Store()) as store:
             vectors = Index(self.project, store).embed(texts)
-        pairs = [
-            Pair(
-                learnings[at],
-                Neighbour(learnings[at + 1], 0 if vectors is None else vectors[at] @ vectors[at + 1]),
-            )
-            for at in range(0, len(texts), 2)
-        ]
+        pairs = []
+        for new in range(0, len(texts), 2):
+            similarity = 0 if vectors is None else vectors[new] @ vectors[new + 1]
+            pairs.append(Pair(learnings[new], Neighbour(learnings[new + 1], similarity)))
         judge(pairs, self.models[1], self.prompts["judge"])
         for label, pair in zip(labelled, pairs, strict=True):
             is_right = pair.relation == label.relation or {pair.relation, label.relation} <= set(MERGED)
             scores.rates["pairs"].outcomes.append(is_right)
-            scores.counts["merged_reversals"] += label.relation == "supersedes" and pair.relation in MERGED
+            if label.relation == "supersedes" and pair.relation in MERGED:
+                scores.counts["merged_reversals"] += 1
             if not is_right:
-                scores.findings.append(
-                    Finding("pair", f"{pair.relation}, not {label.relation}", label.new, label.old)
-                )
+                mistake = f"{pair.relation}, not {label.relation}"
+                scores.findings.append(Finding("pair", mistake, label.new, label.old))
 
 
 def _score_case(scores: Scores, case: Case, learned: list[tuple[Learning, str]], result: Result) -> None:
@@ -158,7 +155,8 @@ def _score_case(scores: Scores, case: Case, learned: list[tuple[Learning, str]],
     for label in case.learnings:
         statuses = {learning.status for learning, _ in learned if label.matches(learning.text())}
         scores.rates["recall"].outcomes.append(bool(statuses))
-        scores.counts["waiting"] += statuses == {"proposed"}
+        if statuses == {"proposed"}:
+            scores.counts["waiting"] += 1
         if not statuses:
             scores.findings.append(Finding("miss", name, label.statement, label.evidence_quote))
     for learning, quote in learned:
@@ -169,7 +167,8 @@ def _score_case(scores: Scores, case: Case, learned: list[tuple[Learning, str]],
         scores.lengths.append(len(learning.statement.split()))
         if not is_gold:
             type = "extra" if case.learnings else "junk"
-            scores.counts["junk"] += type == "junk"
+            if type == "junk":
+                scores.counts["junk"] += 1
             if any(label.matches(learning.text()) for label in case.stale):
                 type = "stale"
                 scores.counts["stale"] += 1

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from compile_wiki.core.learning import Kind, Learning, Trust, fingerprint
@@ -41,17 +41,14 @@ class Note:
     drafts: list[Draft]
     replaces: list["Note"] = field(default_factory=list)
 
-    def line_at(self, trust: Trust) -> str:
-        return fingerprint("import", trust, wording(self.text))
-
     @property
     def line(self) -> str:
         """The id of its evidence. Trust is part of it, so a person can confirm what the agent imported."""
-        return self.line_at(self.trust)
+        return fingerprint("import", self.trust, wording(self.text))
 
     @property
     def lines(self) -> list[str]:
-        return [self.line_at("user"), self.line_at("assistant")]
+        return [replace(self, trust="user").line, replace(self, trust="assistant").line]
 
 
 @dataclass

@@ -27,25 +27,25 @@ from compile_wiki.wiki.render import PROFILE_PAGE
 def restore(project: Project, path: Path, by_agent: bool) -> MemoryFile:
     header, found = records.read(path, Redactor(project.settings.redact))
     if header.profile != project.is_profile:
-        what, cure = ("a profile", "Add") if header.profile else ("a project", "Leave out")
-        raise UsageError(f"{path} is the export of {what}. {cure} --global.")
-    source = MemoryFile(path, path.name)
+        what, advice = ("a profile", "Add") if header.profile else ("a project", "Leave out")
+        raise UsageError(f"{path} is the export of {what}. {advice} --global.")
+    file = MemoryFile(path, path.name)
     with open_store(project) as store, project.lock("compile"):
         with publish.editing(project, store, "import"):
-            restorer = Restorer(project, store, source, by_agent)
+            restorer = Restorer(project, store, file, by_agent)
             restorer.take(found)
             store.saw_activity(header.latest_activity)
         Index(project, store).catch_up(["learning", "error"])
-    source.remark = "; ".join(f"{reason}: {number}" for reason, number in restorer.left_out.items())
-    source.skipped = "it has no learnings to add"
-    return source
+    file.remark = "; ".join(f"{reason}: {number}" for reason, number in restorer.left_out.items())
+    file.skipped = "it has no learnings to add"
+    return file
 
 
 @dataclass
 class Restorer:
     project: Project
     store: Store
-    source: MemoryFile
+    file: MemoryFile
     by_agent: bool
     left_out: Counter[str] = field(default_factory=Counter)
     purged: set[str] = field(default_factory=set)
@@ -53,7 +53,8 @@ class Restorer:
 
     def take(self, found: list[Record]) -> None:
         self.was_empty = not self.store.learnings.revision()
-        self._take_learnings([record for record in found if isinstance(record, Entry)])
+        entries = [record for record in found if isinstance(record, Entry)]
+        self._take_learnings(list(map(_as_claim, entries)) if self.by_agent else entries)
         for record in found:
             match record:
                 case PastError() if not self._is_erased(record.line, record.fix_line, record.session):
@@ -82,26 +83,26 @@ class Restorer:
         self.purged = {entry.id for entry in entries if self._is_erased(entry.statement, entry.id)}
         self.purged |= {e.id for e in entries if e.origin == "wording" and e.superseded_by in self.purged}
         self.left_out += Counter({"purged here, and left out": len(self.purged)})
-        entries = [_as_claim(entry) if self.by_agent else entry for entry in entries]
         here = {learning.id: learning for learning in learnings.all() if learning.note != REREAD}
         standing = {
             entry.id: here[entry.id]
             for entry in entries
             if entry.id in here and not self._is_later(entry, here[entry.id], decided)
         }
-        twins = self._weigh(entries, here, standing)
+        duplicates = self._compare(entries, here, standing)
         for entry in entries:
             if entry.id in self.purged:
                 continue
-            kept = standing.get(entry.id) or twins.get(entry.id)
+            kept = standing.get(entry.id) or duplicates.get(entry.id)
             if kept or learnings.get(entry.id) == entry.learning():
-                self.source.known.append((kept or entry).id)
+                self.file.known.append((kept or entry).id)
                 if kept and _shown(kept) != _shown(entry):
                     self.left_out["kept as they are here"] += 1
             else:
                 learnings.save(entry.learning())
-                self.source.imported.append(entry.id)
-                decided |= {entry.id: entry.decided_at} if entry.decided_at else {}
+                self.file.imported.append(entry.id)
+                if entry.decided_at:
+                    decided[entry.id] = entry.decided_at
             for seen in entry.evidence:
                 if not self._is_erased(seen.line, seen.quote, seen.session):
                     learnings.add_evidence((kept or entry).id, seen)
@@ -116,23 +117,25 @@ class Restorer:
             return _shown(here) == _shown(entry)
         return policy.export_wins(entry, entry.decided_at, here, ours)
 
-    def _weigh(
+    def _compare(
         self, entries: list[Entry], here: dict[str, Learning], standing: dict[str, Learning]
     ) -> dict[str, Learning]:
-        """Hold for review what may go against this store. Return what it already has under other ids."""
+        """Hold for review what may conflict with this store. Return its duplicates under other ids."""
         new = {e.id: e for e in entries if e.id not in here and e.status in IN_USE}
         for entry in entries:
             if entry.superseded_by in new and (kept := standing.get(entry.id)) and kept.status == "active":
                 hold(new[entry.superseded_by], kept)
-        own, twins = here.keys() - {entry.id for entry in entries}, {}
-        for entry in new.values() if own else ():
+        own, duplicates = here.keys() - {entry.id for entry in entries}, {}
+        if not own:
+            return {}
+        for entry in new.values():
             for neighbour in neighbours.find([entry], self.store, None)[0]:
                 old, relation = neighbour.learning, rules.judge(entry, neighbour)
                 if old.id in own and relation == "same":
-                    twins[entry.id] = old
+                    duplicates[entry.id] = old
                 elif old.id in own and (relation, old.status) in _DOUBTS:
                     hold(entry, old)
-        return twins
+        return duplicates
 
     def _take_page(self, record: Page) -> None:
         """Publishing writes the page from this text, and keeps what people put between the entries."""
@@ -143,7 +146,7 @@ class Restorer:
         if here := self.store.pages.all().get(record.name):
             if _prose(page) - _prose(pages.parse(here.baseline)) - set(record.head.split("\n")):
                 self.left_out["pages that are here already, and keep their own prose"] += 1
-        elif self.was_empty or any(entry.id in self.source.imported for entry in page.entries):
+        elif self.was_empty or any(entry.id in self.file.imported for entry in page.entries):
             self.store.pages.save(PageRecord(record.name, page.text(), head=record.head))
 
 
@@ -162,12 +165,5 @@ def _prose(page: pages.Page) -> set[str]:
 def _as_claim(entry: Entry) -> Entry:
     """The agent could have written the file, so nothing in it counts as a person's."""
     evidence = [replace(seen, role="assistant") for seen in entry.evidence]
-    return replace(
-        entry,
-        trust="assistant",
-        pinned=False,
-        reviewed=False,
-        own_words=False,
-        decided_at="",
-        evidence=evidence,
-    )
+    entry = replace(entry, trust="assistant", evidence=evidence)
+    return replace(entry, pinned=False, reviewed=False, own_words=False, decided_at="")

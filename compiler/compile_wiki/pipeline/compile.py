@@ -83,8 +83,7 @@ class Compile:
         self.chunks.split_to_fit(extractor)
 
     def extractor(self) -> Extractor:
-        sizes = self.store.learnings.topics()
-        topics = sorted(sizes, key=lambda topic: (-sizes[topic][0], topic))
+        topics = list(self.store.learnings.topics())
         return Extractor(self.model, Template.of(self.project, "extract"), topics)
 
     def reconcile(self, chunks: list[StoredChunk]) -> None:

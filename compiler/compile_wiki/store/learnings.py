@@ -169,9 +169,10 @@ class Learnings:
         return [(at, statement, status == "proposed") for at, statement, status in rows]
 
     def topics(self) -> dict[str, tuple[int, int]]:
-        """For each topic, how many learnings are active, and a number that changes when one does."""
+        """For each topic, largest first: how many learnings are active, and a number that follows changes."""
         sql = "SELECT topic, count(*), sum(revision) FROM learnings WHERE status = 'active' GROUP BY topic"
-        return {topic: (count, revisions) for topic, count, revisions in self.db.run(sql)}
+        rows = self.db.run(f"{sql} ORDER BY count(*) DESC, topic")
+        return {topic: (count, revisions) for topic, count, revisions in rows}
 
     def count(self, status: Status) -> int:
         return int(self.db.value("SELECT count(*) FROM learnings WHERE status = ?", status))

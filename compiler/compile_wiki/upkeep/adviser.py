@@ -54,7 +54,7 @@ class Adviser:
     def questions(self, store: Store) -> list[Question]:
         seen, today, sizes = store.state.upkeep_seen, store.today(), store.learnings.topics()
         due = [own for _, own in sorted(self._topics(store).items()) if self._state(own, today) not in seen]
-        largest = sorted(sizes, key=lambda topic: (-sizes[topic][0], topic))[:SHOWN_TOPICS]
+        largest = list(sizes)[:SHOWN_TOPICS]
         head = "Topics: " + ", ".join(f"{topic} ({sizes[topic][0]})" for topic in largest)
         room = self.model.request_tokens - estimate_tokens(self.system + head + schema_json(Reply))
         questions = []

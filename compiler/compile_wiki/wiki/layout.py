@@ -15,7 +15,7 @@ def layout(project: Project, store: Store) -> dict[str, list[str]]:
     """Each page's topics. A topic that has a page keeps it, so that entries do not move back and forth."""
     existing = {topic_of(name): name for name in sorted(store.pages.names(), reverse=True)}
     pages: dict[str, list[str]] = defaultdict(list)
-    for topic, (count, _) in store.learnings.topics().items():
+    for topic, (count, _) in sorted(store.learnings.topics().items()):
         home = topic if count >= OWN_PAGE_AT or topic in existing else GENERAL
         pages[PROFILE_PAGE if project.is_profile else existing.get(home, page_name(home))].append(topic)
     return dict(pages)
