@@ -20,7 +20,9 @@ from compile_wiki.core.config import Settings
 from compile_wiki.core.files import read_jsonl
 from compile_wiki.core.learning import Evidence, Learning, make_id
 from compile_wiki.core.project import Project
-from compile_wiki.hook.shared.recall import recall
+from compile_wiki.hook.claude_code import Payload
+from compile_wiki.hook.events import Call
+from compile_wiki.hook.events.prompt import handle
 from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 
@@ -65,15 +67,9 @@ def main():
         with open_store(project) as store, publish.editing(project, store, "import"):
             rules = fill(store, args.data, json.loads(args.learnings.read_bytes()))
         prompts = [task["bug_report"] for task in tasks] + real_prompts(args.data)
+        inputs = [json.dumps({"session_id": str(at), "prompt": prompt}) for at, prompt in enumerate(prompts)]
         contexts = [
-            recall(
-                str(project.home),
-                scratch,
-                scratch,
-                "UserPromptSubmit",
-                {"session_id": str(at), "prompt": prompt},
-            )
-            for at, prompt in enumerate(prompts)
+            handle(Call(str(project.home), scratch, scratch, {}, Payload(raw.encode())))[0] for raw in inputs
         ]
     delivered = [
         [rules[id] for id in re.findall(r"(?m)^- \[(\w+)\]", text) if id in rules] for text in contexts

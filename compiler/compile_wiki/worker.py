@@ -1,6 +1,5 @@
 """The one background process. It compiles what hooks queued, and exits when nothing is left to wait for."""
 
-import json
 import logging
 import os
 import sqlite3
@@ -15,6 +14,7 @@ from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.files import write_text
 from compile_wiki.core.logs import FILE, logging_to
 from compile_wiki.core.project import Project, known_projects
+from compile_wiki.hook.claude_code import session_and_transcript
 from compile_wiki.hook.shared import spool, team
 from compile_wiki.pipeline.freshness import catch_up
 from compile_wiki.pipeline.work import NO_FILE, Work
@@ -82,7 +82,7 @@ class Worker:
                     if event == team.CHANGED:
                         _view_checkout(self.home, Path(os.fsdecode(raw)))
                     elif event != "SessionStart":
-                        _queue(project, event, dict(json.loads(raw)), spool.queued_at(path))
+                        _queue(project, event, raw, spool.queued_at(path))
             except (ValueError, KeyError, TypeError, RecursionError) as error:
                 log.warning("A hook's input could not be read (%s).", type(error).__name__)
             except CompileWikiError as error:
@@ -119,8 +119,8 @@ def _view_checkout(home: Path, checkout: Path) -> None:
         _tell_user(project, error)
 
 
-def _queue(project: Project, event: str, payload: dict[str, str], at: float) -> None:
-    session, path = str(payload.get("session_id", "")), str(payload.get("transcript_path", ""))
+def _queue(project: Project, event: str, raw: bytes, at: float) -> None:
+    session, path = session_and_transcript(raw)
     path = os.path.realpath(path) if os.path.isfile(path) else agents.find_session(session) or path
     if not path:
         raise KeyError("transcript_path")

@@ -7,8 +7,8 @@ from typing import Any
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.delivery.outcomes import take_deliveries
-from compile_wiki.hook.events.session_start import HEADING, snapshots, start_entries
-from compile_wiki.hook.shared.snapshot import wrap
+from compile_wiki.hook.claude_code import Payload
+from compile_wiki.hook.events import Call, session_start
 from compile_wiki.pipeline.freshness import catch_up
 from compile_wiki.store import Store, open_store
 
@@ -72,8 +72,7 @@ def listed(project: Project, everything: bool) -> list[dict[str, Any]]:
 
 def start_context(project: Project) -> str:
     home, root, checkout = str(project.home), str(project.root), str(project.checkout)
-    entries = start_entries(home, root, checkout, vars(project.settings), *snapshots(home, root), {})
-    return wrap(HEADING, entries) if entries else ""
+    return session_start.preview(Call(home, root, checkout, vars(project.settings), Payload()))
 
 
 def to_review(project: Project) -> list[Learning]:

@@ -12,18 +12,18 @@ from pathlib import Path
 
 from compile_wiki.core import config
 from compile_wiki.core.files import make_private, read_text, write_text
+from compile_wiki.hook.claude_code.folders import CLIENT_VARIABLES
 
 FILE = "environment.json"
 KEPT = """HOME USER LOGNAME PATH LANG LC_ALL TZ TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME
     USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT PATHEXT COMSPEC TEMP TMP USERNAME HOMEDRIVE HOMEPATH
-    SYSTEMDRIVE WINDIR PROGRAMFILES PROGRAMDATA CLAUDE_CONFIG_DIR CLAUDE_CODE_GIT_BASH_PATH
-    HF_HOME HF_HUB_CACHE HUGGINGFACE_HUB_CACHE
+    SYSTEMDRIVE WINDIR PROGRAMFILES PROGRAMDATA HF_HOME HF_HUB_CACHE HUGGINGFACE_HUB_CACHE
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR
     NODE_EXTRA_CA_CERTS OPENBLAS_CORETYPE""".split()  # noqa: SIM905
 
 
 def _current() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name.upper() in KEPT}
+    return {name: value for name, value in os.environ.items() if name.upper() in KEPT + CLIENT_VARIABLES}
 
 
 def record(home: Path) -> None:
@@ -31,7 +31,7 @@ def record(home: Path) -> None:
 
 
 def restore(home: Path) -> None:
-    """Of what was inherited, only a variable that the user named in `api_key_env` is kept."""
+    """Switch to the recorded environment. Of the inherited one, keep only what `api_key_env` names."""
     saved = config.read_saved(home)
     named = [table.get("api_key_env") for table in (saved, *saved.get("projects", {}).values())]
     keys = {name: os.environ[name] for name in named if name and name in os.environ}

@@ -1,6 +1,5 @@
 """A project: its settings and where its things live."""
 
-import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from compile_wiki.core import config
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.files import make_private, read_text, write_text
-from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
+from compile_wiki.hook.claude_code.folders import memory_folder_of
 from compile_wiki.hook.shared.identity import checkout_of, folder_of, key_of, project_of
 from compile_wiki.hook.shared.switches import is_excluded, is_on
 from compile_wiki.hook.shared.team import VIEWS
@@ -80,16 +79,8 @@ class Project:
 
     @cached_property
     def memory_folder(self) -> Path:
-        """Where Claude Code keeps the project's own memory. A repository's shared settings are not asked."""
-        for path in (self.root / ".claude/settings.local.json", claude_config_dir() / "settings.json"):
-            try:
-                chosen = Path(json.loads(read_text(path))["autoMemoryDirectory"]).expanduser()
-            except (OSError, ValueError, KeyError, TypeError, RuntimeError, CompileWikiError):
-                continue
-            if chosen.is_absolute():
-                return chosen
-            break  # The client drops a relative path, and does not go on to the next file.
-        return claude_config_dir() / "projects" / client_folder_name(self.root) / "memory"
+        """Where the agent keeps its own memory of the project."""
+        return memory_folder_of(self.root)
 
     @cached_property
     def wiki(self) -> Path:
@@ -125,7 +116,7 @@ class Project:
     @contextmanager
     def lock(self, name: str = "project") -> Iterator[None]:
         """Take locks in this order: compile, project, index. The system frees a dead holder's."""
-        from filelock import FileLock
+        from filelock import FileLock  # Late: slow to import, and commands that only read take no lock.
 
         locks = make_private(self.home / "locks")
         with FileLock(locks / f"{self.folder.name}.{name}", mode=0o600):
@@ -150,4 +141,5 @@ def known_projects(home: Path, *, excluded: bool = False) -> list[Project]:
 def vanished_roots(home: Path) -> list[Path]:
     """The projects whose folder was renamed, moved or deleted, the last used first."""
     marks = sorted(home.glob("projects/*/root"), key=lambda mark: -mark.parent.stat().st_mtime)
-    return [root for mark in marks if not os.path.exists(root := Path(read_text(mark)))]
+    roots = [Path(read_text(mark)) for mark in marks]
+    return [root for root in roots if not os.path.exists(root)]

@@ -1,12 +1,10 @@
-"""What `doctor` checks. A finding that is not `ok` names its cure."""
+"""What `doctor` checks. A finding that is not `ok` says how to fix it."""
 
-import json
 import os
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,10 +12,8 @@ from compile_wiki.agents.claude_code import hooks, quirks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings, Json
 from compile_wiki.core import environment
 from compile_wiki.core.errors import CompileWikiError, explain
-from compile_wiki.core.files import read_text
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.project import Project
-from compile_wiki.hook.claude_code.folders import claude_config_dir
 from compile_wiki.hook.events.session_start import STUCK_SECONDS
 from compile_wiki.hook.shared import spool, switches
 from compile_wiki.index.chroma import NO_MODEL, Index
@@ -63,21 +59,17 @@ def _hooks(project: Project) -> Iterator[Finding]:
     for event, hook in registered.items():
         _try_hook(project, event, hook)
     yield Finding("ok", f"{', '.join(registered)} ran as registered.")
-    wanted = {event: group["hooks"][0]["args"] for event, group in hooks.wanted(project.home).items()}
-    if wanted != {event: hook["args"] for event, hook in registered.items()}:
-        yield Finding("warning", f"The hooks are those of another install or version. {hooks.CURE}")
+    if not hooks.are_current(registered, project.home):
+        yield Finding("warning", f"The hooks are those of another install or version. {hooks.RUN_INIT}")
 
 
 def _try_hook(project: Project, event: str, hook: Json) -> None:
-    payload: Json = {"hook_event_name": event, "session_id": "doctor", "cwd": str(project.root)}
-    payload |= {"source": "startup", "transcript_path": "", "prompt": "Hello.", "error": "Exit code 1"}
-    payload["tool_input"] = {"command": "make", "file_path": str(project.root / "README.md")}
-    variables = {"CLAUDE_PROJECT_DIR": str(project.root), "COMPILE_WIKI_OFF": "", switches.TRIAL: "1"}
-    status, said = _run([hook["command"], *hook["args"]], json.dumps(payload), variables)
+    command, payload, variables = hooks.trial_call(event, hook, project.root)
+    status, said = _run(command, payload, variables | {"COMPILE_WIKI_OFF": "", switches.TRIAL: "1"})
     # The launcher hides every failure, so only the hook's own word shows that it ran.
     if status or said != switches.TRIAL_PASSED:
-        cure = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
-        raise CompileWikiError(f"The {event} hook does not work ({said or 'it did not load'}). {cure}")
+        advice = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
+        raise CompileWikiError(f"The {event} hook does not work ({said or 'it did not load'}). {advice}")
 
 
 def _run(command: list[str], input: str, variables: dict[str, str]) -> tuple[int, str]:
@@ -90,8 +82,10 @@ def _run(command: list[str], input: str, variables: dict[str, str]) -> tuple[int
             capture_output=True,
             timeout=PATIENCE_SECONDS,
         )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return 1, error.strerror or "" if isinstance(error, OSError) else "it timed out"
+    except OSError as error:
+        return 1, error.strerror or ""
+    except subprocess.TimeoutExpired:
+        return 1, "it timed out"
     return done.returncode, _last_line(done.stderr)
 
 
@@ -100,15 +94,8 @@ def _last_line(data: bytes) -> str:
 
 
 def switched_off_hooks(project: Project) -> Iterator[Finding]:
-    """The first of these files that has a say decides."""
-    own = [project.root / ".claude" / name for name in ("settings.local.json", "settings.json")]
-    for path in (*own, claude_config_dir() / "settings.json"):
-        with suppress(OSError, ValueError, LookupError, TypeError, CompileWikiError):
-            if json.loads(read_text(path))["disableAllHooks"]:
-                yield Finding(
-                    "fault", f"`disableAllHooks` in {path} keeps our hooks from running. Remove it."
-                )
-            return
+    if message := quirks.hooks_disabled(project):
+        yield Finding("fault", message)
 
 
 def claude_code(project: Project) -> Iterator[Finding]:
@@ -137,15 +124,15 @@ def _store(project: Project) -> Iterator[Finding]:
     for owner in (project, project.profile()):
         with open_store(owner, create=False) as store:
             if (verdict := store.db.value("PRAGMA quick_check(1)")) != "ok":
-                cure = "Move it away and run `compile-wiki`: the pages bring back every active learning."
-                raise CompileWikiError(f"The store {owner.store_path} is damaged ({verdict}). {cure}")
+                advice = "Move it away and run `compile-wiki`: the pages bring back every active learning."
+                raise CompileWikiError(f"The store {owner.store_path} is damaged ({verdict}). {advice}")
             if owner is project:
                 yield Finding("ok", f"Active learnings: {store.learnings.count('active'):,}.")
             yield from (Finding("fault", problem) for problem in store.state.problems.values())
 
 
 def provider(project: Project) -> Iterator[Finding]:
-    from compile_wiki.llm.provider import open_model
+    from compile_wiki.llm.provider import open_model  # Late: it imports pydantic.
 
     stages = dict.fromkeys((project.settings, project.settings.for_judging()))
     for model in [open_model(project, settings) for settings in stages]:
@@ -172,10 +159,12 @@ def _index(project: Project) -> Iterator[Finding]:
         yield Finding("warning", f"{NO_MODEL} If you have moved it, run `compile-wiki init`.")
     elif index.limitation:
         cause = index.limitation.removesuffix(" Run `compile-wiki doctor`.")
-        cure = "Check `chroma_url`" if project.settings.chroma_url else "Reinstall compile-wiki"
-        yield Finding("fault", f"{cause} {cure}, or delete the model and run `doctor --download`.")
+        advice = "Check `chroma_url`" if project.settings.chroma_url else "Reinstall compile-wiki"
+        yield Finding("fault", f"{cause} {advice}, or delete the model and run `doctor --download`.")
+    elif was_used:
+        yield Finding("ok", "The embedding model runs, and Chroma answers.")
     else:
-        yield Finding("ok", "The embedding model runs" + (", and Chroma answers." if was_used else "."))
+        yield Finding("ok", "The embedding model runs.")
 
 
 def _templates(project: Project) -> Iterator[Finding]:

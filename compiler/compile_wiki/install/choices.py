@@ -12,7 +12,7 @@ PROVIDER_CHOICE = ("provider", *PROVIDER_BOUND)
 
 
 class Choices:
-    """It reads `config.toml` unchecked, so that a bad value in it can be mended."""
+    """The saved settings: `shared` by all projects, and this one's `own`. Unchecked, so they can be fixed."""
 
     def __init__(self, home: Path, root: Path) -> None:
         self.home, self.root = home, root
@@ -24,6 +24,9 @@ class Choices:
         """The projects that were turned on one by one, paused or not."""
         return [Path(root) for root, table in self.tables.items() if table.get("enabled")]
 
+    def is_any_enabled(self) -> bool:
+        return bool(self.shared.get("enabled") or self.enabled_roots())
+
     def would_redirect_others(self, values: Mapping[str, Any]) -> bool:
         """Whether saving these for all would change where another project's sessions are sent."""
         others = [self.tables[str(root)] for root in self.enabled_roots() if root != self.root]
@@ -34,7 +37,7 @@ class Choices:
         )
 
     def is_own(self, name: str) -> bool:
-        """Whether this project has a say of its own on the setting, which would hide a shared value."""
+        """Whether this project's own table overrides the shared value of the setting."""
         return name in self.own or (name in PROVIDER_BOUND and "provider" in self.own)
 
     def save_shared(self, values: Mapping[str, Any]) -> None:
@@ -52,7 +55,8 @@ class Choices:
 
     def switch(self, name: str, value: bool) -> None:
         """Set `enabled` or `paused` for this project, leaving no entry that only repeats the default."""
-        self.save_own({name: value if value or self.shared.get(name) else None})
+        is_needed = value or self.shared.get(name)
+        self.save_own({name: value if is_needed else None})
 
 
 def _changes_provider(

@@ -58,8 +58,10 @@ def _save(choices: Choices, values: dict[str, Any], *, all_projects: bool) -> li
     changes = []
     own = {name: value for name, value in values.items() if choices.is_own(name)}
     if all_projects:
-        hiding = [*values, *(PROVIDER_CHOICE if "provider" in values else ())]
-        own = dict.fromkeys(name for name in hiding if name in choices.own)
+        replaced = list(values)  # The project's own values for these would hide the new shared ones.
+        if "provider" in values:
+            replaced += PROVIDER_CHOICE
+        own = dict.fromkeys(name for name in replaced if name in choices.own)
     elif choices.would_redirect_others(values):
         own |= {name: value for name, value in values.items() if name in PROVIDER_CHOICE}
         changes.append("The provider is saved for this project only, since other projects use another.")
@@ -83,7 +85,9 @@ def _add_hooks(home: Path) -> list[str]:
 
 def set_wiki(old: Project, folder: str) -> list[str]:
     """An empty `folder` means Claude Code's memory folder."""
-    new, claude, changes = wiki_folder.with_wiki(old, folder), ClaudeSettings(), []
+    new = wiki_folder.with_wiki(old, folder)
+    claude = ClaudeSettings()
+    changes = []
     wiki_folder.check_move(old, new)
     if folder != old.settings.wiki:
         claude.check_writable()
@@ -100,24 +104,25 @@ def set_wiki(old: Project, folder: str) -> list[str]:
 
 
 def turn_off(project: Project, *, all_projects: bool) -> list[str]:
-    home, claude, choices = project.home, ClaudeSettings(), Choices(project.home, project.root)
+    home = project.home
+    claude = ClaudeSettings()
+    choices = Choices(home, project.root)
     claude.check_writable()
     changes = []
-    if project.settings.enabled or (
-        all_projects and (choices.shared.get("enabled") or choices.enabled_roots())
-    ):
+    if project.settings.enabled or (all_projects and choices.is_any_enabled()):
         changes.append(f"Turned off {'all projects' if all_projects else project.root}.")
+    roots = [project.root]
     if all_projects:
         choices.save_shared({"enabled": None, "paused": None})
-    for root in map(Path, choices.tables) if all_projects else [project.root]:
+        roots = [Path(root) for root in choices.tables]
+    for root in roots:
         wiki_folder.hide_from_agent(Project(root, home, config.load(home, root)), claude)
         for name in ("enabled", "paused"):
             Choices(home, root).switch(name, False)
 
-    choices = Choices(home, project.root)
     homes = {Path(hooks.places_of(hook)[2]).resolve() for hook in hooks.registered(claude).values()}
     serves_another_home = any(other != home.resolve() and other.exists() for other in homes)
-    if choices.shared.get("enabled") or choices.enabled_roots():
+    if Choices(home, project.root).is_any_enabled():
         changes.append("The hooks stay for the other projects. `uninstall --all-projects` removes them.")
     elif serves_another_home:
         changes.append(f"The hooks stay, since they belong to {', '.join(map(str, homes))}.")

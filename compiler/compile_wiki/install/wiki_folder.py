@@ -1,7 +1,6 @@
 """Keep the wiki in a folder of the user's choice, where the agent can still find and read it."""
 
 import os
-import re
 import shutil
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +18,8 @@ from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.readback import page_files
 
+# The permission holds in every project, so it names our files and not the whole folder.
+READABLE = [memory_index.FILE, "wiki_*.md"]
 POINTER = (
     "- [Project wiki](<{index}>) — rules, decisions and known issues. "
     "Read that index, then the wiki_*.md pages beside it that bear on the task."
@@ -41,20 +42,23 @@ def check_move(old: Project, new: Project) -> None:
         for place in (old.wiki, folder, new.memory_folder):
             memory_index.around_block(place / memory_index.FILE)
     for page in page_files(old).values():
-        if (twin := folder / page.name).exists() and read_text(twin) != read_text(page):
-            raise UsageError(f"{twin} exists, and differs from {page}. Move one away, then try again.")
+        if (existing := folder / page.name).exists() and read_text(existing) != read_text(page):
+            raise UsageError(f"{existing} exists, and differs from {page}. Move one away, then try again.")
 
 
 def move(old: Project, new: Project) -> int:
     """Save the new folder, and take the pages and their history along. Return how many pages moved."""
-    setting = {"wiki": new.settings.wiki or ("" if "wiki" in config.read_saved(new.home) else None)}
+    setting: dict[str, str | None] = {"wiki": new.settings.wiki}
+    if not new.settings.wiki and "wiki" not in config.read_saved(new.home):
+        setting["wiki"] = None  # An empty value is needed only to override a folder set for all projects.
     if old.wiki.resolve() == new.wiki.resolve():
         config.save(new.home, setting, new.root)
         return 0
     with old.lock("compile"):
         catch_up(old)
         with old.lock():
-            pages, histories = list(page_files(old).values()), (History(old), History(new))
+            pages = list(page_files(old).values())
+            histories = History(old), History(new)
             new.claim_wiki()
             # Copied first and removed last, so that the folder in the settings always has them.
             for page in pages:
@@ -101,9 +105,7 @@ def show_to_agent(project: Project, settings: ClaudeSettings) -> None:
     """Even a folder in the checkout needs the permission, for sessions in a subfolder or a worktree."""
     if not is_elsewhere(project):
         return
-    allowed = settings.data.get("permissions", {}).get("allow", [])
-    missing = [rule for rule in _read_rules(project.wiki) if rule not in allowed]
-    settings.replace_list("permissions", "allow", allowed + missing)
+    settings.allow_reading(project.wiki, READABLE)
     if not with_wiki(project, "").wiki_is_taken:
         pointer = POINTER.format(index=project.wiki / memory_index.FILE)
         memory_index.write_block(make_private(project.memory_folder) / memory_index.FILE, pointer)
@@ -112,14 +114,6 @@ def show_to_agent(project: Project, settings: ClaudeSettings) -> None:
 def hide_from_agent(project: Project, settings: ClaudeSettings) -> None:
     if not is_elsewhere(project):
         return
-    allowed, ours = settings.data.get("permissions", {}).get("allow", []), _read_rules(project.wiki)
-    settings.replace_list("permissions", "allow", [rule for rule in allowed if rule not in ours])
+    settings.stop_allowing(project.wiki, READABLE)
     if not with_wiki(project, "").wiki_is_taken:
         _remove_block(project.memory_folder)
-
-
-def _read_rules(folder: Path) -> list[str]:
-    """These hold in every project, so they name our files and not the whole folder."""
-    path = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.resolve().as_posix())
-    path = re.sub(r"[][*?]", r"\\\g<0>", path)
-    return [f"Read(/{path}/{name})" for name in (memory_index.FILE, "wiki_*.md")]

@@ -8,11 +8,11 @@ import pytest
 
 from compile_wiki.agents.claude_code import hooks
 from compile_wiki.core.assets import PACKAGE, asset
+from compile_wiki.hook.events import EVENTS, Event
 from support.hooks import command_of, settings_path
 
 THEIRS = {"hooks": [{"type": "command", "command": "say 'xong rồi'"}]}
 BEFORE = {"model": "opus", "hooks": {"Stop": [THEIRS], "SessionEnd": []}, "env": {"A": "中文 \ud83d"}}
-EVENTS = list(json.loads(asset("hooks/registrations.json").read_bytes()))
 
 
 def settings():
@@ -27,10 +27,8 @@ def test_every_event_is_registered_in_exec_form(repo, init, home):
         assert command_of(event) == expected
 
 
-def test_a_matcher_goes_on_the_group(home, tmp_path, monkeypatch):
-    registrations = tmp_path / "registrations.json"
-    registrations.write_text('{"PreToolUse": {"matcher": "Edit|Write", "timeout": 5}}')
-    monkeypatch.setattr(hooks, "asset", lambda name: registrations if "json" in name else asset(name))
+def test_a_matcher_goes_on_the_group(home, monkeypatch):
+    monkeypatch.setitem(EVENTS, "PreToolUse", Event(timeout=5, matcher="Edit|Write"))
     group = hooks.wanted(home)["PreToolUse"]
     assert group["matcher"] == "Edit|Write"
     assert list(group["hooks"][0]) == ["type", "command", "args", "timeout"]

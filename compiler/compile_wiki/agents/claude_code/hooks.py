@@ -9,20 +9,22 @@ from compile_wiki.agents.claude_code.settings import ClaudeSettings, Json
 from compile_wiki.core.assets import PACKAGE, asset
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_text
+from compile_wiki.hook.claude_code import FOLDER_VARIABLE
+from compile_wiki.hook.events import EVENTS
 
 ENTRY_POINT = "compile_wiki.hook.main"  # Every version's launcher names it.
-CURE = "Run `compile-wiki init`."
+RUN_INIT = "Run `compile-wiki init`."
 
 
 def wanted(home: Path) -> dict[str, Json]:
     """Each event's group of hooks, as this install would register it."""
     launcher = read_text(asset("hooks/launcher.py"))
-    groups = {}
-    for event, options in json.loads(read_text(asset("hooks/registrations.json"))).items():
-        matcher = {"matcher": options.pop("matcher")} if "matcher" in options else {}
-        args = ["-I", "-S", "-c", launcher, str(PACKAGE.parent), str(home), event]
-        hook = {"type": "command", "command": sys.executable, "args": args, **options}
-        groups[event] = {**matcher, "hooks": [hook]}
+    groups: dict[str, Json] = {}
+    for name, event in EVENTS.items():
+        args = ["-I", "-S", "-c", launcher, str(PACKAGE.parent), str(home), name]
+        hook = {"type": "command", "command": sys.executable, "args": args, "timeout": event.timeout}
+        groups[name] = {"matcher": event.matcher} if event.matcher else {}
+        groups[name]["hooks"] = [hook]
     return groups
 
 
@@ -47,10 +49,25 @@ def places_of(hook: Json) -> tuple[str, str, str]:
     return str(hook.get("command")), str(hook["args"][-3]), str(hook["args"][-2])
 
 
+def are_current(hooks: dict[str, Json], home: Path) -> bool:
+    """Whether the registered hooks are the ones that this install would register."""
+    ours = {event: group["hooks"][0]["args"] for event, group in wanted(home).items()}
+    return ours == {event: hook["args"] for event, hook in hooks.items()}
+
+
+def trial_call(event: str, hook: Json, root: Path) -> tuple[list[str], str, dict[str, str]]:
+    """The command, input and variables with which Claude Code might run the hook."""
+    payload: Json = {"hook_event_name": event, "session_id": "doctor", "cwd": str(root)}
+    payload |= {"source": "startup", "transcript_path": "", "prompt": "Hello.", "error": "Exit code 1"}
+    payload["tool_input"] = {"command": "make", "file_path": str(root / "README.md")}
+    return [hook["command"], *hook["args"]], json.dumps(payload), {FOLDER_VARIABLE: str(root)}
+
+
 def register(settings: ClaudeSettings, groups: dict[str, Json]) -> None:
     """Make these our only entries. One that is already right keeps its place."""
     for event in dict.fromkeys([*groups, *settings.data.get("hooks", {})]):
-        kept, missing = [], [groups[event]] if event in groups else []
+        kept = []
+        missing = [groups[event]] if event in groups else []
         for group in settings.data.get("hooks", {}).get(event, []):
             others = [hook for hook in group.get("hooks", []) if not _is_ours(hook)]
             if group in missing:
@@ -64,7 +81,7 @@ def register(settings: ClaudeSettings, groups: dict[str, Json]) -> None:
 
 def cache_bytecode() -> None:
     """Some installers compile nothing, and the first hook should be as quick as the rest."""
-    import compileall
+    import compileall  # Late: only `init` needs it.
 
     compileall.compile_file(PACKAGE / "__init__.py", quiet=2)
     compileall.compile_dir(PACKAGE / "hook", quiet=2)
@@ -77,12 +94,12 @@ def problem(home: Path) -> str:
     except CompileWikiError as error:
         return str(error)
     hooks = registered(settings)
-    if missing := [event for event in wanted(home) if event not in hooks]:
-        return f"{settings.path} lacks our hooks for {', '.join(missing)}. {CURE}"
+    if missing := [event for event in EVENTS if event not in hooks]:
+        return f"{settings.path} lacks our hooks for {', '.join(missing)}. {RUN_INIT}"
     for python, packages, their_home in dict.fromkeys(map(places_of, hooks.values())):
         for path in (python, os.path.join(packages, PACKAGE.name)):
             if not os.path.exists(path):
-                return f"The hooks point at {path}, which has moved or is gone. {CURE}"
+                return f"The hooks point at {path}, which has moved or is gone. {RUN_INIT}"
         if Path(their_home).resolve() != home.resolve():
-            return f"The hooks keep their data in {their_home}, not in {home}. {CURE}"
+            return f"The hooks keep their data in {their_home}, not in {home}. {RUN_INIT}"
     return ""

@@ -22,15 +22,17 @@ def config_path() -> Path:
 def register(home: Path) -> list[str]:
     # The home is an argument because a repository's settings can change the server's environment.
     args = ["-I", "-m", "compile_wiki", "mcp", "--home", str(home)]
-    changed = _set({"type": "stdio", "command": sys.executable, "args": args, "env": {}})
-    return [f"Added the MCP server {NAME} to {config_path()}."] * changed
+    if _set({"type": "stdio", "command": sys.executable, "args": args, "env": {}}):
+        return [f"Added the MCP server {NAME} to {config_path()}."]
+    return []
 
 
 def unregister() -> list[str]:
-    return [f"Removed the MCP server {NAME} from {config_path()}."] * _set(None)
+    return [f"Removed the MCP server {NAME} from {config_path()}."] if _set(None) else []
 
 
 def _set(server: dict[str, Any] | None) -> bool:
+    """Write our entry, or remove it if `server` is None. Return whether the file changed."""
     path = config_path()
     try:
         data = json.loads(read_text(path)) if path.exists() else {}

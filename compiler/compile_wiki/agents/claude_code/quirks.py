@@ -4,19 +4,17 @@ import json
 import os
 import re
 from contextlib import suppress
-from pathlib import Path
 
 from compile_wiki import agents
-from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.files import read_text
 from compile_wiki.core.project import Project
+from compile_wiki.hook.claude_code.folders import memory_setting, read_setting, settings_files
 
 OLDEST = "2.1.139"  # Earlier ones ignore a hook's `args`.
 TAIL_BYTES = 2**18
 
 
 def too_old(project: Project) -> str:
-    """Asks the latest transcript and not `claude`, since an editor or the desktop app has its own copy."""
+    """The version is the latest transcript's, since an editor or the desktop app has its own `claude`."""
     stamps = agents.transcripts_of(project)
     version = _version_in(max(stamps, key=stamps.__getitem__)) if stamps else ""
     if not version or _numbers(version) >= _numbers(OLDEST):
@@ -42,9 +40,11 @@ def _numbers(version: str) -> list[int]:
 
 def memory_moved(project: Project) -> str:
     """The client obeys a repository's `autoMemoryDirectory`. We do not let one choose where we write."""
-    shared, local = (project.root / ".claude" / name for name in ("settings.json", "settings.local.json"))
-    chosen = _memory_setting(shared)
-    if not chosen or _memory_setting(local) or Path(chosen) == project.memory_folder:
+    local, shared, _ = settings_files(project.root)
+    chosen, own = memory_setting(shared), memory_setting(local)
+    if not chosen or not chosen.is_absolute() or chosen == project.memory_folder:
+        return ""
+    if own and own.is_absolute():
         return ""
     return (
         f"{shared} sets `autoMemoryDirectory`, so Claude Code may not find the wiki's pages. "
@@ -52,8 +52,10 @@ def memory_moved(project: Project) -> str:
     )
 
 
-def _memory_setting(path: Path) -> str:
-    with suppress(OSError, ValueError, LookupError, TypeError, CompileWikiError):
-        chosen = os.path.expanduser(json.loads(read_text(path))["autoMemoryDirectory"])
-        return str(chosen) if os.path.isabs(chosen) else ""
+def hooks_disabled(project: Project) -> str:
+    for path in settings_files(project.root):
+        with suppress(LookupError):
+            if read_setting(path, "disableAllHooks"):
+                return f"`disableAllHooks` in {path} keeps our hooks from running. Remove it."
+            break  # The first file that sets it decides.
     return ""

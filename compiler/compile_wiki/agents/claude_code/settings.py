@@ -4,6 +4,7 @@ import json
 import os
 import re
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 from compile_wiki.core.errors import CompileWikiError
@@ -74,8 +75,18 @@ class ClaudeSettings:
             self.path.resolve().unlink(missing_ok=True)
         return True
 
+    def allow_reading(self, folder: Path, names: list[str]) -> None:
+        allowed = self.data.get("permissions", {}).get("allow", [])
+        missing = [rule for rule in _read_rules(folder, names) if rule not in allowed]
+        self.replace_list("permissions", "allow", allowed + missing)
+
+    def stop_allowing(self, folder: Path, names: list[str]) -> None:
+        allowed = self.data.get("permissions", {}).get("allow", [])
+        ours = _read_rules(folder, names)
+        self.replace_list("permissions", "allow", [rule for rule in allowed if rule not in ours])
+
     def replace_list(self, section: str, name: str, items: list[Any]) -> None:
-        """Set a list such as `hooks.Stop`. What this empties is removed."""
+        """Set a list such as `hooks.Stop`. An empty list is removed, and then an empty section."""
         if items == self.data.get(section, {}).get(name, []):
             return
         self.data.setdefault(section, {})[name] = items
@@ -83,6 +94,13 @@ class ClaudeSettings:
             del self.data[section][name]
         if not self.data[section]:
             del self.data[section]
+
+
+def _read_rules(folder: Path, names: list[str]) -> list[str]:
+    """Permission rules such as `Read(//c/wiki/MEMORY.md)`, with any glob characters in the folder escaped."""
+    path = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.resolve().as_posix())
+    path = re.sub(r"[][*?]", r"\\\g<0>", path)
+    return [f"Read(/{path}/{name})" for name in names]
 
 
 def _flaw_in(data: Any) -> str:

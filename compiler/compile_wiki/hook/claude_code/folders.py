@@ -1,11 +1,46 @@
 """Where Claude Code keeps its settings, transcripts and memory."""
 
+import json
 import os
 from pathlib import Path
+from typing import Any
+
+# The variables that tell Claude Code where its own files and its shell are.
+CLIENT_VARIABLES = ["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_GIT_BASH_PATH"]
 
 
 def claude_config_dir() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+
+
+def settings_files(root: Path) -> tuple[Path, Path, Path]:
+    """The project's local settings, its shared ones and the user's. The first that sets a value wins."""
+    folder = root / ".claude"
+    return folder / "settings.local.json", folder / "settings.json", claude_config_dir() / "settings.json"
+
+
+def read_setting(path: Path, name: str) -> Any:
+    """Raises LookupError if the file does not set it, or cannot be read."""
+    try:
+        return json.loads(path.read_bytes())[name]
+    except (OSError, ValueError, TypeError, RecursionError):
+        raise LookupError(name) from None
+
+
+def memory_setting(path: Path) -> Path | None:
+    try:
+        return Path(read_setting(path, "autoMemoryDirectory")).expanduser()
+    except (LookupError, TypeError, RuntimeError):
+        return None
+
+
+def memory_folder_of(root: Path) -> Path:
+    """The shared settings are skipped, since a repository must not choose where we write."""
+    local, _, user = settings_files(root)
+    chosen = memory_setting(local) or memory_setting(user)
+    if chosen and chosen.is_absolute():  # The client drops a relative path, and tries no further file.
+        return chosen
+    return claude_config_dir() / "projects" / client_folder_name(root) / "memory"
 
 
 def client_folder_name(path: Path | str) -> str:

@@ -3,16 +3,24 @@
 import os
 import time
 
+from compile_wiki.hook.events import Call
+from compile_wiki.hook.shared.identity import folder_of
+from compile_wiki.hook.shared.snapshot import Entries, fitting, wrap
 from compile_wiki.hook.shared.switches import is_trial, private
 
 FOLDER = "deliveries"
 RESET = "-"  # The session's context was emptied, so everything may be said again.
+RECALL_CHARS = 4000
 
 
 class Deliveries:
     def __init__(self, project_folder: str, session: str, agent: str = "") -> None:
         name = "".join(c for c in f"{session}@{agent}" if c.isalnum() or c in "-_@")
         self.path = os.path.join(project_folder, FOLDER, name)
+
+    @classmethod
+    def of(cls, call: Call) -> "Deliveries":
+        return cls(folder_of(call.home, call.project), call.payload.session, call.payload.agent)
 
     def all(self) -> list[tuple[float, str]]:
         try:
@@ -38,3 +46,15 @@ class Deliveries:
         now = time.time_ns() // 10**6
         with open(self.path, "ab", opener=private) as file:
             file.write("".join(f"{now} {id}\n" for id in ids).encode())
+
+
+def deliver(call: Call, heading: str, found: Entries, *, most: int) -> str:
+    """Return as context the entries that the session has not been told yet, and record them as told."""
+    deliveries = Deliveries.of(call)
+    told = deliveries.in_context() if found else set()
+    new = {entry["id"]: entry for entry in found if entry["id"] not in told}
+    entries = fitting(list(new.values()), RECALL_CHARS)[:most]
+    if not entries:
+        return ""
+    deliveries.add([entry["id"] for entry in entries])
+    return wrap(heading, entries)

@@ -17,9 +17,14 @@
 import json
 import os
 
+from compile_wiki.hook.shared.identity import folder_of
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+Entry = dict[str, "Any"]
+Entries = list[Entry]
 
 FORMAT = 1
 FILE = "snapshot.json"
@@ -62,17 +67,22 @@ class Snapshot:
             return os.path.exists(os.path.join(self.folder, "store.db"))
         return any(stamp(path) != known for path, known in self.data["watched"].items())
 
-    def entries(self) -> "list[dict[str, Any]]":
-        return [entry for entry in self.data.get("entries", ()) if self.still_stands(entry)]
+    def entries(self) -> Entries:
+        return [entry for entry in self.data.get("entries", ()) if self.is_unedited(entry)]
 
-    def still_stands(self, entry: "dict[str, Any]") -> bool:
-        """An entry that was edited or deleted on its page is withheld until the edit has been read."""
+    def is_unedited(self, entry: Entry) -> bool:
+        """False if the user has edited or deleted the entry on its page, and we have yet to read that."""
         page = self.data.get("pages", {}).get(entry["topic"], "")
         if page not in self._edited_pages:
             is_edited = not page or stamp(page) != self.data["watched"].get(page)
             self._edited_pages[page] = text_of(page) if is_edited else None
         text = self._edited_pages[page]
         return text is None or f"\n{entry['block']}\n" in text
+
+
+def snapshots(home: str, project: str) -> tuple[Snapshot, Snapshot]:
+    """The project's snapshot, and that of the user's profile."""
+    return Snapshot(folder_of(home, project)), Snapshot(os.path.join(home, "user"))
 
 
 def text_of(page: str) -> str:
@@ -83,7 +93,7 @@ def text_of(page: str) -> str:
         return ""
 
 
-def fitting(entries: "list[dict[str, Any]]", room: int) -> "list[dict[str, Any]]":
+def fitting(entries: Entries, room: int) -> Entries:
     """The entries that fit whole, in order."""
     kept = []
     for entry in entries:
@@ -94,6 +104,6 @@ def fitting(entries: "list[dict[str, Any]]", room: int) -> "list[dict[str, Any]]
     return kept
 
 
-def wrap(heading: str, entries: "list[dict[str, Any]]") -> str:
-    """The tags let the reader of transcripts know our own words again."""
+def wrap(heading: str, entries: Entries) -> str:
+    """The context as the model gets it. The tags keep us from learning our own words from a transcript."""
     return "\n".join((OPENING, heading, *(entry["line"] for entry in entries), CLOSING))

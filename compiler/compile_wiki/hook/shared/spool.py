@@ -7,6 +7,7 @@ import os
 import sys
 import time
 
+from compile_wiki.hook.claude_code import Payload
 from compile_wiki.hook.shared.switches import CONFIG, is_trial, private
 
 TYPE_CHECKING = False
@@ -46,21 +47,19 @@ def waiting(home: str) -> list[str]:
 
 def waiting_for(home: str, project: str) -> set[str]:
     """The transcripts of one project that are still in the spool."""
-    import json
-
     transcripts = set()
     for path in waiting(home):
         try:
             _, root, raw = read(path)
-            if root == project:
-                transcripts.add(os.path.realpath(json.loads(raw)["transcript_path"]))
-        except (OSError, ValueError, KeyError, TypeError):
+            if root == project and (transcript := Payload(raw).transcript):
+                transcripts.add(os.path.realpath(transcript))
+        except (OSError, ValueError, TypeError):
             continue  # The worker has just taken it, or it names no transcript.
     return transcripts
 
 
 def why_halted(home: str) -> str:
-    """Empty unless the settings are still as they were when they halted the worker."""
+    """Why broken settings stopped the worker, or "" if they did not or have been changed since."""
     path = os.path.join(home, HALTED)
     try:
         if os.path.getmtime(path) < os.path.getmtime(os.path.join(home, CONFIG)):

@@ -4,14 +4,8 @@ import os
 
 from compile_wiki.hook.shared import spool
 from compile_wiki.hook.shared.identity import checkout_of, folder_of, key_of
-from compile_wiki.hook.shared.snapshot import Snapshot, text_of
+from compile_wiki.hook.shared.snapshot import Entries, Entry, Snapshot, text_of
 from compile_wiki.hook.shared.switches import is_trial, private
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Entry = dict[str, Any]
 
 FOLDER = ".claude/knowledge"
 VIEWS, TRIED = "team", "tried"
@@ -62,8 +56,8 @@ def current_view(home: str, project: str, folder: str) -> Snapshot | None:
 
 
 def start_entries(
-    home: str, project: str, folder: str, known: "list[Entry]", *, may_read: bool
-) -> "tuple[list[Entry], set[str]]":
+    home: str, project: str, folder: str, known: Entries, *, may_read: bool
+) -> tuple[Entries, set[str]]:
     """The team's entries, and the ids of those among them that were read straight from their files.
 
     The first session after a pull must not wait for the worker, nor start without what was pulled.
@@ -73,24 +67,28 @@ def start_entries(
     entries = [one for one in view.data.get("entries", ()) if files.get(one["file"]) == seen[one["file"]]]
     changed = [name for name in sorted(files) if files[name] != seen.get(name)] if may_read else []
     top = os.path.join(checkout_of(folder) or project, FOLDER)
-    said = {_gist(one["line"]) for one in known + entries} if changed else set()
+    said = {_words_of(one["line"]) for one in known + entries} if changed else set()
     fresh = []
     for name in changed[:MOST_READ]:
         entry = _read(top, name)
-        if entry and _gist(entry["line"]) not in said and entry["id"] not in view.data.get("declined", ()):
-            said.add(_gist(entry["line"]))
+        if (
+            entry
+            and _words_of(entry["line"]) not in said
+            and entry["id"] not in view.data.get("declined", ())
+        ):
+            said.add(_words_of(entry["line"]))
             fresh.append(entry)
     return fresh + entries, {entry["id"] for entry in fresh}
 
 
-def _gist(line: str) -> tuple[str, ...]:
-    from compile_wiki.hook.shared.keywords import words
+def _words_of(line: str) -> tuple[str, ...]:
+    from compile_wiki.hook.shared.keywords import words  # Late: needed only after a pull.
 
     return tuple(words(line.partition("] ")[2].replace("(team)", "").replace("(unconfirmed)", "")))
 
 
-def _read(top: str, name: str) -> "Entry | None":
-    """Only a file in just the form that `share` writes. Any other is left to the full parser."""
+def _read(top: str, name: str) -> Entry | None:
+    """Read a file that is exactly as `share` writes it. Any other gives None, and waits for the worker."""
     id = os.path.basename(name)[:-3]
     try:
         with open(os.path.join(top, name), encoding="utf-8") as file:
@@ -102,7 +100,7 @@ def _read(top: str, name: str) -> "Entry | None":
     if not (is_ours and 0 < len(text) <= 2000 and text.isprintable() and "<" not in text):
         return None
     text = "\\".join(part.replace("\\", "") for part in text.split("\\\\"))
-    marks = " (team)" + " (unconfirmed)" * ("\nunconfirmed: true" in head)
+    marks = " (team) (unconfirmed)" if "\nunconfirmed: true" in head else " (team)"
     return {"id": id, "line": f"- [{id}] {text}{marks}", "rule": False}
 
 
@@ -117,7 +115,7 @@ def _view_and_files(
 
 
 def _ask_for_view(home: str, project: str, checkout: str, view_folder: str, state: str) -> None:
-    """Within a session it asks once for each state, so a view that fails is not tried at every prompt."""
+    """Have the worker rebuild the view. It is asked once per `state`, so a failure is not tried in a loop."""
     mark = os.path.join(view_folder, TRIED)
     if is_trial() or (state and text_of(mark).strip() == state):
         return
