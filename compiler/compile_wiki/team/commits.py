@@ -34,7 +34,8 @@ def history(checkout: Path, start: str = "HEAD") -> dict[str, Committed]:
         elif item.lstrip().startswith(":") and (name := _entry_name(next(log))):
             file = found.setdefault(id_of(name), Committed(name))
             file.age = [max(file.age[0], at), file.age[1] + 1]
-            file.last_blob = file.last_blob or (item.split()[2] if item.endswith("D") else "")
+            if item.endswith("D") and not file.last_blob:
+                file.last_blob = item.split()[2]
     for item in _listing(checkout, "ls-tree", "-r", "HEAD"):
         details, _, path = item.partition("\t")
         if name := _entry_name(path):
@@ -45,18 +46,19 @@ def history(checkout: Path, start: str = "HEAD") -> dict[str, Committed]:
 
 def entries(checkout: Path, files: list[Committed]) -> list[Learning | None]:
     """What each file holds, or last held. None if that is no entry."""
+    if not files:
+        return []
     blobs = "".join(f"{file.blob or file.last_blob}\n" for file in files).encode()
-    output = io.BytesIO(_git(checkout, "cat-file", "--batch", input=blobs) if files else b"")
+    output = io.BytesIO(run_git(checkout, "cat-file", "--batch", input=blobs, check=False, ours=False))
     found: list[Learning | None] = []
     for file in files:
-        found.append(None)
+        entry = None
         if len(header := output.readline().split()) == 3:
             data = output.read(int(header[2]) + 1)[:-1]
             with suppress(BadEntry, UnicodeDecodeError):
                 if len(data) <= MAX_BYTES:
-                    found[-1] = parse(
-                        file.name, "\n".join(data.decode(json.detect_encoding(data)).splitlines())
-                    )
+                    entry = parse(file.name, "\n".join(data.decode(json.detect_encoding(data)).splitlines()))
+        found.append(entry)
     return found
 
 
@@ -66,11 +68,8 @@ def _entry_name(path: str) -> str:
 
 
 def _listing(checkout: Path, command: str, *args: str) -> list[str]:
-    return _git(checkout, command, "-z", *args, "--", FOLDER).decode(errors="replace").split("\0")
-
-
-def _git(checkout: Path, *args: str, input: bytes = b"") -> bytes:
-    """Nothing outside git, or before the first commit."""
+    """What a git command lists of the folder. That is nothing outside git, or before the first commit."""
     if not (checkout / ".git").exists():
-        return b""
-    return run_git(checkout, "-c", "safe.directory=*", *args, input=input, check=False)
+        return []
+    output = run_git(checkout, command, "-z", *args, "--", FOLDER, check=False, ours=False)
+    return output.decode(errors="replace").split("\0")

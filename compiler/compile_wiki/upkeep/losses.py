@@ -20,7 +20,7 @@ class Loss:
 
 
 class Paths:
-    """Words name a file or folder by any tail of its path, where `files` give all of it."""
+    """Finds paths by name. A statement may give only the end of a path, while `files` give it whole."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._with_part: dict[str, list[str]] = defaultdict(list)
@@ -30,9 +30,9 @@ class Paths:
 
     def named(self, name: str, is_whole: bool) -> list[str]:
         paths = self._with_part.get(name.rpartition("/")[2], [])
-        return sorted(
-            p for p in paths if (f"{p}/".startswith(f"{name}/") if is_whole else f"/{name}/" in f"/{p}/")
-        )
+        if is_whole:
+            return sorted(path for path in paths if f"{path}/".startswith(f"{name}/"))
+        return sorted(path for path in paths if f"/{name}/" in f"/{path}/")
 
 
 def find(
@@ -49,14 +49,17 @@ def find(
         loss = proof.loss(learning, ())
         if loss != Loss():
             own = {tip for branch in branches_of(learning.id) for tip in repository.tips_of(branch)}
-            loss = proof.loss(learning, tuple(sorted(own.difference(repository.living))))
+            loss = proof.loss(learning, tuple(sorted(own.difference(repository.live_tips))))
         if loss != Loss():
             losses[learning.id] = loss
     return losses
 
 
 def _known_since(learning: Learning) -> int:
-    """Who speaks of a thing well after its removal knows of that. Other origins' dates are of copying."""
+    """The time from which a removal counts. Whoever names a file after its removal knows of that.
+
+    For an imported or shared learning every removal counts, since its date only says when it was copied.
+    """
     if learning.origin not in ("session", "upkeep"):
         return 0
     return max(int(datetime.fromisoformat(learning.said_at).timestamp()) - GRACE_SECONDS, 0)
@@ -86,8 +89,8 @@ class _Proof:
 
     def loss(self, learning: Learning, own_tips: tuple[str, ...]) -> Loss:
         since, text = _known_since(learning), learning.text()
-        named = {path: self._fate(path, False, since, own_tips) for path in paths_in(text)}
-        filed = {path: self._fate(path.rstrip("/"), True, since, own_tips) for path in learning.files}
+        named = {path: self._current_path(path, False, since, own_tips) for path in paths_in(text)}
+        filed = {path: self._current_path(path.rstrip("/"), True, since, own_tips) for path in learning.files}
         gone = [path for path, now in named.items() if not now]
         gone += [symbol for symbol in symbols_in(text) if self._is_symbol_gone(symbol, since, own_tips)]
         if not any(filed.values()):  # While one of its files is left, it has something to be about.
@@ -99,7 +102,7 @@ class _Proof:
         removal = self.removed_symbols.get(symbol)
         if not removal or removal.at < since:
             return False
-        for tips in filter(None, (tuple(self.repository.living), own_tips)):
+        for tips in filter(None, (tuple(self.repository.live_tips), own_tips)):
             if tips not in self._symbols_at:
                 self._symbols_at[tips] = self.repository.symbols_at(list(tips), set(self.removed_symbols))
             if symbol in self._symbols_at[tips]:
@@ -107,23 +110,21 @@ class _Proof:
         return True
 
     def _is_alive(self, name: str, is_whole: bool, own_tips: tuple[str, ...]) -> bool:
-        for tips in (tuple(self.repository.living), own_tips):
+        for tips in (tuple(self.repository.live_tips), own_tips):
             if tips not in self._paths_at:
                 self._paths_at[tips] = Paths(path for tip in tips for path in self.repository.files(tip))
             if self._paths_at[tips].named(name, is_whole):
                 return True
         return bool(self.on_disk.named(name, is_whole)) or self.repository.is_on_disk(name)
 
-    def _fate(self, name: str, is_whole: bool, since: int, own_tips: tuple[str, ...]) -> str:
+    def _current_path(self, name: str, is_whole: bool, since: int, own_tips: tuple[str, ...]) -> str:
         """Where the file or folder is now: "" if it is proved gone, and `name` if nothing is proved."""
         if self.on_disk.named(name, is_whole):
             return name
         paths = [p for p in self.removed_paths.named(name, is_whole) if self.removed_files[p].at >= since]
-        if (
-            not paths
-            or self._is_alive(name, is_whole, own_tips)
-            or any(map(self.repository.is_on_disk, paths))
-        ):
+        if not paths or self._is_alive(name, is_whole, own_tips):
+            return name
+        if any(map(self.repository.is_on_disk, paths)):
             return name
         for path in paths:
             if now := self._follow(path, own_tips):

@@ -34,11 +34,9 @@ class History:
         return run_git(self.folder, *places, *args, input=input, check=check)
 
     def head(self) -> str:
-        return (
-            self.git("rev-parse", "-q", "--verify", "HEAD", check=False).strip()
-            if self.git_dir.exists()
-            else ""
-        )
+        if not self.git_dir.exists():
+            return ""
+        return self.git("rev-parse", "-q", "--verify", "HEAD", check=False).strip()
 
     def show(self, commits: int) -> str:
         return self.git("log", f"-{commits}", "--patch", "--unified=1", "--format=%h %as %s")
@@ -51,15 +49,15 @@ class History:
         return self.git("cat-file", "blob", f"{commit}:{file}") if file in added.splitlines() else None
 
     def is_midway(self) -> bool:
-        """Whether a merge, revert or rebase is under way, so that the pages are not what anyone means."""
-        git_dirs = [self.git_dir] + ([Path(git_dir_of(self.enclosing))] if self.enclosing else [])
+        """Whether a merge, revert or rebase is under way, so that the pages are only half changed."""
+        git_dirs = [self.git_dir]
+        if self.enclosing:
+            git_dirs.append(Path(git_dir_of(self.enclosing)))
         return any((git_dir / name).exists() for git_dir in git_dirs for name in UNFINISHED)
 
     def checked_out(self, file: str) -> str:
         """The file as the enclosing repository's current commit has it, or "" if it is not there."""
-        data = run_git(
-            self.folder, "-c", "safe.directory=*", "cat-file", "blob", f"HEAD:./{file}", check=False
-        )
+        data = run_git(self.folder, "cat-file", "blob", f"HEAD:./{file}", check=False, ours=False)
         return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
 
     def commit(self, message: str, *, leave: tuple[str, ...] = ()) -> str:
@@ -71,9 +69,8 @@ class History:
             changed = [item[3:] for item in status.split("\0") if item and not item.endswith(("/", ".draft"))]
             if not (changed := [name for name in changed if name not in leave]):
                 return ""
-            self.git(
-                "update-index", "--add", "--remove", "-z", "--stdin", input="\0".join([*changed, ""]).encode()
-            )
+            names = "\0".join([*changed, ""]).encode()
+            self.git("update-index", "--add", "--remove", "-z", "--stdin", input=names)
             if not self.git("diff", "--cached", "--name-only"):
                 return ""
             self.git("commit", "-q", "--cleanup=whitespace", "-F", "-", input=message.encode())

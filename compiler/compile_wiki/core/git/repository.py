@@ -11,15 +11,14 @@ from functools import cached_property
 from pathlib import Path
 
 from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.git.run import git_process
+from compile_wiki.core.git.run import GitFailed, run_git
 from compile_wiki.hook.shared.identity import checkout_of
 
 MOST_COMMITS = 2000
 COMMITS_PER_CALL = 200
 MOST_PATTERNS = 100  # git tries each pattern in turn, so past this it is quicker to read every line.
-OPTIONS = ("-c", "safe.directory=*", "-c", "protocol.allow=never", "-c", "core.bigFileThreshold=1m")
 DIFF = ("diff-tree", "--stdin", "-r", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules")
-# Prose, and our own entries least of all, can neither keep a symbol alive nor prove that the code had it.
+# Docs and our own entries are left out, since a mention there does not show that the code has a symbol.
 CODE = ("--", ".", ":!*.md", ":!*.rst", ":!.claude")
 USUAL_DEFAULTS = ("main", "master", "trunk")
 WORD = re.compile(r"[A-Za-z_]\w+", re.ASCII)
@@ -38,14 +37,13 @@ class Repository:
         self.root = root
         self._files: dict[str, list[str]] = {}
 
-    def _git(self, *args: str, input: Iterable[str] = (), folder: Path | None = None) -> str:
+    def _read(self, *args: str, input: Iterable[str] = (), folder: Path | None = None) -> str:
         lines = "".join(f"{line}\n" for line in input).encode()
-        done = git_process(folder or self.root, *OPTIONS, *args, input=lines)
-        # grep's status is 1 for no match, and also when it could not read a file.
-        if done.returncode and not (args[0] == "grep" and done.returncode == 1 and not done.stderr):
-            reason = done.stderr.decode(errors="replace").strip().split("\n")[0]
-            raise CompileWikiError(f"git could not read {self.root} ({reason}), so nothing was found stale.")
-        return done.stdout.decode(errors="replace")
+        try:
+            return run_git(folder or self.root, *args, input=lines, ours=False).decode(errors="replace")
+        except GitFailed as error:
+            message = f"git could not read {self.root} ({error.reason}), so nothing was found stale."
+            raise CompileWikiError(message) from None
 
     @cached_property
     def _is_git(self) -> bool:
@@ -55,12 +53,12 @@ class Repository:
     @cached_property
     def _refs(self) -> list[list[str]]:
         fields = "--format=%(refname) %(objectname) %(symref)"
-        listed = self._git("for-each-ref", fields, "refs/heads", "refs/remotes") if self._is_git else ""
+        listed = self._read("for-each-ref", fields, "refs/heads", "refs/remotes") if self._is_git else ""
         return [line.split(" ") for line in listed.split("\n") if line]
 
     @cached_property
     def _worktrees(self) -> dict[Path, str]:
-        listed = self._git("worktree", "list", "--porcelain") if self._is_git else ""
+        listed = self._read("worktree", "list", "--porcelain") if self._is_git else ""
         return {Path(path): head for path, head in re.findall(r"(?m)^worktree (.*)\nHEAD (\w+)", listed)}
 
     @property
@@ -78,7 +76,7 @@ class Repository:
 
     @cached_property
     def default(self) -> str:
-        """The default branch's commit."""
+        """The default branch's commit, or else a worktree's, or "" if there is no commit."""
         named = [target.split("/", 3)[-1] for _, _, target in self._refs if target]
         tips = [tip for branch in (*named, *USUAL_DEFAULTS) for tip in self.tips_of(branch)]
         return next(iter(tips + self._heads), "")
@@ -90,23 +88,23 @@ class Repository:
         return [self.default, *sorted(local.union(self._heads) - {self.default})] if self.default else []
 
     @cached_property
-    def living(self) -> list[str]:
+    def live_tips(self) -> list[str]:
         """The tips that people still work on. A merged branch is part of the default branch's past."""
-        unmerged = self._git(
+        unmerged = self._read(
             "for-each-ref", "--format=%(objectname)", f"--no-merged={self.default}", "refs/heads"
         )
         return sorted({self.default, *self._heads, *unmerged.split()})
 
     def files(self, tip: str) -> list[str]:
         if tip not in self._files:
-            self._files[tip] = self._git("ls-tree", "-r", "-z", "--name-only", tip).split("\0")
+            self._files[tip] = self._read("ls-tree", "-r", "-z", "--name-only", tip).split("\0")
         return self._files[tip]
 
     @cached_property
     def files_on_disk(self) -> list[str]:
         """In every worktree, committed or not."""
         listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return [path for folder in self.checkouts for path in self._git(*listing, folder=folder).split("\0")]
+        return [path for folder in self.checkouts for path in self._read(*listing, folder=folder).split("\0")]
 
     def is_on_disk(self, path: str) -> bool:
         """This sees ignored files too."""
@@ -126,19 +124,20 @@ class Repository:
             return set()
         patterns = symbols if len(symbols) <= MOST_PATTERNS else {"[[:alpha:]]"}
         search = ("grep", "-hIE", "--no-color", "--no-textconv", "--no-recurse-submodules", "-f", "-")
-        lines = self._git(*search, *where, *CODE, input=patterns, folder=folder)
+        lines = self._read(*search, *where, *CODE, input=patterns, folder=folder)
         return symbols.intersection(word[0] for word in WORD.finditer(lines))
 
     def _commits(self, since: int) -> dict[str, int]:
         """Each commit's time, newest first."""
         limits = (f"--max-count={MOST_COMMITS}", f"--max-age={since}", "--no-merges")
-        listed = self._git("rev-list", "--timestamp", *limits, "--stdin", input=self.tips)
+        listed = self._read("rev-list", "--timestamp", *limits, "--stdin", input=self.tips)
         return {commit: int(at) for at, commit in map(str.split, listed.splitlines())}
 
     def removed_files(self, since: int) -> dict[str, Removal]:
         """How each path last left the code."""
-        commits, removed, at = self._commits(since), dict[str, Removal](), 0
-        listed = self._git(*DIFF, "-z", "--name-status", "-M", "--diff-filter=DR", input=commits)
+        commits = self._commits(since)
+        removed, at = dict[str, Removal](), 0
+        listed = self._read(*DIFF, "-z", "--name-status", "-M", "--diff-filter=DR", input=commits)
         fields = iter(listed.split("\0")[:-1])
         for field in fields:
             if field in commits:
@@ -150,7 +149,8 @@ class Repository:
 
     def removed_symbols(self, symbols: set[str], since: int) -> dict[str, Removal]:
         """When a line with each symbol was last removed."""
-        commits, removed, at = self._commits(since) if symbols else {}, dict[str, Removal](), 0
+        commits = self._commits(since) if symbols else {}
+        removed, at = dict[str, Removal](), 0
         for line in self._patch_lines(list(commits)):
             at = commits.get(line, at)
             if line.startswith("-") and not line.startswith("--- a/"):
@@ -160,15 +160,15 @@ class Repository:
 
     def _patch_lines(self, changes: list[str]) -> Iterator[str]:
         for start in range(0, len(changes), COMMITS_PER_CALL):
-            yield from self._git(*DIFF, "-U0", *CODE, input=changes[start:][:COMMITS_PER_CALL]).split("\n")
+            yield from self._read(*DIFF, "-U0", *CODE, input=changes[start:][:COMMITS_PER_CALL]).split("\n")
 
     def names_changed_since(self, old_tips: list[str]) -> set[str]:
         """Every symbol and part of a path that may have come or gone since the tips were these."""
         revisions = [*self.tips, *(f"^{tip}" for tip in old_tips)]
-        changes = self._git("rev-list", f"--max-count={MOST_COMMITS}", "--stdin", input=revisions).split()
+        changes = self._read("rev-list", f"--max-count={MOST_COMMITS}", "--stdin", input=revisions).split()
         # A branch that is dropped, reset or merged takes things away without a commit that says so.
         moved = {old_tips[0], *set(old_tips).symmetric_difference(self.tips)}
         changes += [f"{self.default} {tip}" for tip in moved - {self.default}]
-        names = set(re.split("[\0/]", self._git(*DIFF, "-z", "--name-only", input=changes)))
+        names = set(re.split("[\0/]", self._read(*DIFF, "-z", "--name-only", input=changes)))
         lines = (line for line in self._patch_lines(changes) if line.startswith(("-", "+")))
         return names.union(word for line in lines for word in WORD.findall(line))
