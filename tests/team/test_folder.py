@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.lines import one_line
-from compile_wiki.team import read_folder
+from compile_wiki.core.text.redact import Redactor
 from compile_wiki.team.entry import parse, render
+from compile_wiki.team.folder import read
 from support.team import FOLDER, put
 
 ENTRY = "---\nkind: pitfall\nfiles: [seed.py]\n---\n\nSeeding hangs.\n\nFix: Stop the worker.\n"
@@ -79,6 +80,11 @@ def test_a_bad_file_is_named_and_costs_no_other(text, problem, tmp_path):
     entries, (found,) = read_folder(tmp_path)
     assert [entry.statement for entry in entries] == ["Seeding hangs."]
     assert found.startswith(f"{FOLDER}/git/bad.md:{problem}")
+
+
+def read_folder(checkout):
+    folder = read(checkout, Redactor(()))
+    return list(folder.entries.values()), folder.problems
 
 
 def test_a_file_gains_no_standing_leaks_no_secret_and_reaches_nothing_outside(tmp_path):

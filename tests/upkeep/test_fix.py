@@ -186,3 +186,11 @@ def test_requests_fit_the_model_and_a_large_cost_needs_consent(wiki, provider, m
     wiki.cli("lint", "--fix", "--yes")
     assert len(provider.requests) > 1
     assert all(sum(id in request.text for request in provider.requests) == 1 for id in ids)
+
+
+def test_topics_that_only_begin_alike_stay_apart(wiki):
+    topics = dict(zip(OLD, ["production", "products", "production"], strict=True))
+    for statement, topic in topics.items():
+        wiki.learn(statement, topic=topic)
+    wiki.cli("lint", "--fix")
+    assert {statement: one["topic"] for statement, one in wiki.active().items()} == topics

@@ -29,7 +29,7 @@ _PATH = re.compile(
 
 @dataclass(frozen=True)
 class Evidence:
-    """One sighting. `line` identifies the source line, so that reading it again adds nothing."""
+    """A supporting quote. `line` identifies its source line, so that reading it again adds nothing."""
 
     line: str
     quote: str
@@ -82,7 +82,7 @@ class Learning:
 
     @property
     def fades(self) -> bool:
-        """A rule that works is never repeated, so silence says nothing against it."""
+        """Whether its score falls with time. A proven rule's does not, since nobody needs to repeat it."""
         proven = self.importance >= 4 or self.sessions > 1 or self.reviewed
         return not (self.pinned or (self.is_rule and proven))
 
@@ -90,7 +90,10 @@ class Learning:
         """`today` is the project's latest activity, so that a holiday forgets nothing."""
         score = self.importance * TRUST_WEIGHT[self.trust] * (1 + math.log(max(self.sessions, 1)))
         # A rule that has to be repeated needs more prominence; a fix that keeps failing, less.
-        score *= 0.7**self.relapses if self.kind == "pitfall" else 1 + 0.25 * self.relapses
+        if self.kind == "pitfall":
+            score *= 0.7**self.relapses
+        else:
+            score *= 1 + 0.25 * self.relapses
         if self.fades:
             score *= math.exp(-FADING_PER_DAY * days_between(self.said_at, today))
         return score
@@ -100,7 +103,7 @@ class Learning:
         return list(dict.fromkeys(self.files + paths_in(self.text())))
 
     def text(self) -> str:
-        """What an agent needs of it: a symptom is no use without its fix."""
+        """The statement with its fix, which is what an agent is shown."""
         return f"{self.statement} Fix: {self.fix}" if self.fix else self.statement
 
 
@@ -113,7 +116,7 @@ class Candidate:
 
 
 def paths_in(text: str) -> list[str]:
-    """What looks like a path, which `Node.js` does too."""
+    """The words that look like paths. Some are not, such as `Node.js`."""
     paths = (path.removeprefix("./").rstrip("/") for path in _PATH.findall(text))
     return [path for path in paths if path.strip("./")]  # Go's `./...` names nothing.
 

@@ -57,7 +57,7 @@ def _text(batch: list[Pair]) -> str:
 
 
 def _ask(batch: list[Pair], model: Model, system: str) -> None:
-    from compile_wiki.reconcile.schema import Verdicts
+    from compile_wiki.reconcile.schema import Verdicts  # Late, since pydantic is slow to import.
 
     try:
         reply = model.ask(Request("judge", system, _text(batch), Verdicts))

@@ -1,6 +1,6 @@
 """Find the learnings that a new one might repeat or reverse.
 
-Similarity can do no more than that: opposites score higher than paraphrases.
+Similarity cannot tell which of the two it does, since opposites often score higher than paraphrases.
 """
 
 from collections import defaultdict

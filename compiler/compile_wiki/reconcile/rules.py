@@ -28,17 +28,19 @@ def judge(new: Learning, neighbour: Neighbour) -> Relation:
     if _reverses(one, other) or _reverses(other, one):
         return "supersedes"
     if _core(new.text()) == _core(old.text()):
-        negations = [len(_NEGATION.findall(text)) for text in (one, other)]
-        if sum(negations) <= 1 or _marked(one) == _marked(other):
-            return "supersedes" if sum(negations) == 1 else "same"
-        return "unsure"
+        negations = len(_NEGATION.findall(one)) + len(_NEGATION.findall(other))
+        if negations == 1:
+            return "supersedes"
+        return (
+            "same" if negations == 0 or _core_with_negations(one) == _core_with_negations(other) else "unsure"
+        )
     is_alike = neighbour.cosine >= SUSPECT_COSINE or overlap(new.statement, old.statement) >= SUSPECT_OVERLAP
     return "unsure" if is_alike or _names_what_is_dropped(one, other) else "distinct"
 
 
 def gist(text: str) -> str:
     """Equal for two texts with the same words that matter, in one order, negated in the same places."""
-    return " ".join(_marked(wording(text))) or text
+    return " ".join(_core_with_negations(wording(text))) or text
 
 
 def _core(text: str) -> list[str]:
@@ -46,7 +48,7 @@ def _core(text: str) -> list[str]:
     return [word for word in words(text) if word not in _FILLER] + re.findall(r"[<>=+!#]+(?=.)|-(?=\d)", text)
 
 
-def _marked(text: str) -> list[str]:
+def _core_with_negations(text: str) -> list[str]:
     return _core(_NEGATION.sub(" negated ", text))
 
 

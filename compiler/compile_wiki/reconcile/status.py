@@ -34,7 +34,7 @@ def successor(learnings: Learnings, learning: Learning) -> Learning | None:
 
 
 def reword(learnings: Learnings, learning: Learning, statement: str, at: str) -> None:
-    """The old wording stays as a neighbour, so that no paraphrase of it comes back as something new."""
+    """Change the statement. The old one is kept as superseded, so that it is not learned again as new."""
     if wording(statement) != wording(learning.statement):
         old = replace(learning, id=make_id(learning.id, wording(learning.statement)), origin="wording")
         old.superseded_by, old.pinned = learning.id, False

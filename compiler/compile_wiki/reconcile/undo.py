@@ -46,7 +46,7 @@ def _reactivates(step: Step) -> bool:
 
 
 def _is_still_replaced(learnings: Learnings, learning: Learning, steps: list[Step]) -> bool:
-    """A duplicate that upkeep merged into an older entry comes back beside it. A reversed rule does not."""
+    """Whether what replaced it is still in use. A duplicate that upkeep merged comes back even so."""
     return steps[0].kind != "upkeep" and successor(learnings, learning) is not None
 
 

@@ -58,7 +58,7 @@ def _take_words(store: Store, record: SharedFile, own: Learning, entry: Learning
         record.committed, record.written = words, [other for other in record.written if other != words]
         return []
     elif own.status in ("retired", "superseded") or store.erased.holds(entry.statement):
-        return []  # It stays silent here. The record stays behind, so that `share` leaves the file alone.
+        return []  # The user dropped it. The record is not updated, so `share` leaves the file alone.
     record.committed, record.written = words, []
     reword(store.learnings, own, entry.statement, entry.said_at)
     # These are no longer the user's words, so they lose what the user's words had earned.

@@ -1,6 +1,7 @@
 """The block in CLAUDE.md or AGENTS.md, for teammates who do not have the tool."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -21,7 +22,7 @@ ENTRY_CHARS = 400  # A longer one is left to its file, since half an instruction
 
 
 def update(project: Project, path: Path, folder: Folder) -> bool:
-    """Tell whether the block changed."""
+    """Write the block, and return whether it changed."""
     before = around_block(path)
     entries = [entry for entry in distinct([*folder.entries.values()]) if len(entry.text()) <= ENTRY_CHARS]
 
@@ -58,6 +59,6 @@ def target(checkout: Path) -> Path:
 
 def _line(entry: Learning) -> str:
     """Every `@` is escaped, in code spans too: the client's idea of a code span may not be ours."""
-    text = escape(entry.statement) + (f" Fix: {escape(entry.fix)}" if entry.fix else "")
+    text = replace(entry, statement=escape(entry.statement), fix=escape(entry.fix)).text()
     text = as_text(text).replace("@", "\\@")
     return f"Unconfirmed — {text}" if entry.is_unconfirmed else text

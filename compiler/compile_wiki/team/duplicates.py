@@ -19,7 +19,7 @@ from compile_wiki.team.entry import is_rule
 MOST_LONGER = 1.5  # A judge also says "same" of a lesson that is only a part of a longer one.
 
 
-def without_twins(entries: list[Learning], own: list[Learning], store: Store) -> list[Learning]:
+def leave_out_repeats(entries: list[Learning], own: list[Learning], store: Store) -> list[Learning]:
     """The team's entries, best first, less those that another lesson says as well."""
     if not (verdicts := store.state.team_verdicts):
         return entries
@@ -32,19 +32,20 @@ def without_twins(entries: list[Learning], own: list[Learning], store: Store) ->
     turned_down = {_key(one) for one in own if one.status != "active"}
     in_use = {_key(one): one for one in [*entries, *own] if one.status == "active"}
     for entry in reversed(entries):
-        if any(
-            _stands_in(in_use[key], entry) if key in in_use else key in turned_down and relation == "same"
-            for key, relation in said_by[_key(entry)]
-        ):
+        repeats = said_by[_key(entry)]
+        is_covered = any(key in in_use and _covers(in_use[key], entry) for key, _ in repeats)
+        is_refused = any(key in turned_down and key not in in_use for key, how in repeats if how == "same")
+        if is_covered or is_refused:
             del in_use[_key(entry)]
     return [entry for entry in entries if _key(entry) in in_use]
 
 
-def _stands_in(twin: Learning, entry: Learning) -> bool:
-    """Whether the twin says as much, and is delivered wherever the entry would be."""
-    is_lesser = is_minor(twin) > is_minor(entry) or is_rule(twin) < is_rule(entry)
-    says_less = len(entry.text()) > len(twin.text()) * MOST_LONGER
-    return not (twin.stale or is_lesser or says_less) and set(entry.all_files()) <= set(twin.all_files())
+def _covers(duplicate: Learning, entry: Learning) -> bool:
+    """Whether the entry can be left out: its duplicate says as much, and reaches the same sessions."""
+    if (is_minor(duplicate) and not is_minor(entry)) or (is_rule(entry) and not is_rule(duplicate)):
+        return False
+    says_less = len(entry.text()) > len(duplicate.text()) * MOST_LONGER
+    return not (duplicate.stale or says_less) and set(entry.all_files()) <= set(duplicate.all_files())
 
 
 def judge_new(project: Project, store: Store, model: Model) -> bool:
@@ -58,16 +59,16 @@ def judge_new(project: Project, store: Store, model: Model) -> bool:
         # The first time, all of the team's entries are new, which covers every pair.
         own_since, team_since = team.state.compared or [revisions[0], 0]
         own, shared = _new_in(store, own_since), _new_in(team, team_since)
-        suspects = _suspects(shared, project, store) | _suspects(own + shared, view, team)
+        similar = _similar_pairs(shared, project, store) | _similar_pairs(own + shared, view, team)
         for new, old, _ in verdicts:
-            suspects.pop(frozenset((new, old)), None)
-        pairs = list(suspects.values())[:PAIRS_PER_CALL]
+            similar.pop(frozenset((new, old)), None)
+        pairs = list(similar.values())[:PAIRS_PER_CALL]
         judge(pairs, model, Template.of(project, "judge"))
         found = [
             [_key(p.new), _key(p.neighbour.learning), p.relation] for p in pairs if p.relation != "unsure"
         ]
         store.state.team_verdicts = verdicts + found
-        if len(found) == len(suspects):
+        if len(found) == len(similar):
             team.state.compared = revisions
     return bool(found)
 
@@ -76,7 +77,7 @@ def _new_in(store: Store, revision: int) -> list[Learning]:
     return [learning for learning in store.learnings.changed_since(revision) if learning.status == "active"]
 
 
-def _suspects(new: list[Learning], owner: Project, store: Store) -> dict[frozenset[str], Pair]:
+def _similar_pairs(new: list[Learning], owner: Project, store: Store) -> dict[frozenset[str], Pair]:
     """Only close look-alikes are worth a call: a miss costs no more than a line said twice."""
     return {
         frozenset((_key(learning), _key(neighbour.learning))): Pair(learning, neighbour)

@@ -65,7 +65,8 @@ def parse(name: str, text: str) -> Learning:
     head = _FRONTMATTER.match(text)
     if not head and text.lstrip().startswith("---"):
         raise BadEntry("its frontmatter does not end. Add a line `---` after it.")
-    fields, body = _fields(head[1]) if head else {}, _body(text[head.end() :] if head else text)
+    fields = _fields(head[1]) if head else {}
+    body = _body(text[head.end() :] if head else text)
 
     def choice(key: str, choices: tuple[str, ...], default: str) -> Any:
         value = str(fields.get(key) or default).strip().lower()
@@ -76,7 +77,7 @@ def parse(name: str, text: str) -> Learning:
 
     files = fields.get("files") or []
     files = files.split(",") if isinstance(files, str) else [file for file in files if isinstance(file, str)]
-    is_claim = choice("unconfirmed", ("true", "false", "yes", "no"), "no") in ("true", "yes")
+    is_unconfirmed = choice("unconfirmed", ("true", "false", "yes", "no"), "no") in ("true", "yes")
     return Learning(
         id_of(name),
         choice("kind", KINDS, "pitfall" if body["fix"] else "convention"),
@@ -87,18 +88,19 @@ def parse(name: str, text: str) -> Learning:
         topic=topic_name(name.rpartition("/")[0]),
         files=_inside(files),
         importance=int(choice("importance", tuple("12345"), "3")),
-        trust="assistant" if is_claim else "observed",
+        trust="assistant" if is_unconfirmed else "observed",
         origin="team",
     )
 
 
 def _fields(text: str) -> dict[str, Any]:
-    import yaml
+    import yaml  # Late, since it is slow to import and most projects have no team folder.
 
     try:
         fields = yaml.load(text, yaml.BaseLoader) or {}  # Every value stays a string.
     except (yaml.YAMLError, RecursionError) as error:
-        line = mark.line + 2 if (mark := getattr(error, "problem_mark", None)) else 1
+        mark = getattr(error, "problem_mark", None)
+        line = mark.line + 2 if mark else 1
         raise BadEntry("its frontmatter is not valid YAML. Mend that line.", line) from None
     if not isinstance(fields, dict):
         raise BadEntry("its frontmatter must be lines such as `kind: decision`.", 2)
@@ -113,7 +115,9 @@ def _body(text: str) -> dict[str, str]:
     for line in filter(None, lines):
         if heading := re.match(r"#{1,6}\s+(.*)", line):
             name = heading[1].lower().rstrip(":")
-            part, title = name if name in parts else part, title or heading[1]
+            if name in parts:
+                part = name
+            title = title or heading[1]
             continue
         line = _BULLET.sub("", line)
         if (parts["statement"] or title) and (label := _LABEL.match(line)):

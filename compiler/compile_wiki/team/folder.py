@@ -21,13 +21,8 @@ class Folder:
     problems: list[str] = field(default_factory=list)
 
 
-def read_folder(checkout: Path) -> tuple[list[Learning], list[str]]:
-    """The entries, and each problem as "path:line: message". This needs no store and no home."""
-    folder = read(checkout, Redactor(()))
-    return list(folder.entries.values()), folder.problems
-
-
 def read(checkout: Path, redact: Redactor) -> Folder:
+    """The entries, and each problem as "path:line: message". This needs no store and no home."""
     folder, ids = Folder(entry_files(str(checkout))), set()
 
     def complain(name: str, line: int, message: str) -> None:

@@ -56,7 +56,7 @@ class Sharing:
         self.report = Report(problems=self.folder.problems)
 
     def run(self, ids: list[str]) -> Report:
-        """Only those that `ids` name, whatever would hold them back; with no ids, all."""
+        """Share the learnings that `ids` name, even those that would be held back. With no ids, share all."""
         named = [self.store.learnings.require(id) for id in dict.fromkeys(ids)]
         for learning in named:
             if learning.status != "active":
@@ -139,10 +139,9 @@ class Sharing:
         self.report.removed.append(f"{FOLDER}/{name}")
 
     def _record(self, id: str, written: str) -> None:
-        past = self.history.get(id)
-        record = self.records.get(id) or (
-            SharedFile(id, "", [], past.blob, past.age) if past else SharedFile(id)
-        )
+        record = self.records.get(id) or SharedFile(id)
+        if id not in self.records and (past := self.history.get(id)):
+            record.blob, record.age = past.blob, past.age
         record.written = [*(other for other in record.written if other not in ("", written)), written]
         self.store.shared.save(record)
 

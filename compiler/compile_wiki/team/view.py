@@ -46,7 +46,7 @@ def take_in(project: Project, store: Store) -> list[Checkout]:
         with store.learnings.change("edit"):
             changes.take(view, store, folder)
             if project.settings.review == "required":
-                changes.propose(store, _news(project, store, folder))
+                changes.propose(store, _new_entries(project, store, folder))
         checkouts.append(Checkout(view, head, folder))
     return checkouts
 
@@ -70,23 +70,25 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
     view, folder = checkout.view, checkout.folder
     instructions = [view.checkout / name for name in INSTRUCTIONS]
     watched = _stamps([project.home / CONFIG, project.folder / FILE, *instructions])
-    news = [] if project.settings.review == "required" else _news(project, store, folder)
+    new_entries = [] if project.settings.review == "required" else _new_entries(project, store, folder)
     with open_store(view) as own:
         with own.db.transaction():
-            _hold_only(own, news)
+            _replace_all(own, new_entries)
             paths = {entry.id: str(view.checkout / FOLDER / name) for name, entry in folder.entries.items()}
             own.state.team_files = paths
         recall.update(view, own, _for_hooks, "")
     # The team's rules rank as rules do, though they are not the user's words.
-    ranked = [replace(entry, trust="user") if is_rule(entry) else entry for entry in news]
+    ranked = [replace(entry, trust="user") if is_rule(entry) else entry for entry in new_entries]
     elsewhere = [path for path in instruction_files(project) if path.parent != project.root]
     chosen = context.choose(ranked, "", [*instructions, view.checkout / "CLAUDE.local.md", *elsewhere])
     names = {entry.id: name for name, entry in folder.entries.items()}
+    if _awaits_a_commit(store, folder):
+        watched |= checkout.head
     data = {
         "format": FORMAT,
         "checkout": str(view.checkout),
         "files": folder.stamps,
-        "watched": watched | (checkout.head if _awaits_a_commit(store, folder) else {}),
+        "watched": watched,
         "entries": [{**_for_hooks(entry), "file": names[entry.id]} for entry in chosen],
         "declined": [one.id for one in store.learnings.all("retired", "superseded")],
         "problems": folder.problems,
@@ -95,7 +97,7 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
     (view.folder / TRIED).unlink(missing_ok=True)
 
 
-def _news(project: Project, store: Store, folder: Folder) -> list[Learning]:
+def _new_entries(project: Project, store: Store, folder: Folder) -> list[Learning]:
     """Each lesson once, less those that the user already has or has turned down."""
     if not folder.entries:
         return []
@@ -108,12 +110,12 @@ def _news(project: Project, store: Store, folder: Folder) -> list[Learning]:
         if one.status != "proposed" and one.origin != "wording" and one.note != changes.REMOVED
     ]
     said = {gist(one.text()) for one in decided}
-    news = [
+    new_entries = [
         entry
         for entry in distinct(list(folder.entries.values()))
         if entry.id not in ids and gist(entry.text()) not in said and not store.erased.holds(entry.statement)
     ]
-    return duplicates.without_twins(news, decided, store)
+    return duplicates.leave_out_repeats(new_entries, decided, store)
 
 
 def distinct(entries: list[Learning]) -> list[Learning]:
@@ -124,7 +126,7 @@ def distinct(entries: list[Learning]) -> list[Learning]:
     return list(best.values())
 
 
-def _hold_only(store: Store, entries: list[Learning]) -> None:
+def _replace_all(store: Store, entries: list[Learning]) -> None:
     before = {entry.id: entry for entry in store.learnings.all("active")}
     for entry in entries:
         old = before.pop(entry.id, entry)

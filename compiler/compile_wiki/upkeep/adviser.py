@@ -1,6 +1,5 @@
 """The upkeep pass: ask with no lock held, then check and apply everything as one change."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -42,11 +41,8 @@ class Adviser:
         )
 
     def _topics(self, store: Store) -> dict[str, list[Learning]]:
-        operations, topics = Operations(store), defaultdict(list)
-        for learning in store.learnings.all("active"):
-            if not learning.stale and not operations.is_off_limits(learning):
-                topics[learning.topic].append(learning)
-        return topics
+        operations, active = Operations(store), store.learnings.all("active")
+        return by_rules.by_topic([one for one in active if not (one.stale or operations.is_off_limits(one))])
 
     def _state(self, entries: list[Learning], today: str) -> str:
         return fingerprint(self.model.name, self.system, *(_line(entry, today) for entry in entries))
@@ -73,7 +69,8 @@ class Adviser:
         return list(zip(questions, calls, strict=True))
 
     def apply(self, store: Store, answered: list[Answered], result: Result) -> None:
-        checker, to_ask_again = Checker(Operations(store), self.model.name, self.review_required), set[str]()
+        checker = Checker(Operations(store), self.model.name, self.review_required)
+        to_ask_again: set[str] = set()
         for question, call in answered:
             topics = sorted({entry.topic for entry in question.shown})
             try:
@@ -84,7 +81,8 @@ class Adviser:
             except (Refused, BadReply) as error:
                 reason = str(error).rstrip(".")
                 result.notices.append(f"The reply on {', '.join(topics)} changed nothing: {reason}.")
-                to_ask_again.update(topics if isinstance(error, Outdated) else ())
+                if isinstance(error, Outdated):
+                    to_ask_again.update(topics)
         by_rules.tidy(store)
         settled = [own for topic, own in self._topics(store).items() if topic not in to_ask_again]
         store.state.upkeep_seen = [self._state(own, store.today()) for own in settled]

@@ -18,7 +18,8 @@ from compile_wiki.wiki.layout import OWN_PAGE_AT
 def tidy(store: Store) -> None:
     """One fix can make way for another, so this goes on until a second pass would find nothing."""
     operations, revision = Operations(store), -1
-    while revision != (revision := store.learnings.revision()):
+    while revision != store.learnings.revision():
+        revision = store.learnings.revision()
         for step in (_merge_duplicates, _archive, _merge_topics, _split_topics):
             step(operations, store.learnings.all("active"))
 
@@ -41,46 +42,50 @@ def _archive(operations: Operations, learnings: list[Learning]) -> None:
     today = operations.store.today()
     for learning in learnings:
         if (learning.stale or policy.has_faded(learning, today)) and not operations.is_off_limits(learning):
-            operations.archive(
-                learning, "what it names is gone from the code" if learning.stale else "it faded"
-            )
+            reason = "what it names is gone from the code" if learning.stale else "it faded"
+            operations.archive(learning, reason)
 
 
-def _by_topic(learnings: list[Learning]) -> dict[str, list[Learning]]:
+def by_topic(learnings: list[Learning]) -> dict[str, list[Learning]]:
     topics = defaultdict(list)
     for learning in learnings:
         topics[learning.topic].append(learning)
     return topics
 
 
-def _root(topic: str) -> str:
-    """The same for test, tests and testing."""
+def _topic_key(topic: str) -> str:
+    """The same for test, tests and testing. `keywords.stem` would also join production and products."""
     return re.sub(r"(?<=\w{3})(ing|s)\b|-", "", topic)
 
 
 def _spellings(topics: dict[str, list[Learning]]) -> dict[str, str]:
-    """For each root, the topic with the most entries."""
-    return {_root(topic): topic for topic in sorted(topics, key=lambda topic: (len(topics[topic]), topic))}
+    """For each key, the topic with the most entries."""
+    by_size = sorted(topics, key=lambda topic: (len(topics[topic]), topic))
+    return {_topic_key(topic): topic for topic in by_size}
 
 
 def _merge_topics(operations: Operations, learnings: list[Learning]) -> None:
-    spellings = _spellings(_by_topic(learnings))
+    spellings = _spellings(by_topic(learnings))
     for learning in learnings:
-        topic = spellings[_root(learning.topic)]
+        topic = spellings[_topic_key(learning.topic)]
         if topic != learning.topic and not operations.is_off_limits(learning):
             operations.move(learning, topic)
 
 
 def _split_topics(operations: Operations, learnings: list[Learning]) -> None:
-    topics = _by_topic(learnings)
+    topics = by_topic(learnings)
     spellings = _spellings(topics)
     for topic, own in topics.items():
+        if len(own) <= MOST_ENTRIES:
+            continue
         leaving = defaultdict(list)
-        for learning in own if len(own) > MOST_ENTRIES else ():
+        for learning in own:
             better = topic_of(learning.text())
-            if _root(better) not in (GENERAL, _root(topic)) and not operations.is_off_limits(learning):
-                leaving[spellings.get(_root(better), better)].append(learning)
+            key = _topic_key(better)
+            if key not in (GENERAL, _topic_key(topic)) and not operations.is_off_limits(learning):
+                leaving[spellings.get(key, better)].append(learning)
         for better, group in leaving.items():
             # Too few would get no page, and too many another oversized one.
-            for learning in group if OWN_PAGE_AT <= len(group) <= MOST_ENTRIES else ():
-                operations.move(learning, better)
+            if OWN_PAGE_AT <= len(group) <= MOST_ENTRIES:
+                for learning in group:
+                    operations.move(learning, better)

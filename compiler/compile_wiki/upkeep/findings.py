@@ -49,15 +49,11 @@ def in_wiki(project: Project, store: Store) -> list[Finding]:
 
     found = among(learnings, lambda: staleness.find(Repository(project.root), store, learnings), place_of)
     for waiting in store.learnings.waiting():
-        rival = store.learnings.get(waiting.replaces)
-        if (
-            waiting.status == "proposed"
-            and "conflicts" in waiting.note
-            and rival
-            and rival.status == "active"
-        ):
-            message = f"{_quoted(waiting)} goes against {_quoted(rival)}. Choose with `compile-wiki review`."
-            found.append(Finding("contradiction", place_of(rival), message, [rival.id, waiting.id]))
+        other = store.learnings.get(waiting.replaces)
+        is_conflict = waiting.status == "proposed" and "conflicts" in waiting.note
+        if is_conflict and other and other.status == "active":
+            message = f"{_quoted(waiting)} goes against {_quoted(other)}. Choose with `compile-wiki review`."
+            found.append(Finding("contradiction", place_of(other), message, [other.id, waiting.id]))
     for learning in learnings:
         if policy.has_faded(learning, today):
             message = f"{_quoted(learning)} was last confirmed on {learning.said_at[:10]}. Pin it to keep it."
@@ -76,14 +72,15 @@ def in_wiki(project: Project, store: Store) -> list[Finding]:
         message = "It is not read. A page is a file with up to 40 letters, digits, _, . or - after wiki_."
         found.append(Finding("ignored", path.name, message))
     for path in [*entries, project.wiki / memory_index.FILE]:
-        found += broken_links(path, path.name, project.root) if path.is_file() else []
+        if path.is_file():
+            found += broken_links(path, path.name, project.root)
     return found
 
 
 def among(
     learnings: list[Learning], find_losses: Callable[[], dict[str, Loss]], place_of: Callable[[Learning], str]
 ) -> list[Finding]:
-    """What can be told from entries and the code alone."""
+    """The findings that need only the entries and the code, and so apply to the team's folder too."""
     found: list[Finding] = []
     try:
         losses = find_losses()
@@ -112,16 +109,17 @@ def broken_links(path: Path, place: str, root: Path) -> Iterator[Finding]:
     """A link may be relative to its file or to the project."""
     lines = read_text(path).split("\n")
     for number, (line, is_verbatim) in enumerate(zip(lines, verbatim_lines(lines), strict=True), 1):
-        prose = "" if is_verbatim else "".join(part for part, is_code in pieces(line) if not is_code)
+        if is_verbatim:
+            continue
+        prose = "".join(part for part, is_code in pieces(line) if not is_code)
         targets = [f"{name}.md" for name in _WIKI_LINK.findall(prose)]
         targets += [unquote(angled or plain) for angled, plain in _LINK.findall(prose)]
         for target in targets:
             file = re.sub(r":\d+$", "", target)
             places = (path.parent / file, root / file.lstrip("/"))
             if not _ELSEWHERE.match(file) and not any(map(os.path.exists, places)):
-                yield Finding(
-                    "link", f"{place}:{number}", f"{target} does not exist. Mend or remove the link."
-                )
+                message = f"{target} does not exist. Mend or remove the link."
+                yield Finding("link", f"{place}:{number}", message)
 
 
 def _quoted(learning: Learning) -> str:

@@ -53,7 +53,8 @@ class Checker:
 
     def apply(self, reply: Reply, shown: list[Learning]) -> None:
         """Apply all of the reply, or raise Refused and apply none."""
-        ids, by_id = [id for one in reply.operations for id in one.ids], {one.id: one for one in shown}
+        ids = [id for one in reply.operations for id in one.ids]
+        by_id = {one.id: one for one in shown}
         if unknown := [id for id in ids if id not in by_id]:
             raise Refused(f"it names {one_line(unknown[0])[:20]!r}, which is no entry that it was shown")
         if len(ids) != len(set(ids)):
@@ -68,9 +69,10 @@ class Checker:
                 steps += self._moves(entries, operation.topic)
             elif len(entries) < 2:
                 raise Refused(f"it would {operation.type} fewer than two entries")
+            elif operation.type == "merge":
+                steps.append(self._merge(entries))
             else:
-                is_merge = operation.type == "merge"
-                steps.append(self._merge(entries) if is_merge else self._summary(entries, operation))
+                steps.append(self._summary(entries, operation))
         for step in steps:
             step()
 
@@ -102,11 +104,9 @@ class Checker:
         return partial(self.operations.merge, kept, others)
 
     def _summary(self, sources: list[Learning], operation: Operation) -> Callable[[], None]:
-        statement, why, fix = parts = [
-            one_line(p) for p in (operation.statement, operation.why, operation.fix)
-        ]
+        statement, why, fix = map(one_line, (operation.statement, operation.why, operation.fix))
         summary = replace(sources[0], statement=statement, why=why, fix=fix)
-        if not statement or max(map(len, parts)) > MAX_CHARS:
+        if not statement or max(len(statement), len(why), len(fix)) > MAX_CHARS:
             raise Refused("a summary is blank or too long")
         for source in sources:
             if not policy.may_be_summarised(source, self.operations.store.today()):

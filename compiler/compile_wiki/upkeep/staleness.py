@@ -1,4 +1,4 @@
-"""The free check of every compile: keep what the code has outlived away from the agent."""
+"""Mark learnings as stale when what they name has left the code. Each compile does this, with no model."""
 
 import logging
 from contextlib import suppress

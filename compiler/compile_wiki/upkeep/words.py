@@ -17,7 +17,7 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _PREFERRED_OVER = re.compile(r"\bprefer\w*\s.*?\sover\s", re.IGNORECASE)
-_OBITUARY = re.compile(
+_SAYS_GONE = re.compile(
     r"\b(?:removed|deleted|dropped|deprecated|obsolete|gone|replace[sd]|renamed|banned|forbidden|no longer"
     r"|(?:not|never|n['’]t) be)\b",
     re.IGNORECASE,
@@ -61,12 +61,12 @@ def _clauses(text: str) -> list[tuple[str, str]]:
 
 
 def relies_on(learning: Learning, name: str) -> bool:
-    """Whether the learning needs this to exist. One that warns against it is all the truer without it."""
+    """Whether the learning needs this to exist. "Never call `foo`" does not need `foo`."""
     clauses = _clauses(learning.text())
     named = re.compile(rf"(?<!\w){re.escape(name.rpartition('/')[2])}(?!\w)")
     if not named.search(learning.text()):
-        return not any(after or _OBITUARY.search(before) for before, after in clauses[:1])
-    return any(named.search(before) and not _OBITUARY.search(before + after) for before, after in clauses)
+        return not any(after or _SAYS_GONE.search(before) for before, after in clauses[:1])
+    return any(named.search(before) and not _SAYS_GONE.search(before + after) for before, after in clauses)
 
 
 def literals(text: str) -> set[str]:
@@ -84,7 +84,7 @@ def missing_literals(source: str, text: str) -> list[str]:
 
 
 def meaning(text: str) -> list[str]:
-    """The stems that carry it, in order."""
+    """The stems of the words that carry the text's meaning, in order."""
     return [stem(word) for word in content_words(_NEGATION.sub(" ", text)) if word not in _LIGHT_VERBS]
 
 
