@@ -142,7 +142,7 @@ def _restore(saved: dict[str, Any]) -> Failure:
 
 
 def _reruns(ran: Sequence[Step], failed: Sequence[Step]) -> bool:
-    """Any step of a chain may have been the one that failed, so all must run again."""
+    """Whether every failed step ran again. Any step of a chain may have been the one that failed."""
     programs = [old for old in failed if old.words]
     return bool(programs) and all(any(new.repeats(old) for new in ran) for old in programs)
 
@@ -174,7 +174,7 @@ def _with_fix(entry: _Open, command: str) -> Failure:
     if rerun:
         changes.append(f"run `{clip(rerun, 200)}`")
     fix = ", then ".join(changes)
-    set_up = rerun or entry.ran_setup or any(map(_SETUP_FILE.search, entry.edited))
+    set_up = bool(rerun) or entry.ran_setup or any(map(_SETUP_FILE.search, entry.edited))
     return replace(
         entry.failure,
         id=f"{entry.failure.id}.fixed",
@@ -192,7 +192,8 @@ def _changed_rerun(entry: _Open, command: str) -> str:
     strict = not entry.edited
     rerun = [step for step in steps(command) if not step.only_looks or (strict and step.is_cd)]
     repeats = [n for n, step in enumerate(rerun) if not step.is_cd and any(map(step.repeats, failed))]
-    rerun = rerun[: repeats[-1] + 1] if repeats else rerun
+    if repeats:
+        rerun = rerun[: repeats[-1] + 1]
 
     def essence(step: Step) -> tuple[str, ...]:
         return tuple(word for word in step.text.split() if strict or not word.startswith("-"))

@@ -42,7 +42,7 @@ def persons_passages(message: str) -> list[tuple[bool, str]]:
 
 
 def assistants_passages(message: str) -> list[str]:
-    """What a reply concludes, without its long listings. Saying what comes next concludes nothing."""
+    """A reply with its code blocks shortened. One that only announces the next step is dropped."""
     if len(message) < 160 and ". " not in message[12:] and _NARRATION.match(message):
         return []
     parts = message.split("```")
@@ -81,8 +81,10 @@ def _thoughts(rows: list[str]) -> list[str]:
 def _split(text: str) -> list[str]:
     parts = []
     while len(text) > MAX_LINE:
-        sentence = max(text.rfind(stop, MAX_LINE // 2, MAX_LINE) for stop in (". ", "! ", "? ", "。")) + 1
-        cut = sentence or text.rfind(" ", MAX_LINE // 2, MAX_LINE) + 1 or MAX_LINE
+        end = max(text.rfind(stop, MAX_LINE // 2, MAX_LINE) for stop in (". ", "! ", "? ", "。"))
+        if end < 0:
+            end = text.rfind(" ", MAX_LINE // 2, MAX_LINE)
+        cut = end + 1 if end >= 0 else MAX_LINE
         parts.append(text[:cut].rstrip())
         text = text[cut:].lstrip()
     return [*parts, text] if text else parts

@@ -41,8 +41,10 @@ def relative(path: str, cwd: str, top: str, root: Path) -> str:
     path = _portable(path)
     if not _ABSOLUTE.match(path):
         path = _portable(posixpath.join(cwd or top, path))
-    worktree = _WORKTREE.match(path)
-    for base in (worktree[0] if worktree else "", top, _portable(str(root))):
+    bases = [top, _portable(str(root))]
+    if worktree := _WORKTREE.match(path):
+        bases.insert(0, worktree[0])
+    for base in bases:
         if base and path.startswith(f"{base}/"):
             inside = path[len(base) + 1 :]
             return "" if _NOT_THE_PROJECTS.search(inside) else inside

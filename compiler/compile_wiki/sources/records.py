@@ -23,7 +23,7 @@ TOO_DEEP = "nested over about 1,000 levels"
 NOT_JSON = "not JSON"
 NOT_AN_OBJECT = "not a JSON object"
 _MARK_BYTES = 1024
-_OUR_SPELLING = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")  # Also the client's.
+_OUR_FORMAT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")  # Also the client's.
 _LENIENT = json.JSONDecoder(strict=False)
 
 
@@ -101,9 +101,9 @@ def text_of(content: object) -> str:
 
 
 def moment(value: object) -> str:
-    """A time in our spelling, or "" if it is none."""
+    """A timestamp in our format, or "" if the value is not a time."""
     try:
-        if isinstance(value, str) and _OUR_SPELLING.fullmatch(value):
+        if isinstance(value, str) and _OUR_FORMAT.fullmatch(value):
             datetime.fromisoformat(value)  # Refuses a day that does not exist.
             return value
         if isinstance(value, str) and value[4:5] in ("-", "/"):

@@ -33,6 +33,8 @@ def _lines(text: str) -> set[str]:
 
 
 class Authorship:
+    """Which parts of one page an agent wrote."""
+
     def __init__(self, name: str, before: Page, now: Page, writes: list[Write]) -> None:
         own = [write.replaced for write in writes if f"{name}.md" in write.target or "wiki_*" in write.target]
         was_stamped = _STAMP.findall(now.frontmatter) not in ([], _STAMP.findall(before.frontmatter))
