@@ -147,7 +147,7 @@ def test_any_shell_command_splits_into_steps_that_repeat_themselves(command):
 @given(made_of("<system-reminder>", "</system-reminder>", "<compiled-memory>", "\n", "<", "<command-name>"))
 def test_what_we_injected_never_passes_for_typed_words(text):
     prompt = f"<compiled-memory>\nINJECTED\n</compiled-memory>{text}"
-    assert "INJECTED" not in speech.typed(prompt).text + speech.without_ours(prompt)
+    assert "INJECTED" not in speech.typed(prompt)[1] + speech.without_ours(prompt)
 
 
 @seeded

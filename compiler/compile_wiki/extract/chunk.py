@@ -1,6 +1,6 @@
 """A piece of a digest that is small enough for one call."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from compile_wiki.llm.request import estimate_tokens
@@ -16,9 +16,6 @@ class Chunk:
     earlier: list[Line] = field(default_factory=list)  # What came before, so that "yes, do that" makes sense.
     failures: list[Failure] = field(default_factory=list)
     redo: bool = False
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
     @classmethod
     def from_json(cls, body: dict[str, Any]) -> "Chunk":

@@ -37,8 +37,7 @@ class Extractor:
     def __init__(self, model: Model | None, prompt: Template, topics: list[str]) -> None:
         """`topics` are those in use, the largest first."""
         self.model, self.prompt = model, prompt
-        self.topics = offered_topics(topics)
-        self.system = prompt.render(topics=self.topics) if model else ""
+        self.system = prompt.render(topics=offered_topics(topics)) if model else ""
 
     def request(self, chunk: Chunk) -> "Request[Extraction]":
         from compile_wiki.extract.schema import Extraction

@@ -111,7 +111,7 @@ class Chunks:
     def _replace(self, stored: StoredChunk, pieces: list[Chunk]) -> list[StoredChunk]:
         with self.store.db.transaction():
             self.store.queue.remove_chunk(stored)
-            return [self.store.queue.add_chunk(stored.transcript, piece.to_json()) for piece in pieces]
+            return [self.store.queue.add_chunk(stored.transcript, asdict(piece)) for piece in pieces]
 
     def settle(self, jobs: list[Job]) -> None:
         """Finish or postpone the hooks' jobs, and note for the user what is still waiting."""

@@ -28,6 +28,8 @@ from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import StoredChunk
 from compile_wiki.upkeep import staleness
 
+Models = tuple[Model | None, Model | None]  # For extracting, and for the later stages. None means rules.
+
 
 def no_progress(stage: str, done: int, total: int) -> None:
     """For callers that show none."""
@@ -35,14 +37,8 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 class Compile:
     def __init__(
-        self,
-        project: Project,
-        store: Store,
-        work: Work,
-        models: tuple[Model | None, Model | None],
-        progress: Progress = no_progress,
+        self, project: Project, store: Store, work: Work, models: Models, progress: Progress = no_progress
     ) -> None:
-        """`models` are the one that extracts and the one for the later stages. None means rules."""
         self.project, self.store, self.work, self.progress = project, store, work, progress
         self.model, self.judge = models
         self.index = Index(project, store)

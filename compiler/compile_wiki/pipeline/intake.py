@@ -1,4 +1,4 @@
-"""Read transcripts into the queue. Late imports keep a `run` with nothing to read quick."""
+"""Read transcripts into the queue."""
 
 import os
 from collections import Counter
@@ -9,7 +9,10 @@ from compile_wiki.agents import source_of
 from compile_wiki.core import pauses
 from compile_wiki.core.learning import make_id
 from compile_wiki.core.project import Project
+from compile_wiki.core.text.redact import Redactor
 from compile_wiki.core.text.sentences import sentences
+from compile_wiki.extract import handoff
+from compile_wiki.extract.chunk import Chunk
 from compile_wiki.hook.shared.switches import kept_out
 from compile_wiki.pipeline.work import NO_FILE, Work
 from compile_wiki.sources.digest import Failure, Line
@@ -19,8 +22,6 @@ from compile_wiki.store.failures import PastError
 
 class Intake:
     def __init__(self, project: Project, store: Store, work: Work) -> None:
-        from compile_wiki.core.text.redact import Redactor
-
         self.project, self.store, self.work = project, store, work
         self.redact = Redactor(project.settings.redact)
         self.kept_out = kept_out(str(project.home))
@@ -53,9 +54,6 @@ class Intake:
 
     def read(self, path: str, *, may_redo: bool = True) -> None:
         """Queue the transcript's new lines as one chunk, and move its cursor in the same transaction."""
-        from compile_wiki.extract import handoff
-        from compile_wiki.extract.chunk import Chunk
-
         queue, stamp = self.store.queue, self.work.transcripts[path]
         if stamp == NO_FILE:
             return
@@ -89,15 +87,13 @@ class Intake:
             lines = [line for line in allowed if line.id in unseen and not self._is_erased(line)]
             if digest.session not in self.kept_out:
                 handoff.update(self.store.handoffs, lines, digest)
-            failures = [
-                one for one in digest.failures if one.id in unseen and one.session not in self.kept_out
-            ]
+            failures = [f for f in digest.failures if f.id in unseen and f.session not in self.kept_out]
             for failure in failures:
                 self.store.failures.save(_past_error(failure))
             if not lines:
                 return
             chunk = Chunk(lines, [Line(**line) for line in tail], failures, redo)
-            queue.add_chunk(path, chunk.to_json())
+            queue.add_chunk(path, asdict(chunk))
             queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])
             self.store.saw_activity(latest)
 

@@ -135,10 +135,8 @@ class DigestBuilder(ABC):
 
     def add(self, role: Role, text: str, lead: str = "", id: str = "", verified: bool = False) -> str:
         id, state = id or self._next_id(), self.state
-        if text:
-            self.lines.setdefault(
-                id, Line(id, role, text, state.at, state.session, state.branch, lead, verified)
-            )
+        if text and id not in self.lines:
+            self.lines[id] = Line(id, role, text, state.at, state.session, state.branch, lead, verified)
         return id
 
     def relative(self, path: str) -> str:

@@ -46,9 +46,8 @@ def read_back(project: Project, store: Store, history: History) -> list[str]:
             if text != (record := records.get(name, PageRecord(name))).baseline
         }
         if edited:
-            reader = EditReader(
-                project, store, history, [texts[name] for name in texts if name not in edited]
-            )
+            unedited = [text for name, text in texts.items() if name not in edited]
+            reader = EditReader(project, store, history, unedited)
             switched = store.state.wiki_branch not in (None, branch)
             notices = reader.read([(record, texts[name]) for name, record in edited.items()], switched)
         for name, record in edited.items():

@@ -124,11 +124,6 @@ class Renderer:
         return page.text()
 
 
-def holds_more_than_head(text: str, head: str) -> bool:
-    """Whether anything would be lost if the page were removed."""
-    return text.split() != head.split()
-
-
 def _words(lines: list[str]) -> list[str]:
     return " ".join(lines).split()
 

@@ -16,14 +16,7 @@ from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.layout import layout
 from compile_wiki.wiki.page import Entry, parse
-from compile_wiki.wiki.render import (
-    Renderer,
-    description_of,
-    holds_more_than_head,
-    page_name,
-    title_of,
-    topic_of,
-)
+from compile_wiki.wiki.render import Renderer, description_of, page_name, title_of, topic_of
 
 OTHERS_EDITS = "Record edits made outside compile-wiki"
 ACTIONS = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile"}
@@ -56,9 +49,11 @@ def write_and_commit(project: Project, store: Store, history: History) -> None:
             continue
         learnings = store.learnings.active_in(pages.get(name, []))
         text = renderer.page(record, head, learnings, moving, restyle)
+        if not learnings and text.split() == head.split():
+            text = ""  # Nothing is lost if the page is removed.
         unfinished = sorted({*unfinished, path.name, memory_index.FILE})
         store.state.uncommitted = unfinished
-        _write(store, record, path, text if learnings or holds_more_than_head(text, head) else "")
+        _write(store, record, path, text)
         if record.baseline:
             record.head, record.made_from = head, made_from
             store.pages.save(record)

@@ -186,12 +186,11 @@ class _Reading(DigestBuilder):
                 self.person_answered(question, answer)
 
     def _error(self, call: Call, output: str) -> None:
+        never_ran = self.record.get("toolDenialKind") or _NEVER_RAN.match(output)
         if speech.is_rejection(self.record, output):
             subject = self.relative(call.subject) if call.tool in tools.EDITORS else call.subject
             self.person_rejected(call.tool, subject, speech.rejection_reason(self.record, output))
-        elif call.tool in tools.SHELLS and not (
-            self.record.get("toolDenialKind") or _NEVER_RAN.match(output)
-        ):
+        elif call.tool in tools.SHELLS and not never_ran:
             self.command_failed(call.subject, output)
 
     def _summary(self, call: Record | Call) -> Call:

@@ -1,7 +1,6 @@
 """Tell a person's words from the machine text that arrives in the user's role."""
 
 import re
-from typing import NamedTuple
 
 from compile_wiki.sources.digest import REMEMBER
 from compile_wiki.sources.records import Record, mapping, string
@@ -32,11 +31,6 @@ _REJECTED = ("The user doesn't want to ", "[Request interrupted")
 _ANSWERED = ("User has answered your questions:", "Your questions have been answered:")
 
 
-class Words(NamedTuple):
-    lead: str
-    text: str
-
-
 def is_persons(record: Record) -> bool:
     """Whether the client's own labels allow that a person wrote this prompt."""
     return not (
@@ -50,20 +44,20 @@ def is_persons(record: Record) -> bool:
     )
 
 
-def typed(prompt: str) -> Words:
-    """What the person typed in a prompt; no text if they typed none of it."""
+def typed(prompt: str) -> tuple[str, str]:
+    """A lead for the digest, and what the person typed in a prompt; no text if they typed none of it."""
     if "<" in prompt:
         if prompt.lstrip().startswith("<command-"):
             name = _inside("command-name", prompt).lstrip("/")
             words = "" if name in _CLIENT_COMMANDS else without_ours(_inside("command-args", prompt))
-            return Words(f"(/{name}) ", words)
+            return f"(/{name}) ", words
         prompt = without_blocks(_WRAPPERS, prompt)
     prompt = prompt.strip()
     if prompt.startswith("<user-memory-input>"):
-        return Words(REMEMBER, _inside("user-memory-input", prompt))
+        return REMEMBER, _inside("user-memory-input", prompt)
     if _MACHINE.match(prompt) or prompt.startswith("<bash-input>"):
-        return Words("", "")
-    return Words("", prompt)
+        return "", ""
+    return "", prompt
 
 
 def shell_input(prompt: str) -> str:
@@ -79,7 +73,7 @@ def rejection_reason(record: Record, result: str) -> str:
     reason = string(record.get("userFeedback"))
     if not reason and (found := _REASON.search(result)):
         reason = result[found.end() :].partition("\n\nNote: The user's next message")[0]
-    reason = typed(reason).text
+    _, reason = typed(reason)
     return "" if reason.startswith("The user wants to clarify") else reason
 
 
