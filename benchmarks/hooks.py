@@ -18,7 +18,7 @@ from compile_wiki.agents.claude_code import hooks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.hook.shared import deliveries, spool, team
 from compile_wiki.install import setup
-from compile_wiki.pipeline.freshness import catch_up
+from compile_wiki.pipeline.work import catch_up
 
 MOST_RATIO = {"Stop": 1.5, "SessionStart": 2.5}
 MOST_MEGABYTES = 20

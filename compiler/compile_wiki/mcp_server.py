@@ -23,7 +23,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.delivery import context
 from compile_wiki.hook.shared.snapshot import MAX_CHARS, fitting, wrap
 from compile_wiki.hook.shared.switches import is_off
-from compile_wiki.pipeline.freshness import owner_of
+from compile_wiki.pipeline.work import owner_of
 
 INSTRUCTIONS = (
     "Memory of earlier sessions on this project: rules, decisions, pitfalls and past fixes. Search it "

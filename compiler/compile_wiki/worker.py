@@ -16,8 +16,7 @@ from compile_wiki.core.logs import FILE, logging_to
 from compile_wiki.core.project import Project, known_projects
 from compile_wiki.hook.claude_code import session_and_transcript
 from compile_wiki.hook.shared import spool, team
-from compile_wiki.pipeline.freshness import catch_up
-from compile_wiki.pipeline.work import NO_FILE, Work
+from compile_wiki.pipeline.work import NO_FILE, Work, catch_up
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import Job
 

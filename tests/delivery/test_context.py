@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from compile_wiki.agents.claude_code.instructions import instruction_files
+from compile_wiki.agents.claude_code.memory import instruction_files
 from compile_wiki.core.learning import Learning
 from compile_wiki.delivery.context import PER_TOPIC, choose
 from compile_wiki.hook.shared.snapshot import length

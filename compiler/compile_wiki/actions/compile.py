@@ -8,8 +8,7 @@ from pathlib import Path
 
 from compile_wiki.actions.cost import Estimate
 from compile_wiki.core.project import Project
-from compile_wiki.pipeline.freshness import catch_up, is_idle
-from compile_wiki.pipeline.work import Work, work_for
+from compile_wiki.pipeline.work import Work, catch_up, is_idle, work_for
 from compile_wiki.reconcile.result import Result
 from compile_wiki.store import open_store
 from compile_wiki.upkeep import staleness

@@ -12,7 +12,7 @@ from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import one_line, wording
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.pipeline import publish
-from compile_wiki.pipeline.freshness import owner_of
+from compile_wiki.pipeline.work import owner_of
 from compile_wiki.reconcile import neighbours, rules
 from compile_wiki.reconcile.curator import Curator, only_a_person
 from compile_wiki.reconcile.status import close, reopen

@@ -9,7 +9,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.delivery.outcomes import take_deliveries
 from compile_wiki.hook.claude_code import Payload
 from compile_wiki.hook.events import Call, session_start
-from compile_wiki.pipeline.freshness import catch_up
+from compile_wiki.pipeline.work import catch_up
 from compile_wiki.store import Store, open_store
 
 PUBLIC_FIELDS = (

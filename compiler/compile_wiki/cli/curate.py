@@ -13,7 +13,7 @@ from compile_wiki.cli.options import IdArgument, JsonOption, ProjectOption, YesO
 from compile_wiki.cli.terminal import confirm, say, say_json, warn
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
-from compile_wiki.pipeline.freshness import owner_of
+from compile_wiki.pipeline.work import owner_of
 
 
 def _report(project: Project, id: str, done: str, as_json: bool) -> None:

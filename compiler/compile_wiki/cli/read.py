@@ -11,7 +11,7 @@ from compile_wiki.cli.options import IdArgument, JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_diff, say_json
 from compile_wiki.core.learning import Learning
 from compile_wiki.hook.events.session_start import mark_looked
-from compile_wiki.pipeline.freshness import owner_of
+from compile_wiki.pipeline.work import owner_of
 from compile_wiki.store import Store
 
 

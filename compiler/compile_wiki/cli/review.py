@@ -15,7 +15,7 @@ from compile_wiki.core.errors import UsageError
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.hook.events.session_start import mark_looked
-from compile_wiki.pipeline.freshness import owner_of
+from compile_wiki.pipeline.work import owner_of
 
 KEYS = {"k": "keep", "e": "edit", "r": "reject", "p": "pin", "g": "global", "s": "skip", "q": "quit"}
 DONE = {"keep": "Kept.", "edit": "Reworded.", "reject": "Retired.", "pin": "Pinned."}

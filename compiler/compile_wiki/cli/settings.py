@@ -14,7 +14,7 @@ from compile_wiki.core.config import FIELDS
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.project import known_projects, root_of
 from compile_wiki.install.choices import Choices, save_key
-from compile_wiki.pipeline.freshness import catch_up
+from compile_wiki.pipeline.work import catch_up
 
 MASK = "********"
 

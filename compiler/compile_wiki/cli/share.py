@@ -10,7 +10,7 @@ from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import say, say_json, warn
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.pipeline import publish
-from compile_wiki.pipeline.freshness import owner_of
+from compile_wiki.pipeline.work import owner_of
 from compile_wiki.store import open_store
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from compile_wiki.agents.claude_code.instructions import loaded_text
+from compile_wiki.agents.claude_code.memory import loaded_text
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_text
 from compile_wiki.core.learning import Learning

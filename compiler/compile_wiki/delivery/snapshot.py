@@ -4,7 +4,7 @@ import json
 import time
 from typing import Any
 
-from compile_wiki.agents.claude_code.instructions import MEMORY_FILE, instruction_files
+from compile_wiki.agents.claude_code.memory import MEMORY_FILE, instruction_files
 from compile_wiki.core.files import read_text, write_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
@@ -13,8 +13,7 @@ from compile_wiki.delivery import context, handoffs, recall
 from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
 from compile_wiki.hook.shared.switches import CONFIG
 from compile_wiki.store import Store
-from compile_wiki.wiki.layout import page_paths
-from compile_wiki.wiki.render import Renderer
+from compile_wiki.wiki.render import Renderer, page_paths
 
 NEWS = 99
 CHANGED = [0, 0]  # A stamp that no file has.

@@ -12,7 +12,7 @@ from compile_wiki.core.errors import UsageError
 from compile_wiki.core.files import make_private, read_text
 from compile_wiki.core.project import Project
 from compile_wiki.pipeline import publish
-from compile_wiki.pipeline.freshness import catch_up
+from compile_wiki.pipeline.work import catch_up
 from compile_wiki.store import open_store
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History

@@ -17,9 +17,8 @@ from compile_wiki.store.learnings import ChangeKind
 from compile_wiki.team import claude_md, duplicates, view
 from compile_wiki.team.share import Report, Sharing
 from compile_wiki.wiki.history import History
-from compile_wiki.wiki.layout import layout
 from compile_wiki.wiki.readback import read_back
-from compile_wiki.wiki.render import Renderer
+from compile_wiki.wiki.render import Renderer, layout
 from compile_wiki.wiki.write import EditedMeanwhile, write_and_commit
 
 MIDWAY = "A merge, revert or rebase is under way in {folder}. The pages are not written until it is finished."

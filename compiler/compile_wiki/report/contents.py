@@ -14,9 +14,8 @@ from compile_wiki.search import graph
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
-from compile_wiki.wiki.layout import layout
 from compile_wiki.wiki.page import SECTIONS, parse
-from compile_wiki.wiki.render import description_of, title_of, topic_of
+from compile_wiki.wiki.render import description_of, layout, title_of, topic_of
 
 SHOWN_FIELDS = (
     *("id", "kind", "statement", "why", "fix", "topic", "files", "importance", "trust", "status"),

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.agents.claude_code.instructions import instruction_files
+from compile_wiki.agents.claude_code.memory import instruction_files
 from compile_wiki.core.files import write_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project, TeamView

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from compile_wiki.agents.claude_code.instructions import LOADED_CHARS, LOADED_LINES, MEMORY_FILE
+from compile_wiki.agents.claude_code.memory import LOADED_CHARS, LOADED_LINES, MEMORY_FILE
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import draft_of, put_in_place, read_text, saved_like, write_draft
 from compile_wiki.core.templates import Template

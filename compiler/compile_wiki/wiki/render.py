@@ -1,7 +1,9 @@
-"""Bring a page's text into line with its learnings, changing as few lines as that takes."""
+"""Give each topic a page, and bring a page's text into line with its learnings, changing few lines."""
 
 import re
+from collections import defaultdict
 from datetime import datetime
+from pathlib import Path
 from textwrap import dedent
 
 from compile_wiki.core.learning import GENERAL, Learning, topic_name
@@ -9,12 +11,14 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.templates import SAMPLES, Template
 from compile_wiki.core.text.lines import wording
 from compile_wiki.core.text.markdown import escape
+from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord, Summary
 from compile_wiki.wiki import page as pages
 from compile_wiki.wiki.page import PARTS, SECTIONS, Entry, Heading, Page, Text, section_of
 
 PROFILE_PAGE = "user_profile"
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+OWN_PAGE_AT = 3
 
 
 def page_name(topic: str) -> str:
@@ -37,6 +41,22 @@ def description_of(name: str, summary: Summary) -> str:
     if topic_of(name) == GENERAL:
         return words or "What we learned on topics that have no page of their own"
     return words or f"What we learned about {title_of(name).lower()}"
+
+
+def layout(project: Project, store: Store) -> dict[str, list[str]]:
+    """Each page's topics. A topic that has a page keeps it, so that entries do not move back and forth."""
+    existing = {topic_of(name): name for name in sorted(store.pages.names(), reverse=True)}
+    pages: dict[str, list[str]] = defaultdict(list)
+    for topic, (count, _) in sorted(store.learnings.topics().items()):
+        home = topic if count >= OWN_PAGE_AT or topic in existing else GENERAL
+        pages[PROFILE_PAGE if project.is_profile else existing.get(home, page_name(home))].append(topic)
+    return dict(pages)
+
+
+def page_paths(project: Project, store: Store) -> dict[str, Path]:
+    """For each topic, the file of its page."""
+    pages = layout(project, store)
+    return {topic: project.wiki / f"{name}.md" for name, topics in pages.items() for topic in topics}
 
 
 class Renderer:

@@ -14,9 +14,8 @@ from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
-from compile_wiki.wiki.layout import layout
 from compile_wiki.wiki.page import Entry, parse
-from compile_wiki.wiki.render import Renderer, description_of, page_name, title_of, topic_of
+from compile_wiki.wiki.render import Renderer, description_of, layout, page_name, title_of, topic_of
 
 OTHERS_EDITS = "Record edits made outside compile-wiki"
 ACTIONS = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile"}

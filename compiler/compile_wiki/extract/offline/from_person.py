@@ -8,12 +8,12 @@ from compile_wiki.core.learning import Kind
 from compile_wiki.core.text.lines import clip
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract.offline import cues, signals
-from compile_wiki.extract.offline.context import with_context
 from compile_wiki.extract.offline.finds import Find, Turn
 from compile_wiki.extract.offline.statements import (
     MAX_STATEMENT,
     finished,
     is_prose,
+    reply_sentences,
     span,
     split_reason,
     thoughts,
@@ -29,6 +29,7 @@ _LONG_MESSAGE = 1500  # Past this it is usually a task's specification, whose "a
 _MAX_NEIGHBOUR = 200
 _BRIEF = 200  # An opening message longer than this sets a task, and its "don't" is likely part of that.
 _REJECTING = re.compile(r"\(rejecting (\S+) ?(.*)\) ")
+_TERSE = 4  # With fewer terms than this, a proposal may not name its subject.
 
 
 def from_person(turn: Turn) -> Iterator[Find]:
@@ -45,7 +46,7 @@ def from_person(turn: Turn) -> Iterator[Find]:
             introduction = cues.INTRODUCES_PASTE.search(line.text)
             text = line.text[: introduction.start()] if introduction else line.text
             for find in _from_text(line, text, _bonus(turn, line) - penalty):
-                yield with_context(find, turn) if find.doubt else replace(find, doubt=doubt)
+                yield _with_context(find, turn) if find.doubt else replace(find, doubt=doubt)
             if introduction:
                 in_paste, doubt = True, "It follows something pasted, and may be part of that."
 
@@ -161,6 +162,28 @@ def _proposal(line: Line, thought: str, rules: list[Find], bonus: float) -> list
     statement = " ".join(_worded(part) for part in parts[start:end])
     kind, doubt = signals.kind_of(parts[best]), "It may have been meant for one task only."
     return [Find(line, span(thought, parts[start:end]), kind, statement, doubt=doubt, score=score)]
+
+
+def _with_context(find: Find, turn: Turn) -> Find:
+    """Give a reviewer the subject of a proposal that cannot stand alone, such as "let's go with X".
+
+    That is the assistant's sentence that restates the words, or else the one that they answer.
+    """
+    own = set(terms(find.statement))
+    points_back = cues.POINTS_BACK.search(find.statement)
+    if len(own) >= _TERSE and not points_back and not find.statement.endswith("?"):
+        return find
+    before = _usable(turn.before)
+    shared = {one: len(own.intersection(terms(one))) for one in (*_usable(turn.after), *before)}
+    related = [one for one, count in shared.items() if count >= (1 if len(own) <= 2 else 2)]
+    answered = before[-1] if points_back and before else ""
+    closest = max(related, key=shared.__getitem__, default=answered)
+    return replace(find, statement=f"{find.statement} (The assistant: {closest})") if closest else find
+
+
+def _usable(reply: str) -> list[str]:
+    said = map(without_opening, reply_sentences(reply))
+    return [one for one in said if is_prose(one) and "://" not in one and len(terms(one)) > 2]
 
 
 def _score(sentence: str) -> float:
