@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, OnErrorOmit
 
 from compile_wiki.core.errors import BadReply
 from compile_wiki.core.learning import GENERAL, Candidate, Evidence, Learning, Role, make_id
@@ -19,7 +18,6 @@ from compile_wiki.extract.ground import Ungrounded, doubt, ground, relative_path
 from compile_wiki.extract.offline.statements import files_in
 from compile_wiki.extract.schema import Item
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.llm.lenient import valid_items
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.llm.schema import schema_json
 from compile_wiki.sources.digest import Line
@@ -30,12 +28,7 @@ TEXT_TOKENS = 2000  # A reply grows with the text, and must not be cut off.
 
 
 class Entries(BaseModel):
-    entries: list[Item]
-
-    @field_validator("entries", mode="before")
-    @classmethod
-    def _entries(cls, items: Any) -> Any:
-        return valid_items(Item, items)
+    entries: list[OnErrorOmit[Item]]
 
 
 class Proposer:

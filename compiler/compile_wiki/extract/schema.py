@@ -2,10 +2,9 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, OnErrorOmit, TypeAdapter, ValidationError, field_validator
 
 from compile_wiki.core.learning import Kind
-from compile_wiki.llm.lenient import valid_items
 
 
 class Relation(BaseModel):
@@ -21,7 +20,7 @@ class Item(BaseModel):
     why: str = ""
     topic: str = ""
     files: list[str] = []
-    relations: list[Relation] = []
+    relations: list[OnErrorOmit[Relation]] = []
     importance: int = 3
 
     @field_validator("fix", "why", "topic", mode="before")
@@ -37,7 +36,7 @@ class Item(BaseModel):
     @field_validator("relations", mode="before")
     @classmethod
     def _relations(cls, value: Any) -> Any:
-        return valid_items(Relation, value) if isinstance(value, list) else []
+        return value if isinstance(value, list) else []
 
 
 class Handoff(BaseModel):
@@ -53,6 +52,9 @@ class Handoff(BaseModel):
         return "; ".join(map(str, value)) if isinstance(value, list) else value or ""
 
 
+_VALID_ITEMS = TypeAdapter(list[OnErrorOmit[Item]])
+
+
 class Extraction(BaseModel):
     learnings: list[Item]
     handoff: Handoff = Handoff()
@@ -61,12 +63,17 @@ class Extraction(BaseModel):
     @classmethod
     def _learnings(cls, items: Any) -> Any:
         """A malformed item becomes a blank one, which grounding counts. All malformed is a bad reply."""
-        kept = valid_items(Item, items)
-        if not kept or not isinstance(items, list):
+        if not isinstance(items, list):
+            return items
+        kept = _VALID_ITEMS.validate_python(items)
+        if not kept:
             return items
         return kept + [Item(quote="", kind="fact", statement="")] * (len(items) - len(kept))
 
     @field_validator("handoff", mode="before")
     @classmethod
     def _handoff(cls, value: Any) -> Any:
-        return next(iter(valid_items(Handoff, [value])), Handoff())
+        try:
+            return Handoff.model_validate(value)
+        except ValidationError:
+            return Handoff()

@@ -1,10 +1,8 @@
 """The judge's reply."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, field_validator
-
-from compile_wiki.llm.lenient import valid_items
+from pydantic import BaseModel, OnErrorOmit
 
 
 class Verdict(BaseModel):
@@ -13,9 +11,4 @@ class Verdict(BaseModel):
 
 
 class Verdicts(BaseModel):
-    verdicts: list[Verdict] = []
-
-    @field_validator("verdicts", mode="before")
-    @classmethod
-    def _verdicts(cls, items: Any) -> Any:
-        return valid_items(Verdict, items)
+    verdicts: list[OnErrorOmit[Verdict]] = []

@@ -1,16 +1,14 @@
 """Have a model put the best results in order."""
 
 from dataclasses import replace
-from typing import Any
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, OnErrorOmit
 
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.llm.lenient import valid_items
 from compile_wiki.llm.provider import open_model
 from compile_wiki.llm.request import Request, estimate_tokens
 from compile_wiki.search.scope import Result
@@ -26,12 +24,7 @@ class Score(BaseModel):
 
 
 class Scores(BaseModel):
-    scores: list[Score] = []
-
-    @field_validator("scores", mode="before")
-    @classmethod
-    def _scores(cls, items: Any) -> Any:
-        return valid_items(Score, items)
+    scores: list[OnErrorOmit[Score]] = []
 
 
 def reranked(project: Project, query: str, results: list[Result]) -> tuple[list[Result], str]:
