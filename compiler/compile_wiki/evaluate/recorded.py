@@ -13,8 +13,7 @@ from compile_wiki.core.errors import BadReply, CompileWikiError, UsageError
 from compile_wiki.core.files import make_private, read_text, write_text
 from compile_wiki.core.learning import fingerprint
 from compile_wiki.llm.ledger import Usage
-from compile_wiki.llm.request import Model, Reply, Request, estimate_tokens
-from compile_wiki.llm.schema import parse_reply, schema_json
+from compile_wiki.llm.request import Model, Reply, Request, estimate_tokens, parse_reply, schema_json
 
 ANSWERED_BY = "answered-by.txt"
 ASKED_WITH = "asked-with.json"

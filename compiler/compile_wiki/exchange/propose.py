@@ -18,8 +18,7 @@ from compile_wiki.extract.ground import Ungrounded, doubt, ground, relative_path
 from compile_wiki.extract.offline.statements import files_in
 from compile_wiki.extract.schema import Item
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.llm.request import Model, Request, estimate_tokens
-from compile_wiki.llm.schema import schema_json
+from compile_wiki.llm.request import Model, Request, estimate_tokens, schema_json
 from compile_wiki.sources.digest import Line
 from compile_wiki.wiki.render import OWN_PAGE_AT
 

@@ -9,8 +9,7 @@ from compile_wiki.core.learning import Candidate
 from compile_wiki.core.templates import Template
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.ground import Ungrounded, ground
-from compile_wiki.llm.request import Model, Request, estimate_tokens
-from compile_wiki.llm.schema import schema_json
+from compile_wiki.llm.request import Model, Request, estimate_tokens, schema_json
 
 # Pydantic and the offline rules are both slow to import, and a compile needs only one of them.
 if TYPE_CHECKING:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from compile_wiki.core.config import Settings
 from compile_wiki.core.files import make_private, put_in_place, write_draft
-from compile_wiki.llm.request import Reply, Request
-from compile_wiki.llm.schema import parse_reply, schema_json
+from compile_wiki.llm.request import Reply, Request, parse_reply, schema_json
 
 KEPT_SECONDS = 30 * 86_400
 

@@ -18,8 +18,7 @@ from compile_wiki.llm.gate import Gate, rate_limited
 from compile_wiki.llm.ledger import Usage
 from compile_wiki.llm.outcome import BAD_REPLIES, FATAL, MAY_BE_BILLED, OUTAGES, Kind, Outcome
 from compile_wiki.llm.pace import seconds_until
-from compile_wiki.llm.request import Reply, Request, estimate_tokens
-from compile_wiki.llm.schema import parse_reply, schema_json
+from compile_wiki.llm.request import Reply, Request, estimate_tokens, parse_reply, schema_json
 
 log = logging.getLogger(__name__)
 

@@ -1,9 +1,11 @@
-"""What the stages ask of a model."""
+"""What the stages ask of a model, and the check of its reply."""
 
+import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-if TYPE_CHECKING:  # pydantic is slow to import, and a run that sends nothing does not need it.
+if TYPE_CHECKING:  # Here and below, pydantic is imported late: a run that sends nothing does not need it.
     from pydantic import BaseModel
 
 Reply = TypeVar("Reply", bound="BaseModel")
@@ -31,3 +33,32 @@ class Model(Protocol):
 def estimate_tokens(text: str) -> int:
     """On the high side for English, code and other scripts alike, since limits and budgets rest on it."""
     return len(text.encode(errors="replace")) // 3 + 1
+
+
+@cache
+def schema_json(schema: "type[BaseModel]") -> str:
+    """The schema as providers get it."""
+    from pydantic.json_schema import GenerateJsonSchema
+
+    class AllRequired(GenerateJsonSchema):
+        """Groq's strict mode forbids optional fields, and Anthropic's caps their number."""
+
+        def field_is_required(self, field: Any, total: bool) -> bool:
+            return True
+
+        def field_title_should_be_set(self, schema: Any) -> bool:
+            return False
+
+        def default_schema(self, schema: Any) -> dict[str, Any]:
+            return self.generate_inner(schema["schema"])
+
+    return json.dumps(schema.model_json_schema(schema_generator=AllRequired), separators=(",", ":"))
+
+
+def parse_reply(schema: type[Reply], text: str) -> Reply | None:
+    try:
+        reply = schema.model_validate_json(text)
+    except (ValueError, TypeError, AttributeError):  # The last two from validators that meet odd JSON.
+        return None
+    # Where every field has a default, an object of some other shape would pass as "nothing found".
+    return reply if reply.model_fields_set or not json.loads(text) else None

@@ -14,8 +14,7 @@ from pydantic import BaseModel, create_model
 from compile_wiki.core.config import Settings
 from compile_wiki.llm.defaults import known_model
 from compile_wiki.llm.outcome import Kind, Outcome, kind_of_error
-from compile_wiki.llm.request import Request
-from compile_wiki.llm.schema import schema_json
+from compile_wiki.llm.request import Request, schema_json
 
 
 class SdkClient:

@@ -8,8 +8,7 @@ from compile_wiki.core.errors import BadReply, ProviderError
 from compile_wiki.core.learning import Learning, fingerprint
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
-from compile_wiki.llm.request import Model, Request, estimate_tokens
-from compile_wiki.llm.schema import schema_json
+from compile_wiki.llm.request import Model, Request, estimate_tokens, schema_json
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.result import Result
 from compile_wiki.store import Store
