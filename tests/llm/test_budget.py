@@ -13,7 +13,7 @@ from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import MustWait, ProviderError
 from compile_wiki.llm import ledger
 from compile_wiki.llm.ledger import Usage, forget_project, spend_by_day, spent_today
-from support.asking import EXPECTED, GOOD, request
+from support.asking import EXPECTED, GOOD, request, worst_cost
 from support.provider import Delay, Prose
 
 CENT = Usage(1, 0, 100, 10, 0.01)
@@ -40,7 +40,7 @@ def test_a_budget_of_zero_sends_nothing(provider, serve, connect):
 
 def test_a_reask_must_fit_the_budget_too(serve, connect):
     server = serve(Prose(), GOOD)
-    worst = connect("groq", server).worst_cost(request())
+    worst = worst_cost(connect("groq", server))
     with pytest.raises(MustWait):
         connect("groq", server, daily_budget_usd=worst * 1.001).ask(request())
     assert len(server.requests) == 1
@@ -59,7 +59,7 @@ def test_models_with_no_price_have_a_budget_of_calls(serve, connect, home):
 
 def test_a_call_waits_for_the_reservations_of_other_threads(serve, connect):
     server = serve(Delay(0.05, GOOD))
-    worst = connect("anthropic", server).worst_cost(request())
+    worst = worst_cost(connect("anthropic", server))
     model = connect("anthropic", server, daily_budget_usd=worst * 1.5)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(model.ask, map(request, "abcd"))) == [EXPECTED] * 4

@@ -10,7 +10,7 @@ import pytest
 
 from compile_wiki.core.errors import BadReply, MustWait, ProviderError, TooLarge
 from compile_wiki.llm.ledger import Usage, spent_today
-from support.asking import EXPECTED, GOOD, request
+from support.asking import EXPECTED, GOOD, request, worst_cost
 from support.provider import CutOff, Delay, HangUp, Prose, Raw, Refusal, Status
 
 SECRET = "zebra-crossing"
@@ -100,7 +100,7 @@ def test_a_timeout_keeps_its_reservation(provider, serve, connect, home):
     model = connect(provider, serve(Delay(30)), timeout_seconds=0.1, output_price=2.0)
     with pytest.raises(ProviderError, match="config set timeout_seconds"):
         model.ask(request())
-    assert spent_today(home).cost == pytest.approx(3 * model.worst_cost(request()))
+    assert spent_today(home).cost == pytest.approx(3 * worst_cost(model))
 
 
 def test_a_server_that_is_down_uses_none_of_the_budget(provider, serve, connect, base_url, home):

@@ -14,7 +14,7 @@ from compile_wiki.core.errors import ProviderError
 from compile_wiki.llm.ledger import Usage, spent_today
 from compile_wiki.llm.provider import REASK, open_model
 from compile_wiki.llm.request import estimate_tokens
-from support.asking import EXPECTED, GOOD, request
+from support.asking import EXPECTED, GOOD, request, worst_cost
 from support.provider import Status
 
 
@@ -158,7 +158,7 @@ def test_a_call_is_counted_and_logged_at_what_it_used(provider, serve, connect, 
     model.ask(request())
     read, written = server.requests[0].size // 4, len(json.dumps(GOOD)) // 4
     assert model.usage == spent_today(home) == Usage(1, 0, read, written, (2 * read + 10 * written) / 1e6)
-    assert model.usage.cost < model.likely_cost(request()) < model.worst_cost(request())
+    assert model.usage.cost < model.likely_cost(request()) < worst_cost(model)
     (line,) = caplog.messages
     assert line.startswith(f"extract {model.name}: ok, {read} tokens in, {written} out, $0.000")
 
@@ -173,4 +173,4 @@ def test_a_call_is_counted_and_logged_at_what_it_used(provider, serve, connect, 
     ],
 )
 def test_only_known_models_have_a_price(given, priced, project):
-    assert (open_model(project, Settings(**given)).worst_cost(request()) is not None) == priced
+    assert (open_model(project, Settings(**given)).likely_cost(request()) is not None) == priced

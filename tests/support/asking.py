@@ -35,3 +35,8 @@ EXPECTED = Notes.model_validate(GOOD)
 
 def request(text="We use pnpm here."):
     return Request("extract", "Take notes.", text, Notes)
+
+
+def worst_cost(model):
+    """What the budget reserves for one attempt at `request()`."""
+    return model._estimate(request(), model._settings.reply_tokens).cost

@@ -8,19 +8,9 @@ from compile_wiki.core.config import Settings
 
 
 @dataclass(frozen=True)
-class Price:
-    """Dollars per million tokens."""
-
-    input: float
-    output: float
-
-    def of(self, input_tokens: int, output_tokens: int) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
-
-
-@dataclass(frozen=True)
 class KnownModel:
-    price: Price
+    input_price: float = 0  # Dollars per million tokens.
+    output_price: float = 0
     options: dict[str, Any] = field(default_factory=dict)  # Other models reject these.
 
 
@@ -45,8 +35,8 @@ DEFAULTS = {
         base_url="https://api.anthropic.com",
         key_variable="ANTHROPIC_API_KEY",
         models={
-            "claude-haiku-5-5": KnownModel(Price(0.10, 0.50), {"output_config": {"effort": "low"}}),
-            "claude-haiku-4-5": KnownModel(Price(1.00, 5.00)),
+            "claude-haiku-5-5": KnownModel(0.10, 0.50, {"output_config": {"effort": "low"}}),
+            "claude-haiku-4-5": KnownModel(1.00, 5.00),
         },
     ),
     # The free tier takes 8,000 tokens a minute, and counts the output that a request asks for.
@@ -59,8 +49,8 @@ DEFAULTS = {
         key_variable="GROQ_API_KEY",
         first_call_alone=True,
         models={
-            "openai/gpt-oss-20b": KnownModel(Price(0.075, 0.30), {"reasoning_effort": "low"}),
-            "openai/gpt-oss-120b": KnownModel(Price(0.15, 0.60), {"reasoning_effort": "low"}),
+            "openai/gpt-oss-20b": KnownModel(0.075, 0.30, {"reasoning_effort": "low"}),
+            "openai/gpt-oss-120b": KnownModel(0.15, 0.60, {"reasoning_effort": "low"}),
         },
     ),
     "claude-cli": Defaults(model="haiku", request_tokens=24_000, reply_tokens=8_000, parallel_calls=3),
@@ -73,17 +63,15 @@ def with_defaults(settings: Settings) -> Settings:
     """The settings, with the provider's defaults wherever they are empty."""
     names = ("model", "base_url", "request_tokens", "reply_tokens", "parallel_calls")
     defaults = DEFAULTS[settings.provider]
-    return replace(settings, **{name: getattr(settings, name) or getattr(defaults, name) for name in names})
+    filled = {name: getattr(settings, name) or getattr(defaults, name) for name in names}
+    known = known_model(replace(settings, **filled))
+    for name in ("input_price", "output_price"):
+        filled[name] = getattr(settings, name) or getattr(known, name)
+        if settings.provider == "claude-cli":  # It runs on the user's login, so only its calls are counted.
+            filled[name] = 0
+    return replace(settings, **filled)
 
 
 def known_model(settings: Settings) -> KnownModel:
     undated = re.sub(r"-\d{8}$", "", settings.model)
-    return DEFAULTS[settings.provider].models.get(undated, KnownModel(Price(0, 0)))
-
-
-def price_of(settings: Settings) -> Price | None:
-    if settings.provider == "claude-cli":
-        return None
-    built_in = known_model(settings).price
-    price = Price(settings.input_price or built_in.input, settings.output_price or built_in.output)
-    return price if price.input or price.output else None
+    return DEFAULTS[settings.provider].models.get(undated, KnownModel())

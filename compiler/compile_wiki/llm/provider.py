@@ -13,7 +13,7 @@ from compile_wiki.core.errors import ProviderError
 from compile_wiki.core.project import Project
 from compile_wiki.llm.advice import checked_key, error_for
 from compile_wiki.llm.cache import ReplyCache
-from compile_wiki.llm.defaults import price_of, with_defaults
+from compile_wiki.llm.defaults import with_defaults
 from compile_wiki.llm.gate import Gate, rate_limited
 from compile_wiki.llm.ledger import Usage
 from compile_wiki.llm.outcome import BAD_REPLIES, FATAL, MAY_BE_BILLED, OUTAGES, Kind, Outcome
@@ -48,7 +48,7 @@ class ProviderModel:
         self.request_tokens = settings.request_tokens
         self.parallel_calls = settings.parallel_calls
         self.usage = Usage()
-        self._price = price_of(settings)
+        self._has_price = bool(settings.input_price or settings.output_price)
         self._cache = ReplyCache(project.folder / "replies", settings)
         self._gate = Gate(project, settings)
         self._client: Client | None = None
@@ -61,13 +61,10 @@ class ProviderModel:
     def is_cached(self, request: Request[Any]) -> bool:
         return self._cache.get(request) is not None
 
-    def worst_cost(self, request: Request[Any]) -> float | None:
-        """Dollars for one attempt whose reply is as long as it may be. None if the model has no price."""
-        return self._estimate(request, self._settings.reply_tokens).cost if self._price else None
-
     def likely_cost(self, request: Request[Any]) -> float | None:
+        """Dollars for one attempt. None if the model has no price."""
         reply_tokens = min(LIKELY_REPLY_TOKENS, self._settings.reply_tokens)
-        return self._estimate(request, reply_tokens).cost if self._price else None
+        return self._estimate(request, reply_tokens).cost if self._has_price else None
 
     def stop(self) -> None:
         """End the asks that are waiting, and all later ones. Calls under way finish, and are cached."""
@@ -137,7 +134,7 @@ class ProviderModel:
             log.info(
                 "%s %s: %s, %d tokens in, %d out, %s, %.1f s",
                 *(request.stage, self.name, outcome.kind, used.input_tokens, used.output_tokens),
-                f"${used.cost:.5f}" if self._price else "no price",
+                f"${used.cost:.5f}" if self._has_price else "no price",
                 time.monotonic() - started,
             )
 
@@ -160,7 +157,7 @@ class ProviderModel:
         return self._usage_of(estimate_tokens(prompt), reply_tokens)
 
     def _usage_of(self, input_tokens: int, output_tokens: int) -> Usage:
-        cost = self._price.of(input_tokens, output_tokens) if self._price else 0.0
+        cost = (input_tokens * self._settings.input_price + output_tokens * self._settings.output_price) / 1e6
         return Usage(calls=1, input_tokens=input_tokens, output_tokens=output_tokens, cost=cost)
 
     def _count(self, used: Usage) -> None:
