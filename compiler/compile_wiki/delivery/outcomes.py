@@ -38,11 +38,11 @@ def tally(project: Project, store: Store) -> None:
     take_deliveries(project, store)
     relapses: dict[str, dict[str, str]] = defaultdict(dict)
     corrections, errors = set[tuple[str, str]](), set[tuple[str, str]]()  # Sessions and times.
-    for relapse in store.deliveries.relapses():
-        relapses[relapse.id][relapse.session] = relapse.at
-        learning = store.learnings.get(relapse.id)
+    for id, session, at in store.deliveries.relapses():
+        relapses[id][session] = at
+        learning = store.learnings.get(id)
         counted = corrections if learning and learning.kind != "pitfall" else errors
-        counted.add((relapse.session, relapse.at))
+        counted.add((session, at))
     failing = []
     for id in list(relapses):
         if fix := store.failures.latest_fix(id):

@@ -37,7 +37,7 @@ def gather(project: Project, store: Store, profile: Store) -> dict[str, Any]:
         if learning.origin != "wording"
     }
     deliveries = store.deliveries.all()
-    relapses = [(relapse.id, relapse.session, relapse.at) for relapse in store.deliveries.relapses()]
+    relapses = store.deliveries.relapses()
     delivered, came_again = _by_learning(store, deliveries), _by_learning(store, relapses)
     waiting = [learning.id for _, own in owners for learning in own.learnings.waiting()]
     statuses = Counter(record.learning.status for record in records.values())

@@ -1,7 +1,5 @@
 """Which sessions were told what, and whether the correction or the error came all the same."""
 
-from dataclasses import dataclass
-
 from compile_wiki.store.database import Table
 
 RELAPSES = """
@@ -23,22 +21,11 @@ SELECT d.id, d.session, f.at FROM failures fixed
 """
 
 
-@dataclass(frozen=True)
-class Relapse:
-    id: str  # A learning's or a past error's.
-    session: str
-    at: str
-
-
 class Deliveries(Table):
     def add(self, id: str, session: str, at: str) -> None:
         """Only a session's first delivery counts."""
-        self.db.run(
-            "INSERT INTO deliveries VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET at = min(at, excluded.at)",
-            session,
-            id,
-            at,
-        )
+        sql = "INSERT INTO deliveries VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET at = min(at, excluded.at)"
+        self.db.run(sql, session, id, at)
 
     def all(self) -> list[tuple[str, str, str]]:
         """Each id, session and time."""
@@ -47,12 +34,10 @@ class Deliveries(Table):
     def count(self, id: str) -> int:
         return int(self.db.value("SELECT count(*) FROM deliveries WHERE id = ?", id))
 
-    def relapses(self) -> list[Relapse]:
-        """At most one for an id in a session."""
-        rows = self.db.run(
-            f"WITH r (id, session, at) AS ({RELAPSES}) SELECT id, session, min(at) FROM r GROUP BY 1, 2"
-        )
-        return [Relapse(*row) for row in rows]
+    def relapses(self) -> list[tuple[str, str, str]]:
+        """A learning's or past error's id, a session and a time. At most one for an id in a session."""
+        sql = f"WITH r (id, session, at) AS ({RELAPSES}) SELECT id, session, min(at) FROM r GROUP BY 1, 2"
+        return [tuple(row) for row in self.db.run(sql)]
 
     def total(self) -> int:
         return int(self.db.value("SELECT count(*) FROM deliveries"))

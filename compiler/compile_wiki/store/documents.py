@@ -65,9 +65,7 @@ class Documents(Table):
         return self.db.column("SELECT number FROM dropped_documents WHERE type = ?", type)
 
     def forget_dropped(self, numbers: list[int]) -> None:
-        with self.db.transaction():
-            for number in numbers:
-                self.db.run("DELETE FROM dropped_documents WHERE number = ?", number)
+        self.db.run(f"DELETE FROM dropped_documents WHERE number IN {_LIST}", json.dumps(numbers))
 
     def narrowed(self, kind: str, topic: str, importance: int, file_name: str) -> set[int]:
         """The numbers of the documents that might pass such filters. An empty value filters nothing."""
@@ -117,10 +115,5 @@ class Documents(Table):
         """The documents that hold any of the terms, best first, with their BM25 scores."""
         if not terms:
             return []
-        rows = self.db.run(
-            f"SELECT documents.*, -rank FROM {_MATCHES} AND type = ? ORDER BY rank LIMIT ?",
-            any_of(terms),
-            type,
-            limit,
-        )
-        return [(Document(*row[:-1]), row[-1]) for row in rows]
+        sql = f"SELECT documents.*, -rank FROM {_MATCHES} AND type = ? ORDER BY rank LIMIT ?"
+        return [(Document(*row[:-1]), row[-1]) for row in self.db.run(sql, any_of(terms), type, limit)]

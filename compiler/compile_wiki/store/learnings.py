@@ -11,7 +11,7 @@ from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import Evidence, Learning, Status
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import wording
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 from compile_wiki.store.documents import Documents
 
 ChangeKind = Literal["compile", "upkeep", "import", "edit", "command", "undo", "check"]
@@ -52,11 +52,9 @@ class Step:
         return "confirmed" if (before.said_at, before.trust) != (after.said_at, after.trust) else "updated"
 
 
-class Learnings:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-        self._kind: ChangeKind | None = None
-        self._change: int | None = None
+class Learnings(Table):
+    _kind: ChangeKind | None = None
+    _change: int | None = None
 
     @contextmanager
     def change(self, kind: ChangeKind) -> Iterator[None]:

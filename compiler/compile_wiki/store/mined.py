@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from compile_wiki.core.learning import fingerprint
-from compile_wiki.store.database import Database
+from compile_wiki.store.database import Table
 from compile_wiki.store.documents import Documents
 
 
@@ -16,10 +16,7 @@ class MinedFile:
     skipped: str  # Why its contents could not be used.
 
 
-class Mined:
-    def __init__(self, db: Database) -> None:
-        self.db, self.documents = db, Documents(db)
-
+class Mined(Table):
     def under(self, folder: Path) -> dict[str, MinedFile]:
         files = (MinedFile(*row) for row in self.db.run("SELECT * FROM mined"))
         return {file.path: file for file in files if Path(file.path).is_relative_to(folder)}
@@ -32,16 +29,16 @@ class Mined:
         """A passage that has not changed keeps its id and its vector."""
         texts = {fingerprint(path, text)[:16]: text for text in passages}
         for id in set(self._ids(path)) - set(texts):
-            self.documents.drop("passage", id)
+            Documents(self.db).drop("passage", id)
         for id, text in texts.items():
-            self.documents.put("passage", id, text, path)
+            Documents(self.db).put("passage", id, text, path)
         file = MinedFile(path, made_from, len(texts), skipped)
         self.db.run("INSERT OR REPLACE INTO mined VALUES (?, ?, ?, ?)", *astuple(file))
         return file
 
     def remove(self, path: str) -> None:
         for id in self._ids(path):
-            self.documents.drop("passage", id)
+            Documents(self.db).drop("passage", id)
         self.db.run("DELETE FROM mined WHERE path = ?", path)
 
     def _ids(self, path: str) -> list[str]:
