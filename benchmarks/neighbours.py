@@ -13,9 +13,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from compile_wiki.core.assets import asset
 from compile_wiki.core.config import Settings
-from compile_wiki.core.files import read_jsonl
+from compile_wiki.core.files import asset, read_jsonl
 from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.project import Project
 from compile_wiki.index.chroma import Index

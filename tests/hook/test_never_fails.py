@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from compile_wiki.core.assets import PACKAGE
+from compile_wiki.core.files import PACKAGE
 from support.hooks import Answer, command_of, end, fire, settings_path, wait_for_worker
 from support.transcripts import Session
 

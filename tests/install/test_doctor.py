@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from compile_wiki.core.assets import PACKAGE
+from compile_wiki.core.files import PACKAGE
 from compile_wiki.core.project import Project
 from support.hooks import end, fire, settings_path, workers
 from support.transcripts import Session

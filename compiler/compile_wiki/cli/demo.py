@@ -10,9 +10,8 @@ from compile_wiki import agents
 from compile_wiki.actions.query import start_context
 from compile_wiki.cli.report import write_report
 from compile_wiki.cli.terminal import say, say_diff
-from compile_wiki.core.assets import asset
 from compile_wiki.core.config import Settings
-from compile_wiki.core.files import read_text
+from compile_wiki.core.files import asset, read_text
 from compile_wiki.core.project import Project
 from compile_wiki.pipeline.compile import compile_project
 from compile_wiki.pipeline.work import Work

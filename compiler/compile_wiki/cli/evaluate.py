@@ -9,8 +9,8 @@ from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import reading
 from compile_wiki.cli.options import JsonOption, ModelOption, ProjectOption, ProviderOption
 from compile_wiki.cli.terminal import count, progress_bar, say, say_json, warn
-from compile_wiki.core.assets import asset
 from compile_wiki.core.errors import CompileWikiError, UsageError
+from compile_wiki.core.files import asset
 from compile_wiki.core.project import Project
 from compile_wiki.evaluate import cases
 from compile_wiki.evaluate.cases import GOLD

@@ -13,6 +13,7 @@ from typing import Any
 
 from compile_wiki.core.errors import CompileWikiError
 
+PACKAGE = Path(__file__).parents[1]
 MAX_TEXT_BYTES = 256 * 2**20
 IN_USE_PAUSES = (0.01, 0.05, 0.2, 0.5, 1) if sys.platform == "win32" else ()
 
@@ -115,3 +116,9 @@ def remove_tree(folder: Path) -> None:
         for path in folder.rglob("*"):
             path.chmod(0o700)
     shutil.rmtree(folder)
+
+
+def asset(name: str) -> Path:
+    """A prompt, template, hook file or fixture: under `_data` in a wheel, and at the top of a checkout."""
+    packaged = PACKAGE / "_data"
+    return (packaged if packaged.is_dir() else PACKAGE.parents[1]) / name

@@ -8,9 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from compile_wiki.core.assets import asset
 from compile_wiki.core.errors import CompileWikiError, UsageError
-from compile_wiki.core.files import read_text
+from compile_wiki.core.files import asset, read_text
 from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.project import Project
 

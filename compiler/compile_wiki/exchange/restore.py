@@ -18,8 +18,8 @@ from compile_wiki.reconcile import neighbours, policy, rules
 from compile_wiki.reconcile.apply import IN_USE, REREAD
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.failures import PastError
-from compile_wiki.store.handoffs import Handoff
 from compile_wiki.store.pages import PageRecord, Summary
+from compile_wiki.store.sessions import Handoff
 from compile_wiki.wiki import page as pages
 from compile_wiki.wiki.render import PROFILE_PAGE
 

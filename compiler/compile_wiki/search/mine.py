@@ -15,7 +15,7 @@ from compile_wiki.index.chroma import Index
 from compile_wiki.search.split import passages
 from compile_wiki.search.walk import walk
 from compile_wiki.store import Store, open_store
-from compile_wiki.store.mined import MinedFile
+from compile_wiki.store.documents import MinedFile
 
 MAX_BYTES = 2 * 2**20
 FILES_PER_COMMIT = 20

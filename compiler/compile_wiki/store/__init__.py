@@ -10,17 +10,14 @@ from compile_wiki.core.files import make_private, write_text
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.store.database import Database
-from compile_wiki.store.deliveries import Deliveries
-from compile_wiki.store.documents import Documents
+from compile_wiki.store.documents import Documents, Mined
 from compile_wiki.store.erased import Erased
 from compile_wiki.store.failures import Failures
-from compile_wiki.store.handoffs import Handoffs
 from compile_wiki.store.learnings import Learnings
 from compile_wiki.store.mentions import Mentions
-from compile_wiki.store.mined import Mined
-from compile_wiki.store.pages import Pages
+from compile_wiki.store.pages import Pages, Shared
 from compile_wiki.store.queue import Queue
-from compile_wiki.store.shared import Shared
+from compile_wiki.store.sessions import Deliveries, Handoffs
 from compile_wiki.store.state import State
 
 

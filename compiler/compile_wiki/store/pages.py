@@ -1,4 +1,4 @@
-"""What we know of the wiki's pages: their last text, and the summaries that head them."""
+"""What we last knew of the files that we write: the wiki's pages and summaries, and the team's entries."""
 
 import json
 from dataclasses import astuple, dataclass, field
@@ -44,3 +44,24 @@ class Pages(Table):
         lists = json.dumps(summary.related), json.dumps(summary.covers)
         sql = "INSERT OR REPLACE INTO topics VALUES (?, ?, ?, ?, ?)"
         self.db.run(sql, topic, summary.description, summary.overview, *lists)
+
+
+@dataclass
+class SharedFile:
+    """A version is a fingerprint of an entry's words."""
+
+    id: str
+    committed: str = ""  # The committed version that the learning is in step with.
+    written: list[str] = field(default_factory=list)  # Ours, and not yet seen in a commit. "" is a removal.
+    blob: str = ""  # The file in the latest commit that we have seen, or "" if that has none.
+    age: list[int] = field(default_factory=list)  # That commit's place in the file's history.
+
+
+class Shared(Table):
+    """For each learning that also has a file in the team's folder, what we last knew of that file."""
+
+    def all(self) -> dict[str, SharedFile]:
+        return {id: SharedFile(**json.loads(body)) for id, body in self.db.run("SELECT * FROM shared")}
+
+    def save(self, file: SharedFile) -> None:
+        self.db.run("INSERT OR REPLACE INTO shared VALUES (?, ?)", file.id, json.dumps(vars(file)))

@@ -9,7 +9,7 @@ from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.reconcile.status import NEEDS_REVIEW, close, reopen, reword
 from compile_wiki.store import Store, open_store
-from compile_wiki.store.shared import SharedFile
+from compile_wiki.store.pages import SharedFile
 from compile_wiki.team import commits
 from compile_wiki.team.entry import version
 from compile_wiki.team.folder import Folder, redacted

@@ -11,7 +11,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.team import FOLDER
 from compile_wiki.reconcile.rules import gist
 from compile_wiki.store import Store
-from compile_wiki.store.shared import SharedFile
+from compile_wiki.store.pages import SharedFile
 from compile_wiki.team import commits
 from compile_wiki.team.changes import REMOVED
 from compile_wiki.team.entry import BadEntry, id_of, parse, render, version

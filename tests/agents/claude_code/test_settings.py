@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from compile_wiki.agents.claude_code import hooks
-from compile_wiki.core.assets import PACKAGE, asset
+from compile_wiki.core.files import PACKAGE, asset
 from compile_wiki.hook.events import EVENTS, Event
 from support.hooks import command_of, settings_path
 

@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 
 from compile_wiki.agents.claude_code.settings import ClaudeSettings, Json
-from compile_wiki.core.assets import PACKAGE, asset
 from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.files import read_text
+from compile_wiki.core.files import PACKAGE, asset, read_text
 from compile_wiki.hook.claude_code import FOLDER_VARIABLE
 from compile_wiki.hook.events import EVENTS
 
