@@ -4,7 +4,7 @@ Overrides live under our home and never in the repository, so a checkout cannot 
 """
 
 import traceback
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,25 +53,16 @@ class Template:
         self.source = "\n".join(line.rstrip() for line in read_text(path).split("\n"))
         self.path = path
         self.version = fingerprint(self.source)[:8]
-        self._variables: set[str] = set()
         self.is_override = not path.is_relative_to(asset(path.parent.name))
 
     @classmethod
     def of(cls, project: Project, name: str) -> "Template":
         return cls(next(path for path in places(project, name) if path.exists()))
 
-    @cached_property
-    def _compiled(self) -> "jinja2.Template":
-        from jinja2 import StrictUndefined, meta
-        from jinja2.sandbox import SandboxedEnvironment
-
-        jinja = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-        self._variables = meta.find_undeclared_variables(jinja.parse(self.source))
-        return jinja.from_string(self.source)
-
     def render(self, **values: Any) -> str:
         try:
-            return self._compiled.render(values).strip()
+            template, _ = _compile(self.source)
+            return template.render(values).strip()
         except Exception as error:  # An expression in a template can raise anything.
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == "<template>" and frame.lineno]
@@ -84,7 +75,8 @@ class Template:
         values = SAMPLES[name][1]
         if not self.render(**values):
             raise self.broken("it is empty")
-        for variable in sorted(self._variables - set(values)):
+        _, variables = _compile(self.source)
+        for variable in sorted(variables - set(values)):
             line = self.source.count("\n", 0, self.source.find(variable)) + 1
             raise self.broken(f"{variable!r} is undefined", line)
 
@@ -92,3 +84,13 @@ class Template:
         return CompileWikiError(
             f"{self.path}:{line}: {reason}. Mend it, or go back to ours with `compile-wiki prompts reset`."
         )
+
+
+@cache
+def _compile(source: str) -> "tuple[jinja2.Template, set[str]]":
+    """The template, and the variables that it uses."""
+    from jinja2 import StrictUndefined, meta
+    from jinja2.sandbox import SandboxedEnvironment
+
+    jinja = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return jinja.from_string(source), meta.find_undeclared_variables(jinja.parse(source))
