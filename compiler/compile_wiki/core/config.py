@@ -18,6 +18,7 @@ from compile_wiki.core.files import make_private, read_text, write_text
 from compile_wiki.hook.shared.switches import CONFIG
 
 PROVIDERS = ("offline", "anthropic", "groq", "claude-cli", "openai")
+PROVIDER_BOUND = ("model", "base_url", "api_key", "api_key_env", "input_price", "output_price")
 ENV_PREFIX = "COMPILE_WIKI_"
 
 
@@ -99,9 +100,6 @@ def load(home: Path, project: Path | None, given: Mapping[str, Any] | None = Non
             values = {name: value for name, value in values.items() if name not in PROVIDER_BOUND}
         values.update(layer)
     return Settings(**values)
-
-
-PROVIDER_BOUND = ("model", "base_url", "api_key", "api_key_env", "input_price", "output_price")
 
 
 def from_environment() -> dict[str, Any]:

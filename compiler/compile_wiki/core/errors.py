@@ -1,5 +1,7 @@
 """Failures that we expect. Each message names the cause and the fix, and is shown with no traceback."""
 
+_SQLITE_CIRCUMSTANCES = {3, 5, 6, 8, 10, 13, 14}  # PERM, BUSY, LOCKED, READONLY, IOERR, FULL, CANTOPEN
+
 
 class CompileWikiError(Exception):
     exit_status = 1
@@ -43,6 +45,3 @@ def explain(error: Exception) -> CompileWikiError | None:
     else:
         return None
     return CompileWikiError(f"{cause}. Check the path, its permissions and the free space, then try again.")
-
-
-_SQLITE_CIRCUMSTANCES = {3, 5, 6, 8, 10, 13, 14}  # PERM, BUSY, LOCKED, READONLY, IOERR, FULL, CANTOPEN

@@ -104,6 +104,4 @@ class Embedder:
         return np.asarray(pooled / np.linalg.norm(pooled), np.float32)
 
 
-@cache
-def load(folder: Path) -> Embedder:
-    return Embedder(folder)
+load = cache(Embedder)

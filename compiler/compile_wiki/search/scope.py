@@ -56,6 +56,8 @@ class Result:
 class Scope:
     def __init__(self, project: Project, store: Store, filters: Filters) -> None:
         self.project, self.store, self.filters = project, store, filters
+        self.file_sizes = store.mined.sizes()
+        self._team_files = store.state.team_files
         self._results: dict[int, Result | None] = {}
 
     def result(self, document: Document) -> Result | None:
@@ -105,14 +107,6 @@ class Scope:
         name = "" if root.is_relative_to(root / filters.file) else Path(filters.file).name
         topic = topic_name(filters.topic) if filters.topic else ""
         return self.store.documents.narrowed(filters.kind, topic, filters.importance, name)
-
-    @cached_property
-    def file_sizes(self) -> dict[str, int]:
-        return self.store.mined.sizes()
-
-    @cached_property
-    def _team_files(self) -> dict[str, str]:
-        return self.store.state.team_files
 
     @cached_property
     def _pages(self) -> dict[str, Path]:

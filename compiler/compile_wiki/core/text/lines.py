@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+GAP = " […] "
 _UNSEEN = re.compile(
     r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
@@ -17,9 +18,6 @@ def wording(statement: str) -> str:
     """Two statements with the same wording differ only in case, spacing, quoting or the last stop."""
     text = unicodedata.normalize("NFKC", statement).casefold()
     return " ".join(re.sub("[`\"'‘’“”]", "", text).split()).rstrip(".!。 ")
-
-
-GAP = " […] "
 
 
 def clip(text: str, limit: int) -> str:
