@@ -16,7 +16,8 @@ from common import fill_store, scratch_project, time_command
 
 from compile_wiki.agents.claude_code import hooks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
-from compile_wiki.hook.shared import deliveries, spool, team
+from compile_wiki.hook import spool
+from compile_wiki.hook.shared import deliveries, team
 from compile_wiki.install import setup
 from compile_wiki.pipeline.work import catch_up
 

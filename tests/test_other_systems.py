@@ -7,8 +7,8 @@ import pytest
 
 from compile_wiki.core import files
 from compile_wiki.core.learning import topic_name
-from compile_wiki.hook.shared.identity import project_of
-from compile_wiki.hook.shared.switches import is_excluded
+from compile_wiki.hook.identity import project_of
+from compile_wiki.hook.switches import is_excluded
 from compile_wiki.llm import claude_cli
 from support.wiki import LINT, SECRETS, TABS
 

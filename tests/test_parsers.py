@@ -15,7 +15,7 @@ from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import topic_name
 from compile_wiki.evaluate import cases
 from compile_wiki.exchange import markdown_file, memory_log, records
-from compile_wiki.hook.shared import switches
+from compile_wiki.hook import switches
 from compile_wiki.sources import commands
 from compile_wiki.wiki.memory_index import END, START, around_block, write_block
 from support.hooks import settings_path

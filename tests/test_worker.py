@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from compile_wiki.core.project import Project
-from compile_wiki.hook.shared import spool
+from compile_wiki.hook import spool
 from compile_wiki.store import open_store
 from support.hooks import end, fire, payload_of, wait_for_worker, wait_until, workers
 from support.models import ScriptedProvider, item

@@ -22,7 +22,7 @@ from compile_wiki.core.learning import Kind
 from compile_wiki.core.project import Project
 from compile_wiki.delivery import context
 from compile_wiki.hook.shared.snapshot import MAX_CHARS, fitting, wrap
-from compile_wiki.hook.shared.switches import is_off
+from compile_wiki.hook.switches import is_off
 from compile_wiki.pipeline.work import owner_of
 
 INSTRUCTIONS = (

@@ -14,8 +14,9 @@ from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.files import write_text
 from compile_wiki.core.logs import FILE, logging_to
 from compile_wiki.core.project import Project, known_projects
-from compile_wiki.hook.claude_code import session_and_transcript
-from compile_wiki.hook.shared import spool, team
+from compile_wiki.hook import spool
+from compile_wiki.hook.claude_code import Payload
+from compile_wiki.hook.shared import team
 from compile_wiki.pipeline.work import NO_FILE, Work, catch_up
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import Job
@@ -119,7 +120,8 @@ def _view_checkout(home: Path, checkout: Path) -> None:
 
 
 def _queue(project: Project, event: str, raw: bytes, at: float) -> None:
-    session, path = session_and_transcript(raw)
+    payload = Payload(raw)
+    session, path = str(payload.session), str(payload.transcript)
     path = os.path.realpath(path) if os.path.isfile(path) else agents.find_session(session) or path
     if not path:
         raise KeyError("transcript_path")

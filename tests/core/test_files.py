@@ -3,7 +3,7 @@
 import pytest
 
 from compile_wiki.core.files import read_text
-from compile_wiki.hook.shared.switches import CONFIG, saved_settings
+from compile_wiki.hook.switches import CONFIG, saved_settings
 
 FORMS = [("utf-8", ""), ("utf-16-le", ""), ("utf-16-be", "")]
 FORMS += [(encoding, "\ufeff") for encoding, _ in FORMS]

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from compile_wiki.hook.events import EVENTS
-from compile_wiki.hook.shared.switches import TRIAL, TRIAL_PASSED
+from compile_wiki.hook import EVENTS
+from compile_wiki.hook.switches import TRIAL, TRIAL_PASSED
 from support.hooks import command_of
 
 
@@ -31,6 +31,6 @@ def test_a_hook_imports_its_own_handler_and_no_slow_module(repo):
         modules = imported_by(name, repo)
         handlers = [module.removeprefix(prefix) for module in modules if module.startswith(prefix)]
         assert "".join(handlers) == event.handler
-        assert not modules & {"typing", "pathlib"}
+        assert not modules & {"typing", "pathlib", "json", "re", "datetime"}
         if not event.handler:
-            assert not modules & {"json", "re", "sqlite3"}
+            assert not modules & {"_json", "_sqlite3", "compile_wiki.hook.shared"}

@@ -1,6 +1,6 @@
 import pytest
 
-from compile_wiki.hook.shared import spool
+from compile_wiki.hook import spool
 from support.hooks import fire, wait_for_worker
 from support.team import change, commit, file_of, put
 from support.wiki import LINT, SECRETS, TABS, git

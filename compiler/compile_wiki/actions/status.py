@@ -1,11 +1,13 @@
 """Where a project's things are, what is queued and what needs attention."""
 
+import os
 from typing import Any
 
 from compile_wiki.agents.claude_code import hooks
 from compile_wiki.core.project import Project, vanished_roots
 from compile_wiki.delivery.outcomes import take_deliveries
-from compile_wiki.hook.shared import spool
+from compile_wiki.hook import spool
+from compile_wiki.hook.claude_code import Payload
 from compile_wiki.hook.shared.snapshot import Snapshot
 from compile_wiki.index.embeddings import model_folder
 from compile_wiki.llm.ledger import Usage
@@ -14,9 +16,22 @@ from compile_wiki.store import open_store
 SHOWN_ROOTS = 3
 
 
+def _spooled(home: str, project: str) -> set[str]:
+    """The transcripts of one project that are still in the spool."""
+    transcripts = set()
+    for path in spool.waiting(home):
+        try:
+            _, root, raw = spool.read(path)
+            if root == project and (transcript := Payload(raw).transcript):
+                transcripts.add(os.path.realpath(transcript))
+        except (OSError, ValueError, TypeError):
+            continue  # The worker has just taken it, or it names no transcript.
+    return transcripts
+
+
 def status_of(project: Project, spent: Usage) -> dict[str, Any]:
     """What `status --json` prints. `spent` is today's usage."""
-    spooled = spool.waiting_for(str(project.home), str(project.root))
+    spooled = _spooled(str(project.home), str(project.root))
     with open_store(project, create=False) as store:
         queued = {job.path for job in store.queue.jobs()} | store.queue.unfinished() | spooled
         active, waiting = store.learnings.count("active"), store.learnings.count_waiting()

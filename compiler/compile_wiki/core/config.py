@@ -15,7 +15,7 @@ from typing import Any
 
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.files import make_private, read_text, write_text
-from compile_wiki.hook.shared.switches import CONFIG
+from compile_wiki.hook.switches import CONFIG
 
 PROVIDERS = ("offline", "anthropic", "groq", "claude-cli", "openai")
 PROVIDER_BOUND = ("model", "base_url", "api_key", "api_key_env", "input_price", "output_price")

@@ -7,7 +7,7 @@ from io import TextIOWrapper
 from pathlib import Path
 
 from compile_wiki.core.files import make_private
-from compile_wiki.hook.shared.spool import open_log
+from compile_wiki.hook.spool import open_log
 
 FILE = "compile-wiki.log"
 

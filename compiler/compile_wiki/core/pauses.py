@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from compile_wiki.core.files import make_private, read_text, write_text
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
-from compile_wiki.hook.shared.switches import CONFIG
+from compile_wiki.hook.switches import CONFIG
 
 FILE = "pauses.json"
 ONGOING = "9999"  # Sorts after every time.

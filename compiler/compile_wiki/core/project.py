@@ -13,9 +13,9 @@ from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.files import make_private, read_text, write_text
 from compile_wiki.hook.claude_code.folders import memory_folder_of
-from compile_wiki.hook.shared.identity import checkout_of, folder_of, key_of, project_of
-from compile_wiki.hook.shared.switches import is_excluded, is_on
+from compile_wiki.hook.identity import checkout_of, folder_of, key_of, project_of
 from compile_wiki.hook.shared.team import VIEWS
+from compile_wiki.hook.switches import is_excluded, is_on
 
 
 def root_of(folder: Path) -> Path:

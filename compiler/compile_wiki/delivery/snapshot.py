@@ -11,7 +11,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.templates import places
 from compile_wiki.delivery import context, handoffs, recall
 from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
-from compile_wiki.hook.shared.switches import CONFIG
+from compile_wiki.hook.switches import CONFIG
 from compile_wiki.store import Store
 from compile_wiki.wiki.render import Renderer, page_paths
 

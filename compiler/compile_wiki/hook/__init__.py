@@ -1,6 +1,34 @@
-"""What hooks run, and the formats that they share with the rest.
+"""What hooks run, the formats that they share with the rest, and the table of events.
 
 Standard library only, and little of that: `re`, `json`, `typing` and `pathlib` each cost a good part
 of the interpreter's own start-up, which the user waits for on every turn. For the same reason, a module
-that only some runs need is imported where it is used.
+that only some runs need is imported where it is used, and what every run needs is in this folder itself.
 """
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = dict[str, "Any"]
+
+FOLDER_VARIABLE = "CLAUDE_PROJECT_DIR"
+
+
+class Event:
+    """`timeout` is in seconds, and `matcher` names the tools that the event fires for."""
+
+    def __init__(self, *, timeout: int, handler: str = "", matcher: str = "") -> None:
+        self.timeout, self.handler, self.matcher = timeout, handler, matcher
+
+
+# To add an event, add a row here and its handler to `events/`. With no handler, it is queued for the worker.
+EVENTS = {
+    "SessionStart": Event(timeout=10, handler="session_start"),
+    "UserPromptSubmit": Event(timeout=5, handler="prompt"),
+    "PostToolUse": Event(timeout=5, handler="file_used", matcher="Read|Edit|MultiEdit|Write|NotebookEdit"),
+    "PostToolUseFailure": Event(timeout=5, handler="command_failed", matcher="Bash|PowerShell"),
+    "SubagentStart": Event(timeout=5, handler="subagent_start"),
+    "Stop": Event(timeout=10),
+    "PreCompact": Event(timeout=10),
+    "SessionEnd": Event(timeout=10),
+}

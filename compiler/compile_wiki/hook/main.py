@@ -1,12 +1,14 @@
 """The one entry point of every hook. `hooks/launcher.py` calls it, so its name and arguments are fixed."""
 
+import gc
+import os
 import sys
 import time
 
-from compile_wiki.hook.claude_code import Payload, answer, launch_folder
-from compile_wiki.hook.events import EVENTS, Call
-from compile_wiki.hook.shared import spool, switches
-from compile_wiki.hook.shared.identity import project_of
+gc.disable()  # A hook ends too soon for its garbage to matter, and our imports would start a collection.
+
+from compile_wiki.hook import EVENTS, FOLDER_VARIABLE, spool, switches  # noqa: E402
+from compile_wiki.hook.identity import project_of  # noqa: E402
 
 
 def main(home: str, event: str) -> None:
@@ -19,22 +21,25 @@ def main(home: str, event: str) -> None:
 
 
 def _run(home: str, event: str, raw: bytes) -> None:
+    name, folder = EVENTS[event].handler, os.environ.get(FOLDER_VARIABLE)
+    if name or not folder or switches.is_off():  # Only queueing can do without parsing the input.
+        from compile_wiki.hook.claude_code import Payload, answer
     if switches.is_off():
         switches.keep_out(home, Payload(raw).session)
         return
-    folder = launch_folder(raw)
+    folder = folder or Payload(raw).cwd()  # Second best, since `cwd` follows the agent's `cd`.
     project = project_of(folder)
     try:
         settings = switches.saved_settings(home, project)
     except ValueError:
         if event == "SessionStart":
-            sys.stdout.write(
-                answer(event, "", f"{switches.CONFIG} cannot be read. Run `compile-wiki doctor`.")
-            )
+            print(answer(event, "", f"{switches.CONFIG} cannot be read. Run `compile-wiki doctor`."), end="")
         raise
     if not switches.is_on(project, settings):
         return
-    if name := EVENTS[event].handler:
+    if name:
+        from compile_wiki.hook.events import Call
+
         # `importlib.import_module` does the same, but importing `importlib` takes time.
         handler = __import__(f"compile_wiki.hook.events.{name}", fromlist=["handle"])
         context, notice = handler.handle(Call(home, project, folder, settings, Payload(raw)))

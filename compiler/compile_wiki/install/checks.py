@@ -14,8 +14,8 @@ from compile_wiki.core import environment
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.project import Project
+from compile_wiki.hook import spool, switches
 from compile_wiki.hook.events.session_start import STUCK_SECONDS
-from compile_wiki.hook.shared import spool, switches
 from compile_wiki.index.chroma import NO_MODEL, Index
 from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store

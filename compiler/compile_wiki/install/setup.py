@@ -11,7 +11,7 @@ from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import config, environment
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.project import Project
-from compile_wiki.hook.shared.switches import CONFIG
+from compile_wiki.hook.switches import CONFIG
 from compile_wiki.install import wiki_folder
 from compile_wiki.install.choices import PROVIDER_CHOICE, Choices, checked_key, save_key
 from compile_wiki.llm.defaults import DEFAULTS

@@ -13,7 +13,7 @@ from compile_wiki.core.text.redact import Redactor
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract import handoff
 from compile_wiki.extract.chunk import Chunk
-from compile_wiki.hook.shared.switches import kept_out
+from compile_wiki.hook.switches import kept_out
 from compile_wiki.pipeline.work import NO_FILE, Work
 from compile_wiki.sources.digest import Failure, Line
 from compile_wiki.store import Store

@@ -10,7 +10,7 @@ from compile_wiki.core.files import read_text
 from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.hook.shared.switches import is_excluded
+from compile_wiki.hook.switches import is_excluded
 from compile_wiki.index.chroma import Index
 from compile_wiki.search.split import passages
 from compile_wiki.search.walk import walk

@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_text
 from compile_wiki.core.project import Project
-from compile_wiki.hook.shared.switches import is_excluded
+from compile_wiki.hook.switches import is_excluded
 
 TOOLS_FOLDERS = {".git", ".hg", ".svn", ".venv", "__pycache__", "node_modules"}
 _SECRET = re.compile(

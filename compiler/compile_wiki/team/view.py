@@ -16,10 +16,10 @@ from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project, TeamView
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.delivery import context, recall
-from compile_wiki.hook.shared.identity import git_dir_of
+from compile_wiki.hook.identity import git_dir_of
 from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
-from compile_wiki.hook.shared.switches import CONFIG
 from compile_wiki.hook.shared.team import FOLDER, TRIED, VIEWS, entry_files
+from compile_wiki.hook.switches import CONFIG
 from compile_wiki.reconcile.rules import gist
 from compile_wiki.store import Store, open_store
 from compile_wiki.team import changes, duplicates

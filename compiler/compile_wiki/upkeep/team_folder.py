@@ -4,7 +4,7 @@ from pathlib import Path
 
 from compile_wiki.core.git.repository import Repository
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.hook.shared.identity import checkout_of
+from compile_wiki.hook.identity import checkout_of
 from compile_wiki.hook.shared.team import FOLDER
 from compile_wiki.team.folder import read
 from compile_wiki.upkeep import losses

@@ -10,7 +10,7 @@ from pathlib import Path
 from compile_wiki.core.files import put_in_place
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.project import Project
-from compile_wiki.hook.shared.identity import checkout_of, git_dir_of
+from compile_wiki.hook.identity import checkout_of, git_dir_of
 
 OURS = "compile-wiki"  # A file in a git directory that we made.
 UNFINISHED = ("MERGE_HEAD", "REVERT_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")

@@ -9,7 +9,7 @@ from pathlib import Path
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import draft_of, read_text
 from compile_wiki.core.project import Project
-from compile_wiki.hook.shared.identity import branch_of
+from compile_wiki.hook.identity import branch_of
 from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki.edits import EditReader

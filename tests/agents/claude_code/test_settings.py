@@ -8,7 +8,7 @@ import pytest
 
 from compile_wiki.agents.claude_code import hooks
 from compile_wiki.core.files import PACKAGE, asset
-from compile_wiki.hook.events import EVENTS, Event
+from compile_wiki.hook import EVENTS, Event
 from support.hooks import command_of, settings_path
 
 THEIRS = {"hooks": [{"type": "command", "command": "say 'xong rồi'"}]}

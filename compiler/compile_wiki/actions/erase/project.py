@@ -8,7 +8,7 @@ from compile_wiki.core import config
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import remove_tree
 from compile_wiki.core.project import Project
-from compile_wiki.hook.shared import spool, switches
+from compile_wiki.hook import spool, switches
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm import ledger
 from compile_wiki.store import open_store

@@ -8,8 +8,7 @@ from pathlib import Path
 from compile_wiki.agents.claude_code.settings import ClaudeSettings, Json
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import PACKAGE, asset, read_text
-from compile_wiki.hook.claude_code import FOLDER_VARIABLE
-from compile_wiki.hook.events import EVENTS
+from compile_wiki.hook import EVENTS, FOLDER_VARIABLE
 
 ENTRY_POINT = "compile_wiki.hook.main"  # Every version's launcher names it.
 RUN_INIT = "Run `compile-wiki init`."

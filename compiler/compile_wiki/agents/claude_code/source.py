@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from compile_wiki.core.files import read_text
 from compile_wiki.core.project import Project
 from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
-from compile_wiki.hook.shared.identity import project_of
+from compile_wiki.hook.identity import project_of
 from compile_wiki.sources.source import Cursor, Pauses, Redact, Write, jsonl_files
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.git.run import GitFailed, run_git
-from compile_wiki.hook.shared.identity import checkout_of
+from compile_wiki.hook.identity import checkout_of
 
 MOST_COMMITS = 2000
 COMMITS_PER_CALL = 200

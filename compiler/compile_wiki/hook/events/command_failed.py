@@ -1,6 +1,6 @@
 """PostToolUseFailure: the fix that worked when a command failed in the same way before."""
 
-from sqlite3 import Connection
+from _sqlite3 import Connection
 
 from compile_wiki.hook.events import Call
 from compile_wiki.hook.shared.deliveries import deliver

@@ -1,11 +1,11 @@
 """PostToolUse: what was learned about the file that the agent has just read or changed."""
 
 import os
-from sqlite3 import Connection
+from _sqlite3 import Connection
 
 from compile_wiki.hook.events import Call
+from compile_wiki.hook.identity import checkout_of, project_of, real_path
 from compile_wiki.hook.shared.deliveries import deliver
-from compile_wiki.hook.shared.identity import checkout_of, project_of, real_path
 from compile_wiki.hook.shared.recall import recall
 from compile_wiki.hook.shared.snapshot import Entries
 

@@ -1,6 +1,6 @@
 """UserPromptSubmit: rules that are new since the session began, and learnings that match the prompt."""
 
-from sqlite3 import Connection
+from _sqlite3 import Connection
 
 from compile_wiki.hook.events import Call
 from compile_wiki.hook.shared.deliveries import RESET, Deliveries, deliver

@@ -4,12 +4,13 @@ import os
 import time
 import zlib
 
+from compile_wiki.hook import spool
 from compile_wiki.hook.events import Call
-from compile_wiki.hook.shared import spool, team
+from compile_wiki.hook.identity import branch_of
+from compile_wiki.hook.shared import team
 from compile_wiki.hook.shared.deliveries import RESET, Deliveries
-from compile_wiki.hook.shared.identity import branch_of
 from compile_wiki.hook.shared.snapshot import MAX_CHARS, Entries, Snapshot, fitting, length, snapshots, wrap
-from compile_wiki.hook.shared.switches import is_trial, private
+from compile_wiki.hook.switches import is_trial, private
 
 DEFAULT_CHARS = 6000
 HEADING = (
@@ -73,10 +74,7 @@ def _entries(call: Call, own: Snapshot, profile: Snapshot) -> Entries:
     # However long the profile grows, half of the room is the project's.
     mine = fitting(profile.entries(), room // 2)
     ours = own.entries()
-    may_read = call.settings.get("review") != "required"
-    theirs, reworded = team.start_entries(
-        call.home, call.project, call.folder, mine + ours, may_read=may_read
-    )
+    theirs, reworded = team.start_entries(call, mine + ours)
     ours = [entry for entry in ours if entry["id"] not in reworded]
     if theirs:
         # The user's rules come first. The team gets half of the room left, and whatever stays unused.

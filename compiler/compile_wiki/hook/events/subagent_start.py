@@ -11,6 +11,6 @@ HEADING = "The user's rules for this project:"
 def handle(call: Call) -> tuple[str, str]:
     own, profile = snapshots(call.home, call.project)
     entries = profile.entries() + own.entries()
-    if team := current_view(call.home, call.project, call.folder):
+    if team := current_view(call):
         entries += team.data["entries"]
     return deliver(call, HEADING, [entry for entry in entries if entry["rule"]], most=99), ""

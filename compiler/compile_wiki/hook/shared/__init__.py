@@ -1,1 +1,1 @@
-"""What the hooks share with each other and with the rest of the package."""
+"""What the handlers share with each other and with the rest of the package."""

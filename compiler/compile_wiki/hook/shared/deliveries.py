@@ -4,9 +4,9 @@ import os
 import time
 
 from compile_wiki.hook.events import Call
-from compile_wiki.hook.shared.identity import folder_of
+from compile_wiki.hook.identity import folder_of
 from compile_wiki.hook.shared.snapshot import Entries, fitting, wrap
-from compile_wiki.hook.shared.switches import is_trial, private
+from compile_wiki.hook.switches import is_trial, private
 
 FOLDER = "deliveries"
 RESET = "-"  # The session's context was emptied, so everything may be said again.

@@ -2,15 +2,15 @@
 
 import math
 import os
-import sqlite3
+from _sqlite3 import Connection, Row, connect  # The `sqlite3` package would import `datetime` too.
 from collections.abc import Callable
 
 from compile_wiki.hook.events import Call
-from compile_wiki.hook.shared.identity import folder_of
+from compile_wiki.hook.identity import folder_of
 from compile_wiki.hook.shared.snapshot import Entries, Snapshot
 from compile_wiki.hook.shared.team import current_view
 
-LookUp = Callable[[sqlite3.Connection, Call], Entries]
+LookUp = Callable[[Connection, Call], Entries]
 
 FILE = "recall.db"
 PROMPT_TERMS = 80
@@ -22,7 +22,7 @@ BY_CHANCE = 0.12
 
 def recall(call: Call, look_up: LookUp, in_team: LookUp | None = None) -> Entries:
     """What `look_up` finds for the user, the project and the team. `in_team` replaces it for the team."""
-    team = current_view(call.home, call.project, call.folder)
+    team = current_view(call)
     found = []
     for folder in (os.path.join(call.home, "user"), folder_of(call.home, call.project)):
         if entries := _search(folder, look_up, call):
@@ -37,15 +37,15 @@ def _search(folder: str, look_up: LookUp, call: Call) -> Entries:
     path = os.path.join(folder, FILE)
     if not os.path.exists(path):
         return []
-    db = sqlite3.connect(path, timeout=0.05)
-    db.row_factory = sqlite3.Row
+    db = connect(path, timeout=0.05)
+    db.row_factory = Row
     try:
         return look_up(db, call)
     finally:
         db.close()
 
 
-def matching_words(db: sqlite3.Connection, prompt: str) -> Entries:
+def matching_words(db: Connection, prompt: str) -> Entries:
     """Up to three learnings that share enough rare words with the prompt, best first."""
     from compile_wiki.hook.shared.keywords import terms  # Late: not every event needs it.
 

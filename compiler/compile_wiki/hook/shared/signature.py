@@ -5,8 +5,6 @@ Plain string methods throughout, because compiling patterns would slow the hook 
 
 import zlib
 
-from compile_wiki.hook.shared.shell import last_program
-
 _KEPT_AT_EACH_END = 5000  # What the client keeps of a long output, so a whole one hashes the same.
 _LONGEST_LINE = 400
 _MOST_LINES = 5
@@ -57,6 +55,8 @@ def signature(command: str, output: str) -> str:
     if sum(map(str.isalpha, text)) < 4:
         return ""
     if not tests and len(text.split()) < 3 and ":" not in cause:  # "Killed" depends on what was run.
+        from compile_wiki.hook.shared.shell import last_program  # Late: it imports `re`.
+
         text += "\n" + last_program(command)
     data = text.encode("utf-8", "replace")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
@@ -112,9 +112,7 @@ def _lines(output: str) -> list[str]:
         output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
     plain, *coloured = output.split("\x1b[")
     plain += "".join(part.lstrip("0123456789;?")[1:] for part in coloured)
-    return [
-        line[:_LONGEST_LINE] for line in map(str.strip, plain.splitlines()) if any(map(str.isalpha, line))
-    ]
+    return [line.strip()[:_LONGEST_LINE] for line in plain.splitlines() if any(map(str.isalpha, line))]
 
 
 def _is_exception(line: str) -> bool:
@@ -124,9 +122,8 @@ def _is_exception(line: str) -> bool:
 def _names_its_subject(error: str) -> bool:
     """Whether the error is the same in any test, as a missing module is and a failed assertion is not."""
     lower = error.lower()
-    return "'" in error and not any(
-        word in lower for word in ("assert", "expect", "want", "undefined", "none")
-    )
+    is_assertion = any(word in lower for word in ("assert", "expect", "want", "undefined", "none"))
+    return "'" in error and not is_assertion
 
 
 def _is_noise(lower: str) -> bool:
@@ -162,12 +159,8 @@ def _states_error(line: str) -> bool:
         return True
     for index, word in enumerate(words):
         name = word.strip("[]():").partition("[")[0]
-        is_marked = (
-            index == 0
-            or word.endswith((":", "]"))
-            or word.isupper()
-            or words[index - 1][-1] in ":-0123456789"
-        )
+        starts_message = index == 0 or words[index - 1][-1] in ":-0123456789"
+        is_marked = starts_message or word.endswith((":", "]")) or word.isupper()
         if name.lower() in _ERROR_WORDS and (is_marked or words[0] == "npm" or name == "panicked"):
             return True
         if name.endswith(("Error", "Exception")) and (is_marked or word[0] == "("):

@@ -14,16 +14,13 @@
     wake_at   when queued work is next worth a try, or null
 """
 
-import json
 import os
 
-from compile_wiki.hook.shared.identity import folder_of
+from compile_wiki.hook import Json
+from compile_wiki.hook.identity import folder_of
+from compile_wiki.hook.shared.fast_json import parse_object
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-Entry = dict[str, "Any"]
+Entry = Json
 Entries = list[Entry]
 
 FORMAT = 1
@@ -53,13 +50,13 @@ class Snapshot:
         self.folder = folder
         try:
             with open(os.path.join(folder, FILE), "rb") as file:
-                data = dict(json.load(file))
+                data = parse_object(file.read())
         except (OSError, ValueError, TypeError):
             data = {}
         self.is_newer = isinstance(data.get("format"), int) and data["format"] > FORMAT
         if self.is_newer:
             data = {"format": FORMAT, "watched": {}, "problems": [NEWER]}
-        self.data: dict[str, Any] = data if data.get("format") == FORMAT else {}
+        self.data: Json = data if data.get("format") == FORMAT else {}
         self._edited_pages: dict[str, str | None] = {}
 
     def is_outdated(self) -> bool:

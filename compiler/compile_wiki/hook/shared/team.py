@@ -2,10 +2,11 @@
 
 import os
 
-from compile_wiki.hook.shared import spool
-from compile_wiki.hook.shared.identity import checkout_of, folder_of, key_of
+from compile_wiki.hook import spool
+from compile_wiki.hook.events import Call
+from compile_wiki.hook.identity import checkout_of, folder_of, key_of
 from compile_wiki.hook.shared.snapshot import Entries, Entry, Snapshot, text_of
-from compile_wiki.hook.shared.switches import is_trial, private
+from compile_wiki.hook.switches import is_trial, private
 
 FOLDER = ".claude/knowledge"
 VIEWS, TRIED = "team", "tried"
@@ -49,33 +50,29 @@ def is_current(project_folder: str, checkout: str) -> bool:
     return view.data.get("files", {}) == entry_files(checkout) and not view.is_outdated()
 
 
-def current_view(home: str, project: str, folder: str) -> Snapshot | None:
+def current_view(call: Call) -> Snapshot | None:
     """None if no view matches the folder as it is now, in which case the worker is asked for one."""
-    view, files = _view_and_files(home, project, folder, at_start=False)
+    view, files = _view_and_files(call, at_start=False)
     return view if view.data and view.data.get("files") == files else None
 
 
-def start_entries(
-    home: str, project: str, folder: str, known: Entries, *, may_read: bool
-) -> tuple[Entries, set[str]]:
+def start_entries(call: Call, known: Entries) -> tuple[Entries, set[str]]:
     """The team's entries, and the ids of those among them that were read straight from their files.
 
     The first session after a pull must not wait for the worker, nor start without what was pulled.
     """
-    view, files = _view_and_files(home, project, folder, at_start=True)
+    view, files = _view_and_files(call, at_start=True)
     seen = view.data.get("files", {})
     entries = [one for one in view.data.get("entries", ()) if files.get(one["file"]) == seen[one["file"]]]
+    may_read = call.settings.get("review") != "required"
     changed = [name for name in sorted(files) if files[name] != seen.get(name)] if may_read else []
-    top = os.path.join(checkout_of(folder) or project, FOLDER)
+    top = os.path.join(checkout_of(call.folder) or call.project, FOLDER)
     said = {_words_of(one["line"]) for one in known + entries} if changed else set()
+    declined = view.data.get("declined", ())
     fresh = []
     for name in changed[:MOST_READ]:
         entry = _read(top, name)
-        if (
-            entry
-            and _words_of(entry["line"]) not in said
-            and entry["id"] not in view.data.get("declined", ())
-        ):
+        if entry and _words_of(entry["line"]) not in said and entry["id"] not in declined:
             said.add(_words_of(entry["line"]))
             fresh.append(entry)
     return fresh + entries, {entry["id"] for entry in fresh}
@@ -104,17 +101,15 @@ def _read(top: str, name: str) -> Entry | None:
     return {"id": id, "line": f"- [{id}] {text}{marks}", "rule": False}
 
 
-def _view_and_files(
-    home: str, project: str, folder: str, *, at_start: bool
-) -> tuple[Snapshot, dict[str, list[int]]]:
-    checkout = checkout_of(folder) or project
-    view, files = view_of(folder_of(home, project), checkout), entry_files(checkout)
+def _view_and_files(call: Call, *, at_start: bool) -> tuple[Snapshot, dict[str, list[int]]]:
+    checkout = checkout_of(call.folder) or call.project
+    view, files = view_of(folder_of(call.home, call.project), checkout), entry_files(checkout)
     if view.data.get("files", {}) != files or (at_start and view.is_outdated()):
-        _ask_for_view(home, project, checkout, view.folder, "" if at_start else repr(files))
+        _ask_for_view(call, checkout, view.folder, "" if at_start else repr(files))
     return view, files
 
 
-def _ask_for_view(home: str, project: str, checkout: str, view_folder: str, state: str) -> None:
+def _ask_for_view(call: Call, checkout: str, view_folder: str, state: str) -> None:
     """Have the worker rebuild the view. It is asked once per `state`, so a failure is not tried in a loop."""
     mark = os.path.join(view_folder, TRIED)
     if is_trial() or (state and text_of(mark).strip() == state):
@@ -123,4 +118,4 @@ def _ask_for_view(home: str, project: str, checkout: str, view_folder: str, stat
         os.makedirs(folder, 0o700, exist_ok=True)
     with open(mark, "w", encoding="utf-8", opener=private) as file:
         file.write(state)
-    spool.queue(home, CHANGED, project, os.fsencode(checkout))
+    spool.queue(call.home, CHANGED, call.project, os.fsencode(checkout))

@@ -4,11 +4,8 @@ import marshal
 import os
 import sys
 
-from compile_wiki.hook.shared.identity import real_path
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from compile_wiki.hook import Json
+from compile_wiki.hook.identity import real_path
 
 CONFIG = "config.toml"
 HOOKS_READ = {"enabled": bool, "paused": bool, "exclude": list, "context_chars": int}
@@ -40,7 +37,7 @@ def _folded(path: str) -> str:
     return path.lower() if sys.platform in ("darwin", "win32") else path
 
 
-def saved_settings(home: str, project: str) -> "dict[str, Any]":
+def saved_settings(home: str, project: str) -> Json:
     """The project's settings as saved. They are cached, since a TOML parser is slow to import."""
     path, cache = os.path.join(home, CONFIG), os.path.join(home, "config.cache")
     stat = os.stat(path)
@@ -71,7 +68,7 @@ def saved_settings(home: str, project: str) -> "dict[str, Any]":
     return settings
 
 
-def is_on(project: str, settings: "dict[str, Any]") -> bool:
+def is_on(project: str, settings: Json) -> bool:
     if settings.get("paused") or is_excluded(project, settings.get("exclude", ())):
         return False
     return bool(settings.get("enabled"))

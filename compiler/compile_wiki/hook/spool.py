@@ -6,13 +6,9 @@ A spool file is the event, the project and the hook's raw input, with a zero byt
 import os
 import sys
 import time
+from io import BufferedWriter
 
-from compile_wiki.hook.claude_code import Payload
-from compile_wiki.hook.shared.switches import CONFIG, is_trial, private
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import BinaryIO
+from compile_wiki.hook.switches import CONFIG, is_trial, private
 
 MAX_LOG_BYTES = 2**20
 HALTED = "worker.halted"  # Says why the worker could not use the settings.
@@ -45,19 +41,6 @@ def waiting(home: str) -> list[str]:
     return [os.path.join(folder, name) for name in sorted(names) if name.endswith(".job")]
 
 
-def waiting_for(home: str, project: str) -> set[str]:
-    """The transcripts of one project that are still in the spool."""
-    transcripts = set()
-    for path in waiting(home):
-        try:
-            _, root, raw = read(path)
-            if root == project and (transcript := Payload(raw).transcript):
-                transcripts.add(os.path.realpath(transcript))
-        except (OSError, ValueError, TypeError):
-            continue  # The worker has just taken it, or it names no transcript.
-    return transcripts
-
-
 def why_halted(home: str) -> str:
     """Why broken settings stopped the worker, or "" if they did not or have been changed since."""
     path = os.path.join(home, HALTED)
@@ -80,7 +63,7 @@ def read(path: str) -> tuple[str, str, bytes]:
     return event.decode(), os.fsdecode(project), raw
 
 
-def try_worker_lock(home: str) -> "BinaryIO | None":
+def try_worker_lock(home: str) -> BufferedWriter | None:
     """The lock is held until the file is closed or its process dies."""
     file = open(os.path.join(home, "worker.lock"), "ab", opener=private)  # noqa: SIM115
     try:
@@ -98,7 +81,7 @@ def try_worker_lock(home: str) -> "BinaryIO | None":
     return file
 
 
-def open_log(home: str, name: str) -> "BinaryIO":
+def open_log(home: str, name: str) -> BufferedWriter:
     path = os.path.join(home, "logs", name)
     if not os.path.isdir(os.path.dirname(path)):
         os.mkdir(os.path.dirname(path), 0o700)  # Not makedirs: a home that was removed stays removed.
@@ -112,7 +95,7 @@ def worker_command(python: str, packages: str, home: str) -> list[str]:
 
 def _start_worker(home: str) -> None:
     """The worker gets none of the hook's pipes, which the client would wait on."""
-    packages = __file__.rsplit(os.sep, 4)[0]  # The folder that holds `compile_wiki`.
+    packages = __file__.rsplit(os.sep, 3)[0]  # The folder that holds `compile_wiki`.
     command = worker_command(sys.executable, packages, home)
     with open(os.devnull, "rb") as nothing, open_log(home, "crashes.log") as log:
         if sys.platform == "win32":
