@@ -152,7 +152,7 @@ class ProviderModel:
                     self._client = SdkClient(self._settings, key)
             return self._client
 
-    def _estimate(self, request: Request[Any], reply_tokens: int) -> Usage:
+    def _estimate(self, request: Request[Reply], reply_tokens: int) -> Usage:
         prompt = request.system + request.text + schema_json(request.schema)
         return self._usage_of(estimate_tokens(prompt), reply_tokens)
 
