@@ -51,8 +51,8 @@ def main():
             for label, index in (("keywords only", None), ("with embeddings", Index(project, store))):
                 missed = []
                 for pair in related:
-                    (found,) = neighbours.find([learning(pair["new"])], store, index)
-                    if pair["old"] not in [neighbour.learning.statement for neighbour in found]:
+                    found = neighbours.find([learning(pair["new"])], store, index)
+                    if pair["old"] not in [close.old.statement for close in found]:
                         missed.append(pair["new"])
                 print(
                     f"{label}: {len(related) - len(missed)} of {len(related)}",

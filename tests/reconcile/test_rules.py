@@ -4,13 +4,12 @@ import pytest
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.reconcile import rules
-from compile_wiki.reconcile.neighbours import Neighbour
 from support import REPOSITORY
 
 
 def relation(old, new):
     old, new = (Learning("id", "convention", text, "2026") for text in (old, new))
-    return rules.judge(new, Neighbour(old, 0))
+    return rules.judge(new, old)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from compile_wiki.core.text.lines import one_line, wording
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.pipeline import publish
 from compile_wiki.pipeline.work import owner_of
-from compile_wiki.reconcile import neighbours, rules
+from compile_wiki.reconcile import neighbours
 from compile_wiki.reconcile.curator import Curator, only_a_person
 from compile_wiki.reconcile.status import close, reopen
 from compile_wiki.reconcile.undo import latest, take_back
@@ -52,11 +52,11 @@ def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic:
     new = Learning(make_id(str(project.is_profile), wording(statement)), kind, statement, timestamp())
     new.importance = 3 if by_agent else 4
     with open_curator(project, by_agent) as curator:
-        closest = neighbours.find([new], curator.store, None)[0]
+        closest = neighbours.find([new], curator.store, None)
         if topic:
             new.topic = topic_name(topic)
         elif closest:
-            new.topic = closest[0].learning.topic
+            new.topic = closest[0].old.topic
         added = curator.add(new)
         if topic and not by_agent:  # It may be one that we already had, on another page.
             added.topic = new.topic
@@ -68,11 +68,8 @@ def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic:
 def similar_to(project: Project, learning: Learning) -> tuple[list[Learning], list[Learning]]:
     """The learnings that it replaced, and the active ones that it may repeat or reverse."""
     with reading(project) as store:
-        similar = [
-            near.learning
-            for near in neighbours.find([learning], store, None)[0]
-            if near.learning.status == "active" and rules.judge(learning, near) != "distinct"
-        ]
+        pairs = neighbours.find([learning], store, None)
+        similar = [pair.old for pair in pairs if pair.old.status == "active" and pair.relation != "distinct"]
         return store.learnings.replaced_by(learning.id), similar
 
 

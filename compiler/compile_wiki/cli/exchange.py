@@ -63,7 +63,7 @@ def import_memories(
 
 
 def _compile(project: Project, path: Path, archive: bool, yes: bool) -> tuple[list[MemoryFile], Usage]:
-    sources, models = find.sources(project, path), open_models(project)
+    sources, models = find.memory_files(project, path), open_models(project)
     used = set(filter(None, models))
     with open_store(project) as store:
         job = Import(project, store, sources, models, by_agent())

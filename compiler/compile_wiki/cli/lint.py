@@ -14,7 +14,7 @@ from compile_wiki.cli.options import JsonOption, ProjectOption, YesOption
 from compile_wiki.cli.terminal import count, say, say_json, warn
 from compile_wiki.core.project import Project
 from compile_wiki.reconcile.result import Result
-from compile_wiki.upkeep import findings, team_folder
+from compile_wiki.upkeep import findings
 from compile_wiki.upkeep.findings import Finding
 
 FIXABLE = {"stale", "duplicate", "faded", "oversized"}
@@ -37,7 +37,7 @@ def lint(
         with reading(project) as store:
             found = findings.in_wiki(project, store)
     suggests_fix = not fix and any(finding.type in FIXABLE for finding in found)
-    found += team_folder.findings(folder or Path.cwd())
+    found += findings.in_team_folder(folder or Path.cwd())
     if as_json:
         spent = result.to_json()
         told = {name: spent[name] for name in ("changes", "notices", "calls", "cost_usd", "error")}

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from compile_wiki.agents.claude_code.memory import loaded_text
@@ -61,11 +62,8 @@ def _phrases(text: str) -> list[str]:
 def _sentences(files: list[Path]) -> set[str]:
     said: set[str] = set()
     for path in files:
-        try:
-            text = read_text(path)
-        except (OSError, CompileWikiError):
-            continue
-        said.update(_phrases(loaded_text(path, text)))
+        with suppress(OSError, CompileWikiError):
+            said.update(_phrases(loaded_text(path, read_text(path))))
     return said
 
 

@@ -10,7 +10,6 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.hook.shared import deliveries
 from compile_wiki.store import Store
-from compile_wiki.store.learnings import Step
 
 KEEP_SECONDS = 30 * 86400  # As long as Claude Code keeps a session that could be resumed.
 GIVE_UP_AFTER = 3
@@ -54,12 +53,9 @@ def tally(project: Project, store: Store) -> None:
         for id, times in relapses.items():
             if learning := store.learnings.get(id):
                 # Relapses from before a person reworded the learning no longer count.
-                reworded = max((s.at for s in store.learnings.history(id) if _is_rewording(s)), default="")
+                by_hand = [step for step in store.learnings.history(id) if step.is_by_hand]
+                reworded = max((step.at for step in by_hand if step.verb == "reworded"), default="")
                 learning.relapses = sum(at > reworded for at in times.values())
                 store.learnings.save(learning)
         store.state.outcomes = {"corrections_repeated": len(corrections), "errors_recurred": len(errors)}
         store.state.failing_fixes = failing
-
-
-def _is_rewording(step: Step) -> bool:
-    return step.is_by_hand and step.verb == "reworded"

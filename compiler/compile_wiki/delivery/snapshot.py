@@ -31,16 +31,27 @@ def write(project: Project, store: Store) -> None:
         found = stamp(str(page))
         watched[str(page)] = found if found and read_text(page) == record.baseline else CHANGED
 
-    entries = Entries(project, store)
+    renderer, pages = Renderer(project), page_paths(project, store)
+
+    def as_entry(learning: Learning) -> dict[str, Any]:
+        """A learning as hooks need it: its line for the model, and its text on its page."""
+        return {
+            "id": learning.id,
+            "line": context.line(learning),
+            "topic": learning.topic,
+            "block": "\n".join(renderer.entry(learning, pages[learning.topic].stem)),
+            "rule": learning.is_rule or learning.pinned,
+        }
+
     chosen = context.choose(store.learnings.all("active"), store.today(), instructions)
-    recall.update(project, store, entries.of, entries.renderer.entry_template.version)
+    recall.update(project, store, as_entry, renderer.entry_template.version)
     latest_handoffs = handoffs.write(project, store)
     due = [max(job.due, job.retry_at) for job in store.queue.jobs()]
     data = {
         "format": FORMAT,
         "revision": store.learnings.revision(),
-        "entries": [entries.of(learning) for learning in chosen],
-        "pages": {topic: str(page) for topic, page in entries.pages.items()},
+        "entries": [as_entry(learning) for learning in chosen],
+        "pages": {topic: str(page) for topic, page in pages.items()},
         "handoffs": [] if project.settings.review == "required" else latest_handoffs,
         "watched": watched,
         "news": store.learnings.news(NEWS),
@@ -59,20 +70,3 @@ def add_problem(project: Project, message: str, wake_at: float) -> None:
     data = snapshot.data or {"format": FORMAT, "watched": {}}
     data |= {"problems": [message], "wake_at": wake_at, "revision": None}
     write_text(project.folder / FILE, json.dumps(data))
-
-
-class Entries:
-    """A learning as hooks need it: its line for the model, and its text on its page."""
-
-    def __init__(self, project: Project, store: Store) -> None:
-        self.renderer = Renderer(project)
-        self.pages = page_paths(project, store)
-
-    def of(self, learning: Learning) -> dict[str, Any]:
-        return {
-            "id": learning.id,
-            "line": context.line(learning),
-            "topic": learning.topic,
-            "block": "\n".join(self.renderer.entry(learning, self.pages[learning.topic].stem)),
-            "rule": learning.is_rule or learning.pinned,
-        }

@@ -24,8 +24,8 @@ from compile_wiki.llm.request import Model
 from compile_wiki.pipeline.chunks import Progress
 from compile_wiki.pipeline.compile import Compile, open_models
 from compile_wiki.pipeline.work import Work
-from compile_wiki.reconcile.judge import Pair, judge
-from compile_wiki.reconcile.neighbours import Neighbour
+from compile_wiki.reconcile.judge import judge
+from compile_wiki.reconcile.neighbours import Pair
 from compile_wiki.reconcile.result import Result
 from compile_wiki.store import Store, open_store
 
@@ -133,7 +133,7 @@ class Trial:
         pairs = []
         for new in range(0, len(texts), 2):
             similarity = 0 if vectors is None else vectors[new] @ vectors[new + 1]
-            pairs.append(Pair(learnings[new], Neighbour(learnings[new + 1], similarity)))
+            pairs.append(Pair(learnings[new], learnings[new + 1], similarity))
         judge(pairs, self.models[1], self.prompts["judge"])
         for label, pair in zip(labelled, pairs, strict=True):
             is_right = pair.relation == label.relation or {pair.relation, label.relation} <= set(MERGED)

@@ -22,7 +22,7 @@ MARKDOWN = (".md", ".markdown", ".txt")
 JSONL = (".jsonl", ".ndjson", ".json")
 
 
-def sources(project: Project, path: Path) -> list[MemoryFile]:
+def memory_files(project: Project, path: Path) -> list[MemoryFile]:
     """Read a file, or all the files in a folder. There, one that cannot be read is skipped with a reason."""
     if not path.is_dir():
         return [_read(project, MemoryFile(path, path.name))]

@@ -7,7 +7,7 @@ from compile_wiki.core.errors import ProviderError
 from compile_wiki.core.learning import Candidate, Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
-from compile_wiki.exchange.notes import MemoryFile, Note, hold
+from compile_wiki.exchange.notes import MemoryFile, Note
 from compile_wiki.exchange.propose import Proposer, arrange
 from compile_wiki.extract.extractor import offered_topics
 from compile_wiki.index.chroma import Index
@@ -15,7 +15,7 @@ from compile_wiki.llm.request import Model
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile import batch, policy
 from compile_wiki.reconcile.apply import IN_USE, REREAD
-from compile_wiki.reconcile.status import reopen, successor, supersede
+from compile_wiki.reconcile.status import hold, reopen, successor, supersede
 from compile_wiki.store import Store, open_store
 
 

@@ -5,14 +5,8 @@ import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from compile_wiki.core.learning import Kind, Learning, Trust, fingerprint
+from compile_wiki.core.learning import Kind, Trust, fingerprint
 from compile_wiki.core.text.lines import wording
-
-
-def hold(new: Learning, other: Learning) -> None:
-    """Make what is imported wait for review, so that what was here before stands."""
-    new.status, new.note, new.pinned = "proposed", f"it may repeat or reverse {other.id}", False
-    new.replaces = other.id if other.status == "active" else ""
 
 
 def tidied(text: str) -> str:

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from compile_wiki.core.text.lines import one_line
-from compile_wiki.core.text.markdown import pieces, unescape
+from compile_wiki.core.text.markdown import masked, pieces, unescape
 
 MAX_CODE_CHARS = 300
 SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "ps1", "cmd")
@@ -53,7 +53,7 @@ def passages(markdown: str, split_lists: bool = True) -> list[Passage]:
 def plain(markdown: str) -> str:
     """Without emphasis, comments and links between memories, since an entry is plain text with code spans."""
     text = one_line(markdown)
-    for link in reversed(list(_LINK.finditer(_masked(text)))):
+    for link in reversed(list(_LINK.finditer(masked(text)))):
         label, target = text[slice(*link.span(1))], link[2]
         shown = f"{label} ({target})"
         if label and (label.strip("`") in target or target[0] == "#"):
@@ -62,7 +62,7 @@ def plain(markdown: str) -> str:
     for _ in range(2):  # Emphasis may hold emphasis.
         cut = {
             at
-            for found in _EMPHASIS.finditer(_masked(text))
+            for found in _EMPHASIS.finditer(masked(text))
             for at in (*range(*found.span(1)), *range(found.end() - len(found[1]), found.end()))
         }
         text = "".join(character for at, character in enumerate(text) if at not in cut)
@@ -71,10 +71,6 @@ def plain(markdown: str) -> str:
 
 def _unlinked(text: str) -> str:
     return _WIKI_LINK.sub(r"\1", _SEE_ALSO.sub("", _COMMENT.sub("", text)))
-
-
-def _masked(text: str) -> str:
-    return "".join("x" * len(part) if is_code else part for part, is_code in pieces(text))
 
 
 class _Reader:

@@ -18,7 +18,7 @@ from compile_wiki.extract.ground import Ungrounded, doubt, ground, relative_path
 from compile_wiki.extract.offline.statements import files_in
 from compile_wiki.extract.schema import Item
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.llm.request import Model, Request, estimate_tokens, schema_json
+from compile_wiki.llm.request import Model, Request, batches, estimate_tokens, schema_json
 from compile_wiki.sources.digest import Line
 from compile_wiki.wiki.render import OWN_PAGE_AT
 
@@ -41,12 +41,8 @@ class Proposer:
             yield file.notes, None
             return
         room = self.model.request_tokens - estimate_tokens(self.system + schema_json(Entries))
-        batches: list[list[Note]] = []
-        for note in file.notes:
-            if not batches or estimate_tokens(_text([*batches[-1], note])) > min(room, TEXT_TOKENS):
-                batches.append([])
-            batches[-1].append(note)
-        for notes in batches:
+        limit = min(room, TEXT_TOKENS)
+        for notes in batches(file.notes, lambda batch: estimate_tokens(_text(batch)) <= limit):
             fits = estimate_tokens(_text(notes)) <= room
             yield notes, Request("import", self.system, _text(notes), Entries) if fits else None
 

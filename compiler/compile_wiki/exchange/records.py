@@ -89,6 +89,7 @@ _SHAPES = dict.fromkeys(("id", "replaces", "superseded_by", "covers"), _ID) | {
     "type": ("depends_on|led_to", "depends_on or led_to"),
 }
 _RANGES = {"importance": (1, 5), "sessions": (0, 10**6), "relapses": (0, 1000)}
+_adapter = cache(TypeAdapter[Any])
 
 
 def is_export(path: Path) -> bool:
@@ -135,11 +136,6 @@ def _record(place: str, kind: type, row: dict[str, Any], redact: Callable[[str],
     except ValueError as error:
         raise _refusal(place, str(error)) from None
     return record
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
 
 
 def _check(record: Any, redact: Callable[[str], str]) -> None:

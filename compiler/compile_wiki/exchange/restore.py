@@ -10,12 +10,13 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.exchange import records
 from compile_wiki.exchange.export import decided_at
-from compile_wiki.exchange.notes import MemoryFile, hold
+from compile_wiki.exchange.notes import MemoryFile
 from compile_wiki.exchange.records import Delivery, Entry, Erasure, Page, Record, TopicSummary
 from compile_wiki.index.chroma import Index
 from compile_wiki.pipeline import publish
-from compile_wiki.reconcile import neighbours, policy, rules
+from compile_wiki.reconcile import neighbours, policy
 from compile_wiki.reconcile.apply import IN_USE, REREAD
+from compile_wiki.reconcile.status import hold
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.failures import PastError
 from compile_wiki.store.pages import PageRecord, Summary
@@ -129,12 +130,11 @@ class Restorer:
         if not own:
             return {}
         for entry in new.values():
-            for neighbour in neighbours.find([entry], self.store, None)[0]:
-                old, relation = neighbour.learning, rules.judge(entry, neighbour)
-                if old.id in own and relation == "same":
-                    duplicates[entry.id] = old
-                elif old.id in own and (relation, old.status) in _DOUBTS:
-                    hold(entry, old)
+            for pair in neighbours.find([entry], self.store, None):
+                if pair.old.id in own and pair.relation == "same":
+                    duplicates[entry.id] = pair.old
+                elif pair.old.id in own and (pair.relation, pair.old.status) in _DOUBTS:
+                    hold(entry, pair.old)
         return duplicates
 
     def _take_page(self, record: Page) -> None:

@@ -1,14 +1,17 @@
 """What the stages ask of a model, and the check of its reply."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from math import inf
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 if TYPE_CHECKING:  # Here and below, pydantic is imported late: a run that sends nothing does not need it.
     from pydantic import BaseModel
 
 Reply = TypeVar("Reply", bound="BaseModel")
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -62,3 +65,13 @@ def parse_reply(schema: type[Reply], text: str) -> Reply | None:
         return None
     # Where every field has a default, an object of some other shape would pass as "nothing found".
     return reply if reply.model_fields_set or not json.loads(text) else None
+
+
+def batches(items: list[Item], fits: Callable[[list[Item]], bool], most: float = inf) -> list[list[Item]]:
+    """Fill each request with up to `most` items, while they fit. One that never fits stands alone."""
+    found: list[list[Item]] = []
+    for item in items:
+        if not found or len(found[-1]) == most or not fits([*found[-1], item]):
+            found.append([])
+        found[-1].append(item)
+    return found

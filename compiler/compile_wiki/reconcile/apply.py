@@ -6,7 +6,7 @@ from compile_wiki.core.learning import Candidate, Learning
 from compile_wiki.core.text.lines import wording
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.rules import Relation
-from compile_wiki.reconcile.status import NEEDS_REVIEW, close, reopen, reword, successor, supersede
+from compile_wiki.reconcile.status import NEEDS_REVIEW, close, hold, reopen, reword, successor, supersede
 from compile_wiki.store.learnings import Learnings
 
 IN_USE = ("active", "proposed")
@@ -122,9 +122,7 @@ class Reconciler:
     def _settle_doubt(self, new: Learning, other: Learning) -> None:
         """Nothing could tell whether the two conflict, so one of them may have to wait for review."""
         if held := policy.waits_in_doubt(new, other):
-            kept = other if held is new else new
-            held.status, held.note = "proposed", f"it may repeat or reverse {kept.id}"
-            held.replaces = kept.id if kept.status == "active" else ""
+            hold(held, other if held is new else new)
             self.learnings.save(held)
 
     def clear_for_rereading(self, lines: set[str], candidates: list[Candidate], at: str) -> None:

@@ -10,7 +10,7 @@ from compile_wiki.index.chroma import Index
 from compile_wiki.llm.request import Model
 from compile_wiki.reconcile import neighbours
 from compile_wiki.reconcile.apply import REREAD, Reconciler, rereadable
-from compile_wiki.reconcile.judge import Pair, judge
+from compile_wiki.reconcile.judge import judge
 from compile_wiki.reconcile.rules import Relation
 from compile_wiki.store import Store
 from compile_wiki.store.erased import ERASED
@@ -50,15 +50,11 @@ def compare(
     new = [candidate.learning for candidate in candidates]
     outgoing = {learning.id for learning in rereadable(store.learnings, reread)}
     outgoing -= {learning.id for learning in new}
-    pairs = [
-        Pair(learning, neighbour)
-        for learning, close in zip(new, neighbours.find(new, store, index, elsewhere), strict=True)
-        for neighbour in close
-        if neighbour.learning.id not in outgoing and neighbour.learning.note != REREAD
-    ]
+    pairs = neighbours.find(new, store, index, elsewhere)
+    pairs = [pair for pair in pairs if pair.old.id not in outgoing and pair.old.note != REREAD]
     judge(pairs, model, prompt)
     verdicts = defaultdict(list)
     for pair in pairs:
-        verdicts[pair.new.id].append((pair.neighbour.learning.id, pair.relation))
+        verdicts[pair.new.id].append((pair.old.id, pair.relation))
     repeats = {(learning.id, "same") for learning in elsewhere}
     return Judged([c for c in candidates if repeats.isdisjoint(verdicts[c.learning.id])], verdicts, reread)

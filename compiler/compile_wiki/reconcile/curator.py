@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.text.dates import timestamp
-from compile_wiki.reconcile import neighbours, policy, rules
+from compile_wiki.reconcile import neighbours, policy
 from compile_wiki.reconcile.status import close, reopen, reword, successor, supersede
 from compile_wiki.store import Store
 
@@ -45,8 +45,8 @@ class Curator:
 
     def _settle_conflicts(self, new: Learning) -> None:
         """Supersede the learnings that `new` reverses. If the agent may not, `new` waits for review."""
-        for neighbour in neighbours.find([new], self.store, None)[0]:
-            old, relation = neighbour.learning, rules.judge(new, neighbour)
+        for pair in neighbours.find([new], self.store, None):
+            old, relation = pair.old, pair.relation
             if relation == "distinct" or new.id in (old.id, old.superseded_by):
                 continue
             is_active = old.status == "active"

@@ -4,6 +4,7 @@ Similarity cannot tell which of the two it does, since opposites often score hig
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.similarity import overlap
 from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.index.chroma import Index
+from compile_wiki.reconcile import rules
 from compile_wiki.store import Store
 
 LIMIT = 5
@@ -19,19 +21,23 @@ MIN_COSINE = 0.4
 MIN_OVERLAP = 0.2
 
 
-@dataclass(frozen=True)
-class Neighbour:
-    learning: Learning
+@dataclass
+class Pair:
+    """A new learning and one of its neighbours."""
+
+    new: Learning
+    old: Learning
     cosine: float  # 0 without the embedding model.
 
+    def __post_init__(self) -> None:
+        self.relation = rules.judge(self.new, self.old, self.cosine)  # Until a model judges the pair.
 
-def find(
-    new: list[Learning], store: Store, index: Index | None, also: list[Learning] | None = None
-) -> list[list[Neighbour]]:
-    """For each new learning, its closest among the stored ones, `also`, and the new ones before it."""
-    unstored = [*(also or []), *new]
+
+def find(new: list[Learning], store: Store, index: Index | None, also: Sequence[Learning] = ()) -> list[Pair]:
+    """Pair each new learning with its closest among the stored ones, `also`, and the new ones before it."""
+    unstored = [*also, *new]
     by_id = {learning.id: learning for learning in unstored}
-    first = len(unstored) - len(new)
+    first = len(also)
     cosines = _cosines(unstored, first, index)
     found = []
     with closing(Store()) as earlier:
@@ -42,8 +48,8 @@ def find(
                     d.id for s in (store, earlier) for d, _ in s.documents.matching(terms, "learning", DEPTH)
                 ]
                 close = cosines.get(at, {})
-                others = (store.learnings.get(id) or by_id[id] for id in {*matches, *close})
-                found.append(_best(learning, [Neighbour(other, close.get(other.id, 0)) for other in others]))
+                others = [store.learnings.get(id) or by_id[id] for id in {*matches, *close}]
+                found += _closest(learning, others, close)
             earlier.documents.put("learning", learning.id, learning.text())
     return found
 
@@ -62,12 +68,12 @@ def _cosines(unstored: list[Learning], first: int, index: Index | None) -> dict[
     return cosines
 
 
-def _best(learning: Learning, others: list[Neighbour]) -> list[Neighbour]:
+def _closest(new: Learning, others: list[Learning], cosines: dict[str, float]) -> list[Pair]:
     scored = []
-    for other in others:
-        shared = overlap(learning.text(), other.learning.text())
+    for old in others:
+        cosine, shared = cosines.get(old.id, 0), overlap(new.text(), old.text())
         # With the model at hand, shared words alone must say more before they are worth a judge's time.
-        is_close = other.cosine >= MIN_COSINE or shared >= MIN_OVERLAP * (2 if other.cosine else 1)
-        if is_close and other.learning.id != learning.id:
-            scored.append((-round(other.cosine + shared / 2, 3), other.learning.id, other))
-    return [other for *_, other in sorted(scored)[:LIMIT]]
+        is_close = cosine >= MIN_COSINE or shared >= MIN_OVERLAP * (2 if cosine else 1)
+        if is_close and old.id != new.id:
+            scored.append((-round(cosine + shared / 2, 3), old.id, old, cosine))
+    return [Pair(new, old, cosine) for *_, old, cosine in sorted(scored)[:LIMIT]]

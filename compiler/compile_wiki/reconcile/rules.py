@@ -1,18 +1,23 @@
-"""Judge two statements with no model. Rules settle only what the words themselves prove."""
+"""Judge statements with no model. Rules settle only what the words themselves prove."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Literal
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.lines import wording
 from compile_wiki.core.text.similarity import overlap, stems
 from compile_wiki.hook.shared.keywords import words
-from compile_wiki.reconcile.neighbours import Neighbour
 
 Relation = Literal["same", "refines", "supersedes", "distinct", "unsure"]
 
 SUSPECT_COSINE = 0.72
 SUSPECT_OVERLAP = 0.6
+RAREST_WORDS = 3
+MOST_PER_WORD = 50
+MOST_JUDGED = 3
+MIN_SHARED = 0.5
 
 _NEGATION = re.compile(r"\b(never|not|no|avoid|stop|cannot|dont)\b|n['’]t\b")
 _CHOICE = re.compile(r"(.*?)([\w.+#@/-]+),? (?:not|never|over|instead of|rather than) ([\w.+#@/-]+)(.*)")
@@ -20,8 +25,7 @@ _FILLER = {"a", "an", "the", "always", "please", "do", "does", "don", "doesn", "
 _FILLER |= {"never", "not", "no", "avoid", "stop", "dont", "anymore", "longer", "now", "here", "ever"}
 
 
-def judge(new: Learning, neighbour: Neighbour) -> Relation:
-    old = neighbour.learning
+def judge(new: Learning, old: Learning, cosine: float = 0) -> Relation:
     if wording(new.text()) == wording(old.text()):
         return "same"
     one, other = wording(new.statement), wording(old.statement)
@@ -34,8 +38,26 @@ def judge(new: Learning, neighbour: Neighbour) -> Relation:
         return (
             "same" if negations == 0 or _core_with_negations(one) == _core_with_negations(other) else "unsure"
         )
-    is_alike = neighbour.cosine >= SUSPECT_COSINE or overlap(new.statement, old.statement) >= SUSPECT_OVERLAP
+    is_alike = cosine >= SUSPECT_COSINE or overlap(new.statement, old.statement) >= SUSPECT_OVERLAP
     return "unsure" if is_alike or _names_what_is_dropped(one, other) else "distinct"
+
+
+def proved_pairs(learnings: list[Learning]) -> Iterator[tuple[Learning, Learning, Relation]]:
+    """Each earlier and later entry that are the `same`, or of which one `supersedes` the other."""
+    stems_of = [set(stems(learning.statement)) or {learning.statement} for learning in learnings]
+    holders: dict[str, list[int]] = defaultdict(list)
+    for at, own in enumerate(stems_of):
+        # Comparing only those that share a rare word keeps this linear.
+        rarest = sorted((len(holders[word]), word) for word in own if holders[word])[:RAREST_WORDS]
+        near = {other for _, word in rarest for other in holders[word][-MOST_PER_WORD:]}
+        shares = sorted((-len(own & stems_of[other]) / len(own | stems_of[other]), other) for other in near)
+        for share, other in shares[:MOST_JUDGED]:
+            if -share >= MIN_SHARED:
+                verdict = judge(learnings[at], learnings[other])
+                if verdict in ("same", "supersedes"):
+                    yield learnings[other], learnings[at], verdict
+        for word in own:
+            holders[word].append(at)
 
 
 def gist(text: str) -> str:

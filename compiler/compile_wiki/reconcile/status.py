@@ -19,6 +19,13 @@ def supersede(learnings: Learnings, old: Learning, new: Learning) -> None:
     close(learnings, old, "superseded", new.said_at)
 
 
+def hold(learning: Learning, other: Learning) -> None:
+    """Make it wait for review, so that `other`, which it may conflict with, stands."""
+    learning.status, learning.note = "proposed", f"it may repeat or reverse {other.id}"
+    learning.replaces = other.id if other.status == "active" else ""
+    learning.pinned = False
+
+
 def reopen(learning: Learning) -> None:
     learning.status = "active"
     learning.closed_at = learning.superseded_by = learning.replaces = learning.note = ""

@@ -12,7 +12,8 @@ from compile_wiki.delivery.context import is_minor
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm.request import Model
 from compile_wiki.reconcile import neighbours, rules
-from compile_wiki.reconcile.judge import PAIRS_PER_CALL, Pair, judge
+from compile_wiki.reconcile.judge import PAIRS_PER_CALL, judge
+from compile_wiki.reconcile.neighbours import Pair
 from compile_wiki.store import Store, open_store
 from compile_wiki.team.entry import is_rule
 
@@ -64,9 +65,7 @@ def judge_new(project: Project, store: Store, model: Model) -> bool:
             similar.pop(frozenset((new, old)), None)
         pairs = list(similar.values())[:PAIRS_PER_CALL]
         judge(pairs, model, Template.of(project, "judge"))
-        found = [
-            [_key(p.new), _key(p.neighbour.learning), p.relation] for p in pairs if p.relation != "unsure"
-        ]
+        found = [[_key(p.new), _key(p.old), p.relation] for p in pairs if p.relation != "unsure"]
         store.state.team_verdicts = verdicts + found
         if len(found) == len(similar):
             team.state.compared = revisions
@@ -80,12 +79,10 @@ def _new_in(store: Store, revision: int) -> list[Learning]:
 def _similar_pairs(new: list[Learning], owner: Project, store: Store) -> dict[frozenset[str], Pair]:
     """Only close look-alikes are worth a call: a miss costs no more than a line said twice."""
     return {
-        frozenset((_key(learning), _key(neighbour.learning))): Pair(learning, neighbour)
-        for learning, close in zip(new, neighbours.find(new, store, Index(owner, store)), strict=True)
-        for neighbour in close
-        if neighbour.learning.status == "active"
-        and "team" in (learning.origin, neighbour.learning.origin)
-        and rules.judge(learning, neighbour) == "unsure"
+        frozenset((_key(pair.new), _key(pair.old))): pair
+        for pair in neighbours.find(new, store, Index(owner, store))
+        if pair.relation == "unsure" and pair.old.status == "active"
+        if "team" in (pair.new.origin, pair.old.origin)
     }
 
 

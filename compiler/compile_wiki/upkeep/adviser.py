@@ -1,6 +1,5 @@
 """The upkeep pass: ask with no lock held, then check and apply everything as one change."""
 
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ from compile_wiki.core.errors import BadReply, ProviderError
 from compile_wiki.core.learning import Learning, fingerprint
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
-from compile_wiki.llm.request import Model, Request, estimate_tokens, schema_json
+from compile_wiki.llm.request import Model, Request, batches, estimate_tokens, schema_json
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.result import Result
 from compile_wiki.store import Store
@@ -52,8 +51,10 @@ class Adviser:
         largest = list(sizes)[:SHOWN_TOPICS]
         head = "Topics: " + ", ".join(f"{topic} ({sizes[topic][0]})" for topic in largest)
         room = self.model.request_tokens - estimate_tokens(self.system + head + schema_json(Reply))
+        tokens = {entry.id: estimate_tokens(_line(entry, today)) + 1 for own in due for entry in own}
+        asked = [entry for own in due for entry in own if tokens[entry.id] <= room]
         questions = []
-        for shown in _batches([entry for own in due for entry in own], today, room):
+        for shown in batches(asked, lambda some: sum(tokens[e.id] for e in some) <= room, ENTRIES_PER_CALL):
             text = "\n".join([head, *(_line(entry, today) for entry in shown)])
             questions.append(Question(shown, Request("upkeep", self.system, text, Reply)))
         return questions
@@ -94,18 +95,3 @@ def _line(entry: Learning, today: str) -> str:
     if entry.reviewed:
         marks.append("accepted")
     return f"{entry.id} [{', '.join(marks)}] {all_words(entry)}"
-
-
-def _batches(entries: list[Learning], today: str, room: int) -> Iterator[list[Learning]]:
-    batch: list[Learning] = []
-    used = 0
-    for entry in entries:
-        if (tokens := estimate_tokens(_line(entry, today)) + 1) > room:
-            continue
-        if len(batch) == ENTRIES_PER_CALL or used + tokens > room:
-            yield batch
-            batch, used = [], 0
-        batch.append(entry)
-        used += tokens
-    if batch:
-        yield batch

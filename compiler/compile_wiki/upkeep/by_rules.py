@@ -6,9 +6,8 @@ from collections import defaultdict
 from compile_wiki.core.learning import GENERAL, Learning
 from compile_wiki.core.text.lines import wording
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.reconcile import policy
+from compile_wiki.reconcile import policy, rules
 from compile_wiki.store import Store
-from compile_wiki.upkeep import pairs
 from compile_wiki.upkeep.findings import MOST_ENTRIES
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.words import missing_literals
@@ -28,7 +27,7 @@ def _merge_duplicates(operations: Operations, learnings: list[Learning]) -> None
     def rank(one: Learning) -> tuple[object, ...]:
         return operations.is_off_limits(one), policy.rank(one), bool(one.why)
 
-    for *pair, relation in pairs.proved([learning for learning in learnings if not learning.stale]):
+    for *pair, relation in rules.proved_pairs([learning for learning in learnings if not learning.stale]):
         if relation != "same" or any(one.status != "active" for one in pair):
             continue
         kept, other = sorted(pair, key=rank, reverse=True)

@@ -13,9 +13,13 @@ from compile_wiki.core.git.repository import Repository
 from compile_wiki.core.learning import Learning, paths_in
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.markdown import pieces
-from compile_wiki.reconcile import policy
+from compile_wiki.core.text.redact import Redactor
+from compile_wiki.hook.identity import checkout_of
+from compile_wiki.hook.shared.team import FOLDER
+from compile_wiki.reconcile import policy, rules
 from compile_wiki.store import Store
-from compile_wiki.upkeep import pairs, staleness
+from compile_wiki.team.folder import read
+from compile_wiki.upkeep import losses, staleness
 from compile_wiki.upkeep.losses import Loss
 from compile_wiki.upkeep.words import relies_on
 from compile_wiki.wiki import memory_index
@@ -47,7 +51,7 @@ def in_wiki(project: Project, store: Store) -> list[Finding]:
     def place_of(learning: Learning) -> str:
         return places.get(learning.id, f"{page_name(learning.topic)}.md")
 
-    found = among(learnings, lambda: staleness.find(Repository(project.root), store, learnings), place_of)
+    found = _among(learnings, lambda: staleness.find(Repository(project.root), store, learnings), place_of)
     for waiting in store.learnings.waiting():
         other = store.learnings.get(waiting.replaces)
         is_conflict = waiting.status == "proposed" and "conflicts" in waiting.note
@@ -73,23 +77,37 @@ def in_wiki(project: Project, store: Store) -> list[Finding]:
         found.append(Finding("ignored", path.name, message))
     for path in [*entries, project.wiki / memory_index.FILE]:
         if path.is_file():
-            found += broken_links(path, path.name, project.root)
+            found += _broken_links(path, path.name, project.root)
     return found
 
 
-def among(
+def in_team_folder(folder: Path) -> list[Finding]:
+    """This needs no store and no home, so a team's CI can run it."""
+    checkout = Path(checkout_of(str(folder)) or folder)
+    team = read(checkout, Redactor(()))
+    entries, repository = list(team.entries.values()), Repository(checkout)
+    places = {entry.id: f"{FOLDER}/{name}" for name, entry in team.entries.items()}
+    problems = [problem.partition(": ") for problem in team.problems]
+    found = [Finding("malformed", place, message) for place, _, message in problems]
+    found += _among(entries, lambda: losses.find(repository, entries), lambda entry: places[entry.id])
+    for place in places.values():
+        found += _broken_links(checkout / place, place, checkout)
+    return found
+
+
+def _among(
     learnings: list[Learning], find_losses: Callable[[], dict[str, Loss]], place_of: Callable[[Learning], str]
 ) -> list[Finding]:
     """The findings that need only the entries and the code, and so apply to the team's folder too."""
     found: list[Finding] = []
     try:
-        losses = find_losses()
+        lost = find_losses()
     except CompileWikiError as error:
-        losses, found = {}, [Finding("unchecked", "git", str(error))]
+        lost, found = {}, [Finding("unchecked", "git", str(error))]
     for learning in learnings:
-        for type, message in _about_loss(learning, losses.get(learning.id, Loss())):
+        for type, message in _about_loss(learning, lost.get(learning.id, Loss())):
             found.append(Finding(type, place_of(learning), f"{_quoted(learning)} {message}", [learning.id]))
-    for one, other, relation in pairs.proved(learnings):
+    for one, other, relation in rules.proved_pairs(learnings):
         type, verb = ("duplicate", "repeats") if relation == "same" else ("contradiction", "goes against")
         message = f"{_quoted(other)} {verb} {_quoted(one)}. Keep one."
         found.append(Finding(type, place_of(other), message, [one.id, other.id]))
@@ -105,7 +123,7 @@ def _about_loss(learning: Learning, loss: Loss) -> Iterator[tuple[str, str]]:
             yield "renamed", f"names {old}, which is now {new}. Reword it."
 
 
-def broken_links(path: Path, place: str, root: Path) -> Iterator[Finding]:
+def _broken_links(path: Path, place: str, root: Path) -> Iterator[Finding]:
     """A link may be relative to its file or to the project."""
     lines = read_text(path).split("\n")
     for number, (line, is_verbatim) in enumerate(zip(lines, verbatim_lines(lines), strict=True), 1):

@@ -10,8 +10,7 @@ from pydantic import BaseModel
 from compile_wiki.core.learning import Learning, topic_name
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import MAX_CHARS
-from compile_wiki.reconcile import policy
-from compile_wiki.upkeep import pairs
+from compile_wiki.reconcile import policy, rules
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.words import keeps_negations, meaning, missing_literals
 from compile_wiki.wiki.page import section_of
@@ -96,7 +95,7 @@ class Checker:
         for other in others:
             if not policy.model_may_remove(other):
                 raise Refused(f"it would remove {other.id}, which a person accepted")
-            if pairs.relation(kept, other) == "supersedes":
+            if rules.judge(kept, other) == "supersedes":
                 raise Refused(f"it merges {other.id} with its opposite")
             _check_kept(other, kept)
             if not keeps_negations([other.text()], kept.text()):

@@ -3,7 +3,7 @@
 import re
 
 from compile_wiki.core.learning import Learning, paths_in
-from compile_wiki.core.text.markdown import pieces
+from compile_wiki.core.text.markdown import masked, pieces
 from compile_wiki.hook.shared.keywords import content_words, stem
 
 _CLAUSE_END = re.compile(
@@ -50,10 +50,10 @@ def _spans(text: str) -> list[str]:
 
 def _clauses(text: str) -> list[tuple[str, str]]:
     """Each clause, as what comes before its negation and what comes after."""
-    masked = "".join("x" * len(part) if is_code else part for part, is_code in pieces(text))
+    prose = masked(text)
     clauses, start = [], 0
-    for end in [*(found.end() for found in _CLAUSE_END.finditer(masked)), len(text)]:
-        negation = _NEGATION.search(masked, start, end) or _PREFERRED_OVER.search(masked, start, end)
+    for end in [*(found.end() for found in _CLAUSE_END.finditer(prose)), len(text)]:
+        negation = _NEGATION.search(prose, start, end) or _PREFERRED_OVER.search(prose, start, end)
         turn = negation.end() if negation else end
         clauses.append((text[start:turn], text[turn:end]))
         start = end

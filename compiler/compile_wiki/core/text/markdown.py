@@ -44,3 +44,8 @@ def remove(mark: re.Pattern[str], text: str) -> tuple[str, bool]:
 def without_style(text: str) -> str:
     """The same text whichever sign a formatter prefers for emphasis."""
     return "".join(part if is_code else part.replace("*", "_") for part, is_code in pieces(text))
+
+
+def masked(text: str) -> str:
+    """The text with x for each character of a code span, so that no pattern matches inside one."""
+    return "".join("x" * len(part) if is_code else part for part, is_code in pieces(text))
