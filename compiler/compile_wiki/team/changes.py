@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from compile_wiki.core.learning import Learning
+from compile_wiki.core.learning import Learning, fingerprint
 from compile_wiki.core.project import Project, TeamView
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.redact import Redactor
@@ -11,10 +11,14 @@ from compile_wiki.reconcile.status import NEEDS_REVIEW, close, reopen, reword
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.pages import SharedFile
 from compile_wiki.team import commits
-from compile_wiki.team.entry import version
 from compile_wiki.team.folder import Folder, redacted
 
 REMOVED = "the team removed it"
+
+
+def version(entry: Learning) -> str:
+    """Only the words count, so that neither a formatter nor a rising importance makes a new version."""
+    return fingerprint(entry.statement, entry.why, entry.fix)
 
 
 def take(view: TeamView, store: Store, folder: Folder) -> None:

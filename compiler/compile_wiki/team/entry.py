@@ -5,15 +5,7 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
-from compile_wiki.core.learning import (
-    ID_PATTERN,
-    KINDS,
-    RULE_KINDS,
-    Learning,
-    fingerprint,
-    make_id,
-    topic_name,
-)
+from compile_wiki.core.learning import ID_PATTERN, KINDS, RULE_KINDS, Learning, make_id, topic_name
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.core.text.markdown import escape, unescape
@@ -36,11 +28,6 @@ def id_of(name: str) -> str:
     """`name` is the path within the folder. A file that a person named gets an id from that path."""
     stem = PurePosixPath(name).stem
     return stem if re.fullmatch(ID_PATTERN, stem) else make_id("team", name)
-
-
-def version(entry: Learning) -> str:
-    """Only the words count, so that neither a formatter nor a rising importance makes a new version."""
-    return fingerprint(entry.statement, entry.why, entry.fix)
 
 
 def render(learning: Learning) -> str:

@@ -13,8 +13,8 @@ from compile_wiki.reconcile.rules import gist
 from compile_wiki.store import Store
 from compile_wiki.store.pages import SharedFile
 from compile_wiki.team import commits
-from compile_wiki.team.changes import REMOVED
-from compile_wiki.team.entry import BadEntry, id_of, parse, render, version
+from compile_wiki.team.changes import REMOVED, version
+from compile_wiki.team.entry import BadEntry, id_of, parse, render
 from compile_wiki.team.folder import read
 from compile_wiki.team.scrub import Scrubber
 

@@ -23,7 +23,7 @@ from compile_wiki.hook.switches import CONFIG
 from compile_wiki.reconcile.rules import gist
 from compile_wiki.store import Store, open_store
 from compile_wiki.team import changes, duplicates
-from compile_wiki.team.entry import is_rule, version
+from compile_wiki.team.entry import is_rule
 from compile_wiki.team.folder import Folder, read
 
 INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md")
@@ -137,7 +137,7 @@ def _replace_all(store: Store, entries: list[Learning]) -> None:
 
 def _awaits_a_commit(store: Store, folder: Folder) -> bool:
     """Whether a commit could change one of the user's entries with no change to the files."""
-    versions = {entry.id: version(entry) for entry in folder.entries.values()}
+    versions = {entry.id: changes.version(entry) for entry in folder.entries.values()}
     return any(
         (file.written or versions.get(id, "") != file.committed)
         and (own := store.learnings.get(id))
