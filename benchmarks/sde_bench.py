@@ -54,7 +54,7 @@ def main():
     parser.add_argument("replies", type=Path)
     parser.add_argument("--save", type=Path)
     args = parser.parse_args()
-    trial = Trial(Project(args.replies, args.replies / "home", Settings()), replies=args.replies)
+    trial = Trial(Project(args.replies, args.replies / "home", Settings()), [], args.replies, record=False)
     tasks = [task for _, task in read_jsonl(args.data / "recall/sde-bench/tasks.jsonl")]
     report, saved = [], {}
     for name, order in (("newest first", -1), ("oldest first", 1)):

@@ -41,10 +41,6 @@ def for_session(folder: Path | None, home: Path | None) -> MCPServer:
     if is_off():
         return MCPServer("compile-wiki")  # A session that is kept out gets no tools.
     environment.restore(home)
-    return build(folder, home)
-
-
-def build(folder: Path, home: Path) -> MCPServer:
     server = MCPServer("compile-wiki", instructions=INSTRUCTIONS, log_level="WARNING")
     one_at_a_time = threading.Lock()
 

@@ -14,7 +14,7 @@ from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.files import write_text
 from compile_wiki.core.logs import FILE, logging_to
 from compile_wiki.core.project import Project, known_projects
-from compile_wiki.hook import spool
+from compile_wiki.hook import EVENTS, spool
 from compile_wiki.hook.claude_code import Payload
 from compile_wiki.hook.shared import team
 from compile_wiki.pipeline.work import NO_FILE, Work, catch_up
@@ -81,7 +81,7 @@ class Worker:
                     self.woken.add(project.root)
                     if event == team.CHANGED:
                         _view_checkout(self.home, Path(os.fsdecode(raw)))
-                    elif event != "SessionStart":
+                    elif not EVENTS[event].handler:
                         _queue(project, event, raw, spool.queued_at(path))
             except (ValueError, KeyError, TypeError, RecursionError) as error:
                 log.warning("A hook's input could not be read (%s).", type(error).__name__)
@@ -153,7 +153,6 @@ def _due_jobs(project: Project, store: Store, *, retry: bool) -> tuple[list[Job]
 
 
 def _compile(project: Project, store: Store, jobs: list[Job]) -> None:
-
     for job in jobs:  # Set first, so that a compile that crashes the process is not tried in a loop.
         store.queue.postpone(job, time.time() + RETRY_SECONDS)
     catch_up(project.profile())
@@ -174,18 +173,15 @@ def _located(job: Job) -> str:
     return job.path if os.path.isfile(job.path) else agents.find_session(job.session) or job.path
 
 
-def _explained(project: Project, error: Exception) -> str:
-    if known := explain(error):
-        log.warning("%s: %s", project.root, known)
-        return str(known)
-    log.exception("%s: the compile failed.", project.root)
-    return f"The compile hit a bug ({type(error).__name__}). See {project.home / 'logs' / FILE}."
-
-
 def _tell_user(project: Project, error: Exception) -> None:
     from compile_wiki.delivery import snapshot  # Late, as above.
 
-    message = _explained(project, error)
+    if known := explain(error):
+        log.warning("%s: %s", project.root, known)
+        message = str(known)
+    else:
+        log.exception("%s: the compile failed.", project.root)
+        message = f"The compile hit a bug ({type(error).__name__}). See {project.home / 'logs' / FILE}."
     # The store may be the trouble, so the message goes straight to the next session too.
     with suppress(Exception), open_store(project) as store:
         store.set_problem("compile", message)

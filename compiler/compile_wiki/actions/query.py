@@ -16,6 +16,7 @@ PUBLIC_FIELDS = (
     *("id", "kind", "statement", "why", "fix", "topic", "files", "relations", "importance", "trust"),
     *("status", "stale", "pinned", "note", "replaces", "superseded_by", "prompt_version", "model"),
 )
+PUBLIC_EVIDENCE = ("quote", "role", "session", "branch", "at")
 
 
 @contextmanager
@@ -36,22 +37,13 @@ def take_in_edits(project: Project) -> None:
 
 
 def to_json(learning: Learning, project: Project, store: Store) -> dict[str, Any]:
-    evidence = [
-        {
-            "quote": seen.quote,
-            "role": seen.role,
-            "session": seen.session,
-            "branch": seen.branch,
-            "at": seen.at,
-        }
-        for seen in store.learnings.evidence(learning.id)
-    ]
+    evidence = store.learnings.evidence(learning.id)
     return {name: getattr(learning, name) for name in PUBLIC_FIELDS} | {
         "global": project.is_profile,
         "score": round(learning.score(store.today()), 4),
         "deliveries": store.deliveries.count(learning.id),
         "relapses": learning.relapses,
-        "evidence": evidence,
+        "evidence": [{name: getattr(seen, name) for name in PUBLIC_EVIDENCE} for seen in evidence],
     }
 
 
@@ -80,12 +72,3 @@ def to_review(project: Project) -> list[Learning]:
     with reading(project) as store:
         both = store.learnings.waiting() + store.learnings.unreviewed()
     return list({learning.id: learning for learning in both}.values())
-
-
-def latest_changes(project: Project, commits: int) -> str:
-    """The diff of the wiki's last commits, or "" if it has none."""
-    from compile_wiki.wiki.history import History  # Late: the other queries do not run git.
-
-    with reading(project):
-        history = History(project)
-        return history.show(commits) if history.head() else ""

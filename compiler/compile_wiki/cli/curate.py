@@ -1,4 +1,4 @@
-"""`remember`, `forget`, `restore` and `pin`."""
+"""`remember`, `forget`, `restore`, `pin` and `undo`."""
 
 from typing import Annotated
 
@@ -10,10 +10,11 @@ from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import reading, to_json
 from compile_wiki.agents.claude_code.environment import by_agent
 from compile_wiki.cli.options import IdArgument, JsonOption, ProjectOption, YesOption
-from compile_wiki.cli.terminal import confirm, say, say_json, warn
+from compile_wiki.cli.terminal import confirm, count, say, say_json, warn
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.pipeline.work import owner_of
+from compile_wiki.reconcile.result import Result
 
 
 def _report(project: Project, id: str, done: str, as_json: bool) -> None:
@@ -107,3 +108,26 @@ def pin(
     project = curate.owner_for_change(current_project(folder), id, by_agent())
     curate.pin(project, id, not off, by_agent())
     _report(project, id, "Unpinned" if off else "Pinned", as_json)
+
+
+def undo(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
+    from compile_wiki.exchange.archive import put_back  # Late: it loads the readers of memory files.
+
+    curate.require_a_person("undo", by_agent())
+    project = current_project(folder)
+    steps, kept = curate.undo(project)
+    with reading(project) as store:
+        returned = put_back(store, {step.after.id for step in steps})
+    if as_json:
+        say_json({"changes": Result(steps=steps).to_json()["changes"], "kept": [one.id for one in kept]})
+        return
+    say("Undone:" if steps else "Nothing was undone.", bold=True)
+    for step in steps:
+        say(f"  {step.verb:<10} {step.after.id}  {step.after.statement}")
+    for learning in kept:
+        say(f"Kept {learning.id}, which was changed by hand since: {learning.statement}")
+    gone = [s.after.id for s in steps if s.verb == "retired" and s.before and s.before.status == "active"]
+    if returned:
+        say(f"Put {count(returned, 'archived original')} back.")
+    elif gone:
+        say(f"To have them again: compile-wiki restore {' '.join(gone)}")

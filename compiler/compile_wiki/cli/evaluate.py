@@ -14,7 +14,6 @@ from compile_wiki.core.files import asset
 from compile_wiki.core.project import Project
 from compile_wiki.evaluate import cases
 from compile_wiki.evaluate.cases import GOLD
-from compile_wiki.evaluate.reviews import write_cases
 from compile_wiki.evaluate.scores import COUNTS, RATES, is_noise
 from compile_wiki.evaluate.trial import Trial
 
@@ -84,7 +83,7 @@ def _cases_from_reviews(project: Project, folder: Path | None) -> Path:
         raise UsageError(f"{folder / GOLD} exists. Score it without --from-reviews, or give a new folder.")
     folder = folder or project.folder / "cases"
     with reading(project) as store:
-        expired = write_cases(store, folder)
+        expired = cases.write_cases(store, folder)
     left_out = f" {count(expired, 'review')} had no transcript any more." if expired else ""
     warn(f"The cases are in {folder / GOLD}. What you have not reviewed counts as extra.{left_out}")
     return folder

@@ -1,18 +1,21 @@
-"""`context`, `list`, `show` and `diff`."""
+"""`context`, `list`, `show`, `diff`, `graph` and `export`."""
 
 from typing import Annotated
 
 import typer
 
 from compile_wiki.actions.projects import current_project
-from compile_wiki.actions.query import latest_changes, listed, reading, start_context, to_json
+from compile_wiki.actions.query import listed, reading, start_context, to_json
 from compile_wiki.agents.claude_code.environment import by_agent
-from compile_wiki.cli.options import IdArgument, JsonOption, ProjectOption
+from compile_wiki.cli.options import GlobalOption, IdArgument, JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_diff, say_json
 from compile_wiki.core.learning import Learning
 from compile_wiki.hook.events.session_start import mark_looked
 from compile_wiki.pipeline.work import owner_of
+from compile_wiki.search.graph import build
 from compile_wiki.store import Store
+
+SHOWN_FILES = 15
 
 
 def context(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
@@ -102,8 +105,12 @@ def diff(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
+    from compile_wiki.wiki.history import History  # Late: the others here do not run git.
+
     project = current_project(folder)
-    text = latest_changes(project, commits)
+    with reading(project):
+        history = History(project)
+        text = history.show(commits) if history.head() else ""
     if as_json:
         say_json({"diff": text})
     elif text:
@@ -112,3 +119,40 @@ def diff(
             mark_looked(str(project.folder))
     else:
         say("The wiki has no history yet. Run `compile-wiki`.")
+
+
+def graph(
+    subject: Annotated[
+        str, typer.Argument(metavar="[SUBJECT]", help="A file, a component or an id. Default: the project.")
+    ] = "",
+    mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid flowchart.")] = False,
+    folder: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    project = current_project(folder)
+    with reading(project) as store:
+        whole = build(store)
+    shown = whole.around(project.shortened(subject)) if subject else whole
+    if as_json:
+        say_json(shown.to_json())
+    elif mermaid:
+        say(shown.to_mermaid())
+    elif subject:
+        say(shown.to_text() or f"Nothing is known around {subject}. Try `compile-wiki search`.")
+    else:
+        files = whole.error_prone()[:SHOWN_FILES]
+        say("Most error-prone files:" if files else "No failure has named a file yet.", bold=True)
+        for file, errors in files:
+            say(f"{errors:>5}  {file}")
+        size = f"{count(len(whole.nodes), 'node')} and {count(len(whole.edges), 'edge')}"
+        say(f"The graph has {size}. Give a file, a component or a learning's id to see what is around it.")
+
+
+def export(everywhere: GlobalOption = False, folder: ProjectOption = None) -> None:
+    from compile_wiki.exchange.export import lines  # Late: it loads the extractor's modules.
+
+    project = current_project(folder)
+    project = project.profile() if everywhere else project
+    with reading(project) as store:
+        for line in lines(project, store):
+            print(line)

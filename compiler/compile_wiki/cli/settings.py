@@ -1,4 +1,4 @@
-"""`config`."""
+"""`config`, `pause` and `resume`."""
 
 import json
 from pathlib import Path
@@ -14,7 +14,6 @@ from compile_wiki.core.config import FIELDS
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.project import known_projects, root_of
 from compile_wiki.install.choices import Choices, save_key
-from compile_wiki.pipeline.work import catch_up
 
 MASK = "********"
 
@@ -64,6 +63,8 @@ def _list(values: dict[str, Any], as_json: bool) -> None:
 
 def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     """A value of None unsets."""
+    from compile_wiki.pipeline.work import catch_up  # Late: the others here need no store.
+
     choices = Choices(config.default_home(), root_of(folder or Path.cwd()))
     if name not in choices.shared | choices.own:  # A misspelt name in the file can be unset.
         config.check_name(name)
@@ -108,3 +109,20 @@ def _change_key(choices: Choices, key: str | None) -> None:
     provider = config.load(choices.home, choices.root).provider
     config.key_file(choices.home, provider).unlink(missing_ok=True)
     say(f"Removed the key for {provider}.")
+
+
+def pause(folder: ProjectOption = None) -> None:
+    project = saved_project(folder)
+    pauses.begin(project)
+    Choices(project.home, project.root).switch("paused", True)
+    say(f"Paused {project.root}. Nothing that is said until `compile-wiki resume` will be learned.")
+
+
+def resume(folder: ProjectOption = None) -> None:
+    project = saved_project(folder)
+    project.refuse_if_excluded()
+    Choices(project.home, project.root).switch("paused", False)
+    pauses.spans(saved_project(folder))  # This notes the end, before another setting can change.
+    say(f"Resumed {project.root}.")
+    if not project.settings.enabled:
+        warn("It is still off. `compile-wiki init` turns it on.")

@@ -1,6 +1,7 @@
 """Labelled cases: `gold.jsonl` for transcripts and `pairs.jsonl` for the judge."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,10 +11,14 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, Valid
 
 from compile_wiki.agents import source_of
 from compile_wiki.core.errors import CompileWikiError, UsageError
-from compile_wiki.core.files import read_jsonl, read_text
+from compile_wiki.core.files import make_private, read_jsonl, read_text, write_text
+from compile_wiki.core.learning import Evidence, Learning
 from compile_wiki.extract.ground import plain
+from compile_wiki.hook.shared.keywords import content_words
+from compile_wiki.store import Store
 
 GOLD, PAIRS = "gold.jsonl", "pairs.jsonl"
+TERMS = 3  # The most words that a label made from a review asks for.
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Row = TypeVar("Row", bound=BaseModel)
@@ -112,3 +117,40 @@ def _strings(value: Any) -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from _strings(item)
+
+
+def write_cases(store: Store, folder: Path) -> int:
+    """Make cases from what a person kept, edited and rejected. Return how many had no transcript left."""
+    cases: dict[str, dict[str, list[Any]]] = defaultdict(lambda: {"learnings": [], "stale": []})
+    expired = 0
+    for learning in store.learnings.all("active", "retired"):
+        evidence = store.learnings.evidence(learning.id)
+        if not evidence or not (learning.reviewed or learning.status == "retired"):
+            continue
+        transcript = store.queue.transcript_of(evidence[0].line)
+        if not transcript or not Path(transcript).is_file():
+            expired += 1
+        else:
+            verdict = "stale" if learning.status == "retired" else "learnings"
+            cases[transcript][verdict].append(_label(learning, evidence[0]))
+    if not cases:
+        raise CompileWikiError(
+            "There are no reviews whose transcripts still exist. Keep, edit or reject some learnings with "
+            "`compile-wiki review` first."
+        )
+    rows = [json.dumps({"transcript": path, **labels}, ensure_ascii=False) for path, labels in cases.items()]
+    write_text(make_private(folder) / GOLD, "\n".join(rows) + "\n")
+    return expired
+
+
+def _label(learning: Learning, evidence: Evidence) -> dict[str, Any]:
+    """A label that asks for the words that the statement shares with its quote, numbers first."""
+    own, quoted = content_words(learning.statement), content_words(evidence.quote)
+    shared = [word for word in own if word in quoted] or own or [learning.statement]
+    terms = sorted(shared, key=lambda word: (not word.isdigit(), -len(word)))[:TERMS]
+    return {
+        "kind": learning.kind,
+        "statement": learning.statement,
+        "must_mention": [[term[:6] if term.isalpha() else term] for term in terms],
+        "evidence_quote": "" if "[redacted]" in evidence.quote else evidence.quote,
+    }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -34,18 +34,13 @@ REPLAY_TOKENS = 24_000  # The size of a request when no provider is chosen to se
 MERGED = ("same", "refines")
 
 
-@dataclass
 class Trial:
     """One choice of prompts and models. With `replies`, a provider is called only to `record`."""
 
-    project: Project
-    prompt_files: list[Path] = field(default_factory=list)
-    replies: Path | None = None
-    record: bool = False
-
-    def __post_init__(self) -> None:
+    def __init__(self, project: Project, prompts: list[Path], replies: Path | None, record: bool) -> None:
+        self.project, self.replies, self.record = project, replies, record
         self.prompts = {name: Template.of(self.project, name) for name in STAGES}
-        for path in self.prompt_files:
+        for path in prompts:
             self.prompts["judge" if path.name.startswith("judge") else "extract"] = Template(path)
         for name, prompt in self.prompts.items():
             prompt.check(name)

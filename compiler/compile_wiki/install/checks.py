@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from compile_wiki.agents.claude_code import hooks, quirks
-from compile_wiki.agents.claude_code.settings import ClaudeSettings, Json
+from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import environment
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.git.run import run_git
@@ -57,19 +57,15 @@ def _hooks(project: Project) -> Iterator[Finding]:
         raise CompileWikiError(problem)
     registered = hooks.registered(ClaudeSettings())
     for event, hook in registered.items():
-        _try_hook(project, event, hook)
+        command, payload, variables = hooks.trial_call(event, hook, project.root)
+        status, said = _run(command, payload, variables | {"COMPILE_WIKI_OFF": "", switches.TRIAL: "1"})
+        # The launcher hides every failure, so only the hook's own word shows that it ran.
+        if status or said != switches.TRIAL_PASSED:
+            advice = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
+            raise CompileWikiError(f"The {event} hook does not work ({said or 'it did not load'}). {advice}")
     yield Finding("ok", f"{', '.join(registered)} ran as registered.")
     if not hooks.are_current(registered, project.home):
         yield Finding("warning", f"The hooks are those of another install or version. {hooks.RUN_INIT}")
-
-
-def _try_hook(project: Project, event: str, hook: Json) -> None:
-    command, payload, variables = hooks.trial_call(event, hook, project.root)
-    status, said = _run(command, payload, variables | {"COMPILE_WIKI_OFF": "", switches.TRIAL: "1"})
-    # The launcher hides every failure, so only the hook's own word shows that it ran.
-    if status or said != switches.TRIAL_PASSED:
-        advice = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
-        raise CompileWikiError(f"The {event} hook does not work ({said or 'it did not load'}). {advice}")
 
 
 def _run(command: list[str], input: str, variables: dict[str, str]) -> tuple[int, str]:

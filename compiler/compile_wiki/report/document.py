@@ -16,8 +16,12 @@ STYLES = ("frame.css", "views.css")
 SCRIPTS = ("elements.js", "contents.js", "entries.js", "plots.js", "graph.js", "views.js", "main.js")
 
 
-def render(contents: dict[str, Any]) -> str:
+def write(path: Path, contents: dict[str, Any]) -> None:
     """The contents go in as JSON alone. The scripts make text nodes of them, and never markup."""
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not a file. Name one, such as {FILE}.")
+    if not path.parent.is_dir():
+        raise UsageError(f"There is no folder {path.parent}. Create it, or write the report elsewhere.")
     style, script = ("\n".join(read_text(WEB / name) for name in names) for names in (STYLES, SCRIPTS))
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
@@ -26,15 +30,7 @@ def render(contents: dict[str, Any]) -> str:
     # With no "<", nothing in the JSON can end its element.
     data = json.dumps(contents, separators=(",", ":")).replace("<", "\\u003c")
     page = Template(read_text(WEB / "page.html"))
-    return page.substitute(policy=policy, style=style, script=script, contents=data)
-
-
-def write(path: Path, contents: dict[str, Any]) -> None:
-    if path.exists() and not path.is_file():
-        raise UsageError(f"{path} is not a file. Name one, such as {FILE}.")
-    if not path.parent.is_dir():
-        raise UsageError(f"There is no folder {path.parent}. Create it, or write the report elsewhere.")
-    write_text(path, render(contents))
+    write_text(path, page.substitute(policy=policy, style=style, script=script, contents=data))
 
 
 def _hash(text: str) -> str:
