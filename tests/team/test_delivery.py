@@ -113,3 +113,24 @@ def test_status_names_a_file_that_cannot_be_used(repo, cli):
     put("git/empty.md", "")
     cli("list")
     assert "git/empty.md:1: it has no statement" in cli("status", "--json")["problems"][0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--purge", "--yes"]])
+def test_a_shared_entry_that_was_forgotten_does_not_come_back_from_the_folder(flags, wiki, init, home, repo):
+    init()
+    id, _ = wiki.learn(f"Always run {repo}/lint.sh before committing.", SECRETS)
+    wiki.cli("share")
+    put("style/theirs12.md", TABS)
+    commit()
+    wiki.cli("forget", id, *flags)
+    with spool.try_worker_lock(str(home)):
+        assert TABS in fire("SessionStart").context
+        change(id, "committing", "pushing")
+        put(
+            "git/twin1234.md", f"---\nkind: convention\n---\n\nAlways run {repo}/lint.sh before committing.\n"
+        )
+        assert "lint.sh" not in fire("SessionStart").context
+        assert "lint.sh" not in wiki.cli("context") + wiki.cli("search", "lint")
+        change(id, "pushing", "committing")
+        assert [id in path for path in wiki.cli("share", "--json")["removed"]] == [True]

@@ -53,6 +53,7 @@ def editing(project: Project, store: Store, kind: ChangeKind, *, then_publish: b
             if not is_midway:
                 _publish(project, store, history)
             snapshot.write(project, store)
+            view.write_declined(project, store)
             for checkout in checkouts:
                 view.write(project, store, checkout)
 

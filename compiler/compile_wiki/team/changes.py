@@ -1,12 +1,13 @@
-"""Take in what the team committed to entries that are in this person's store too."""
+"""Take in what the team merged, for the entries that are in this person's store too."""
 
 import time
 from dataclasses import replace
 
 from compile_wiki.core.learning import Learning, fingerprint
-from compile_wiki.core.project import Project, TeamView
+from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.redact import Redactor
+from compile_wiki.reconcile.rules import gist
 from compile_wiki.reconcile.status import NEEDS_REVIEW, close, reopen, reword
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.pages import SharedFile
@@ -21,25 +22,31 @@ def version(entry: Learning) -> str:
     return fingerprint(entry.statement, entry.why, entry.fix)
 
 
-def take(view: TeamView, store: Store, folder: Folder) -> None:
+def track(store: Store, folder: Folder) -> None:
+    """Start to follow the files whose entries are in the user's store."""
     known = store.shared.all()
     for entry in folder.entries.values():
         if entry.id not in known and (own := store.learnings.get(entry.id)):
-            known[entry.id] = SharedFile(entry.id, version(own))
-            store.shared.save(known[entry.id])
-    history = commits.history(view.checkout) if known else {}
-    newer = {id: file for id, file in history.items() if id in known and file.age >= known[id].age}
-    changed = {id: file for id, file in newer.items() if file.blob != known[id].blob or not known[id].age}
-    entries = dict(zip(changed, commits.entries(view.checkout, list(changed.values())), strict=True))
-    redact, notices = Redactor(view.settings.redact), []
-    for id, file in newer.items():
+            store.shared.save(SharedFile(entry.id, version(own)))
+
+
+def take(project: Project, store: Store, merged: dict[str, commits.Committed]) -> None:
+    """Follow the default branch, also when it is reset. Whatever else is checked out changes nothing."""
+    known = store.shared.all()
+    changed = {
+        id: file
+        for id, file in merged.items()
+        if id in known and (file.blob != known[id].blob or not known[id].age)
+    }
+    entries = commits.entries(project.checkout, list(changed.values()))
+    redact, notices = Redactor(project.settings.redact), []
+    for (id, file), entry in zip(changed.items(), entries, strict=True):
         record, own = known[id], store.learnings.get(id)
-        if own and id in changed and not file.blob:
+        if own and not file.blob:
             notices += _take_removal(store, record, own)
-        elif own and (committed := entries.get(id)):
-            notices += _take_words(store, record, own, redacted(committed, redact))
-        if id in changed or record.age != file.age:
-            store.shared.save(replace(record, blob=file.blob, age=file.age))
+        elif own and entry:
+            notices += _take_words(store, record, own, redacted(entry, redact))
+        store.shared.save(replace(record, blob=file.blob, age=file.age))
     if notices:
         store.state.notices = [[time.time(), notice] for notice in notices]
 
@@ -69,8 +76,31 @@ def _take_words(store: Store, record: SharedFile, own: Learning, entry: Learning
     own.pinned = own.reviewed = own.own_words = False
     for name in ("why", "fix", "kind", "files", "importance", "trust", "said_at"):
         setattr(own, name, getattr(entry, name))
+    if earlier := _as_it_last_stood(store, own.id, words):  # A change that is taken back costs nothing.
+        for name in ("pinned", "reviewed", "own_words", "trust"):
+            setattr(own, name, getattr(earlier, name))
     store.learnings.save(own)
     return [f"The team changed {own.id}. See `compile-wiki diff`."]
+
+
+def _as_it_last_stood(store: Store, id: str, words: str) -> Learning | None:
+    """The entry when it last was active with these words."""
+    past = [step.after for step in store.learnings.history(id)]
+    return next((one for one in reversed(past) if one.status == "active" and version(one) == words), None)
+
+
+def keep_out(store: Store, versions: list[Learning]) -> None:
+    """For a purge: leave the hashes by which the entry is known in the team's folder."""
+    for one in versions:
+        store.erased.add(one.id)
+        store.erased.add(gist(one.text()))
+        if one.origin == "team":
+            store.shared.save(SharedFile(one.id))  # Its file is not ours, so `share` must leave it.
+
+
+def is_purged(store: Store, entry: Learning) -> bool:
+    """Whether the user purged this entry, in these words or in others."""
+    return any(map(store.erased.holds, (entry.id, entry.statement, gist(entry.text()))))
 
 
 def propose(store: Store, entries: list[Learning]) -> None:

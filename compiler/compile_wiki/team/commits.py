@@ -2,10 +2,13 @@
 
 import io
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.git.repository import Repository
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.learning import Learning
 from compile_wiki.hook.shared.team import FOLDER, is_entry
@@ -17,13 +20,26 @@ from compile_wiki.team.folder import MAX_BYTES
 class Committed:
     name: str
     last_blob: str = ""  # What the file held, if it is removed.
-    blob: str = ""  # What it holds in HEAD, or "" if it is removed.
+    blob: str = ""  # What it holds now, or "" if it is removed.
     # When it was last changed, and by how many commits. Both survive a rebase, and grow along a branch.
     age: list[int] = field(default_factory=lambda: [0, 0])
 
 
+def default_refs(root: Path) -> dict[str, str]:
+    """Nothing, if git cannot read the repository. The user's own wiki must still be published."""
+    with suppress(CompileWikiError):
+        return Repository(root).default_refs
+    return {}
+
+
+def merged(checkout: Path, tips: Iterable[str]) -> dict[str, Committed]:
+    """By id, each entry as the default branch has it. Of that branch's `tips`, the latest change counts."""
+    files = [item for tip in sorted(set(tips)) for item in history(checkout, tip).items()]
+    return dict(sorted(files, key=lambda item: item[1].age))
+
+
 def history(checkout: Path, start: str = "HEAD") -> dict[str, Committed]:
-    """By id, every entry that the commits up to `start` have ever held."""
+    """By id, every entry that the commits up to `start`, or those of "--all" branches, have ever held."""
     options = "--full-history", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature"
     log = iter(_listing(checkout, "log", *options, "--no-follow", "--format=%at", start))
     found: dict[str, Committed] = {}
@@ -36,7 +52,7 @@ def history(checkout: Path, start: str = "HEAD") -> dict[str, Committed]:
             file.age = [max(file.age[0], at), file.age[1] + 1]
             if item.endswith("D") and not file.last_blob:
                 file.last_blob = item.split()[2]
-    for item in _listing(checkout, "ls-tree", "-r", "HEAD"):
+    for item in _listing(checkout, "ls-tree", "-r", "HEAD" if start == "--all" else start):
         details, _, path = item.partition("\t")
         if name := _entry_name(path):
             file = found.setdefault(id_of(name), Committed(name))

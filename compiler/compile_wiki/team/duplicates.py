@@ -30,7 +30,7 @@ def leave_out_repeats(entries: list[Learning], own: list[Learning], store: Store
             said_by[old].append((new, relation))
         if relation == "same":
             said_by[new].append((old, relation))
-    turned_down = {_key(one) for one in own if one.status != "active"}
+    turned_down = {_key(one) for one in own if one.status != "active"} | set(store.erased.hashes())
     in_use = {_key(one): one for one in [*entries, *own] if one.status == "active"}
     for entry in reversed(entries):
         repeats = said_by[_key(entry)]

@@ -45,6 +45,7 @@ class Sharing:
         self.names = {id_of(name): name for name in self.folder.stamps}
         self.records = store.shared.all()
         self.history = commits.history(self.checkout)
+        self.merged = commits.merged(self.checkout, commits.default_refs(project.root).values())
         self.on_any_branch = commits.history(self.checkout, "--all")
         gone = [file for id, file in self.history.items() if id not in self.names]
         ours = {id for id in self.history if (own := store.learnings.get(id)) and own.note != REMOVED}
@@ -68,6 +69,8 @@ class Sharing:
         for learning in learnings:
             if learning.id in self.names:
                 self._keep_in_step(learning, self.names[learning.id], bool(named))
+        if not named:
+            self._remove_purged()
         said = {gist(entry.text()) for entry in self.folder.entries.values()}
         for learning in learnings:
             if learning.id not in self.names and learning.status == "active":
@@ -108,6 +111,13 @@ class Sharing:
                 reason = "it names a home folder" if is_ours else "its file here has another version"
                 self._hold(learning, reason)
 
+    def _remove_purged(self) -> None:
+        for name, file in list(self.folder.entries.items()):
+            record = self.records.get(file.id)
+            is_ours = record is not None and version(file) in (record.committed, *record.written)
+            if is_ours and self.store.erased.holds(file.id) and not self.store.learnings.get(file.id):
+                self._remove(name, file.id)
+
     def _scrubbed(self, learning: Learning) -> tuple[Learning, bool]:
         return self.scrub(learning, {seen.session for seen in self.store.learnings.evidence(learning.id)})
 
@@ -140,7 +150,7 @@ class Sharing:
 
     def _record(self, id: str, written: str) -> None:
         record = self.records.get(id) or SharedFile(id)
-        if id not in self.records and (past := self.history.get(id)):
+        if id not in self.records and (past := self.merged.get(id)):
             record.blob, record.age = past.blob, past.age
         record.written = [*(other for other in record.written if other not in ("", written)), written]
         self.store.shared.save(record)

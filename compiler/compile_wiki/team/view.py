@@ -6,6 +6,7 @@ the view, and never the user's pages.
 
 import json
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,11 +19,11 @@ from compile_wiki.core.text.redact import Redactor
 from compile_wiki.delivery import context, recall
 from compile_wiki.hook.identity import git_dir_of
 from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
-from compile_wiki.hook.shared.team import FOLDER, TRIED, VIEWS, entry_files
+from compile_wiki.hook.shared.team import DECLINED, EVERYTHING, FOLDER, TRIED, VIEWS, entry_files, words_of
 from compile_wiki.hook.switches import CONFIG
 from compile_wiki.reconcile.rules import gist
 from compile_wiki.store import Store, open_store
-from compile_wiki.team import changes, duplicates
+from compile_wiki.team import changes, commits, duplicates
 from compile_wiki.team.entry import is_rule
 from compile_wiki.team.folder import Folder, read
 
@@ -32,23 +33,36 @@ INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md")
 @dataclass
 class Checkout:
     view: TeamView
-    head: dict[str, list[int] | None]  # Stamps that change with every commit.
+    refs: dict[str, list[int] | None]  # Stamps that change when the default branch moves.
     folder: Folder
 
 
 def take_in(project: Project, store: Store) -> list[Checkout]:
-    """Read the folder of each checkout in use, and let the team's commits change the user's entries."""
-    checkouts = []
-    for view in _views(project, store):
-        git_dir = Path(git_dir_of(str(view.checkout)))
-        head = _stamps([git_dir / "HEAD", git_dir / "logs/HEAD"])
-        folder = read(view.checkout, Redactor(project.settings.redact))
-        with store.learnings.change("edit"):
-            changes.take(view, store, folder)
-            if project.settings.review == "required":
-                changes.propose(store, _new_entries(project, store, folder))
-        checkouts.append(Checkout(view, head, folder))
-    return checkouts
+    """Read the folder of each checkout in use, and let what the team merged change the user's entries."""
+    views = _views(project, store)
+    if not views:
+        return []
+    folders = [read(view.checkout, Redactor(project.settings.redact)) for view in views]
+    needs_review = project.settings.review == "required"
+    with store.learnings.change("edit"):
+        for folder in folders:
+            changes.track(store, folder)
+        refs = commits.default_refs(project.root) if needs_review or store.shared.all() else {}
+        stamps = _stamps(_files_behind(project, refs))
+        merged = commits.merged(views[0].checkout, refs.values())
+        if needs_review:
+            for folder in folders:
+                new = _new_entries(project, store, folder)
+                # With no default branch, as outside git, there is no merge to wait for.
+                changes.propose(store, [e for e in new if not refs or (e.id in merged and merged[e.id].blob)])
+        changes.take(views[0], store, merged)
+    return [Checkout(view, stamps, folder) for view, folder in zip(views, folders, strict=True)]
+
+
+def _files_behind(project: Project, refs: Iterable[str]) -> list[Path]:
+    """The files of which one changes when one of these refs moves, however git stores them."""
+    git_dir = Path(git_dir_of(str(project.root))) if (project.root / ".git").exists() else project.root
+    return [git_dir / name for name in (*refs, "logs/HEAD", "packed-refs", "reftable/tables.list")]
 
 
 def _views(project: Project, store: Store) -> list[TeamView]:
@@ -82,19 +96,28 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
     elsewhere = [path for path in instruction_files(project) if path.parent != project.root]
     chosen = context.choose(ranked, "", [*instructions, view.checkout / "CLAUDE.local.md", *elsewhere])
     names = {entry.id: name for name, entry in folder.entries.items()}
-    if _awaits_a_commit(store, folder):
-        watched |= checkout.head
+    if _awaits_a_merge(store, folder) or (folder.entries and project.settings.review == "required"):
+        watched |= checkout.refs
     data = {
         "format": FORMAT,
         "checkout": str(view.checkout),
         "files": folder.stamps,
         "watched": watched,
         "entries": [{**_for_hooks(entry), "file": names[entry.id]} for entry in chosen],
-        "declined": [one.id for one in store.learnings.all("retired", "superseded")],
         "problems": folder.problems,
     }
     write_text(view.folder / FILE, json.dumps(data))
     (view.folder / TRIED).unlink(missing_ok=True)
+
+
+def write_declined(project: Project, store: Store) -> None:
+    """List what a hook must not read straight from the folder: ids, and words.
+
+    Of a purged entry we have only hashes, which hooks cannot work out. Then every file waits for the worker.
+    """
+    unused = store.learnings.all("proposed", "retired", "superseded")
+    lines = [text for one in unused for text in (one.id, words_of(context.line(one)))]
+    write_text(project.folder / DECLINED, EVERYTHING if store.erased.hashes() else "\n".join(lines))
 
 
 def _new_entries(project: Project, store: Store, folder: Folder) -> list[Learning]:
@@ -113,7 +136,7 @@ def _new_entries(project: Project, store: Store, folder: Folder) -> list[Learnin
     new_entries = [
         entry
         for entry in distinct(list(folder.entries.values()))
-        if entry.id not in ids and gist(entry.text()) not in said and not store.erased.holds(entry.statement)
+        if entry.id not in ids and gist(entry.text()) not in said and not changes.is_purged(store, entry)
     ]
     return duplicates.leave_out_repeats(new_entries, decided, store)
 
@@ -135,8 +158,8 @@ def _replace_all(store: Store, entries: list[Learning]) -> None:
         store.learnings.save(replace(old, status="archived"))
 
 
-def _awaits_a_commit(store: Store, folder: Folder) -> bool:
-    """Whether a commit could change one of the user's entries with no change to the files."""
+def _awaits_a_merge(store: Store, folder: Folder) -> bool:
+    """Whether a merge could change one of the user's entries with no change to the files."""
     versions = {entry.id: changes.version(entry) for entry in folder.entries.values()}
     return any(
         (file.written or versions.get(id, "") != file.committed)

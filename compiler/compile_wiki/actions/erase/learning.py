@@ -14,12 +14,14 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import wording
 from compile_wiki.core.text.markdown import escape
 from compile_wiki.delivery import recall, snapshot
+from compile_wiki.hook.shared.team import FOLDER
 from compile_wiki.index.chroma import Index
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile.curator import Curator
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.erased import ERASED
 from compile_wiki.store.pages import Summary
+from compile_wiki.team import changes, view
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.page import Entry, parse
 
@@ -75,8 +77,10 @@ def purge(project: Project, id: str) -> list[Path]:
                 _erase_records(store, traces)
             store.erased.compact()
             snapshot.write(project, store)
-    others = [*project.wiki.rglob("*.md"), *project.root.glob(".claude/knowledge/*/*.md")]
-    others += [project.root / name for name in ("CLAUDE.md", "AGENTS.md")]
+            view.write_declined(project, store)
+        publish.refresh(project, store)  # The team's views went with the other copies.
+    others = [*project.wiki.rglob("*.md"), *(project.checkout / FOLDER).rglob("*.md")]
+    others += [project.checkout / name for name in view.INSTRUCTIONS]
     return [
         path
         for path in others
@@ -96,6 +100,7 @@ def _retire(store: Store, learning: Learning) -> Traces:
         if not family.keys().isdisjoint(summary.covers):
             parts |= {summary.description, summary.overview}
             store.pages.save_summary(topic, Summary())
+    changes.keep_out(store, versions)
     for one in family.values():
         Curator(store).forget(one)
     statements = {one.statement for one in versions}

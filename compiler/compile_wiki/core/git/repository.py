@@ -21,6 +21,7 @@ DIFF = ("diff-tree", "--stdin", "-r", "--no-ext-diff", "--no-textconv", "--no-co
 # Docs and our own entries are left out, since a mention there does not show that the code has a symbol.
 CODE = ("--", ".", ":!*.md", ":!*.rst", ":!.claude")
 USUAL_DEFAULTS = ("main", "master", "trunk")
+USUAL_REMOTES = ("origin", "upstream")
 WORD = re.compile(r"[A-Za-z_]\w+", re.ASCII)
 
 
@@ -80,6 +81,28 @@ class Repository:
         named = [target.split("/", 3)[-1] for _, _, target in self._refs if target]
         tips = [tip for branch in (*named, *USUAL_DEFAULTS) for tip in self.tips_of(branch)]
         return next(iter(tips + self._heads), "")
+
+    @cached_property
+    def default_refs(self) -> dict[str, str]:
+        """The default branch here and on the team's remote, each with its commit. A fork's does not count."""
+        commits = {name: commit for name, commit, _ in self._refs}
+        remotes = {name.split("/")[2] for name in commits if name.startswith("refs/remotes/")}
+        remotes = remotes & set(USUAL_REMOTES) or remotes
+        places = ["refs/heads/", *(f"refs/remotes/{remote}/" for remote in sorted(remotes))]
+        named = [to.split("/", 3)[-1] for name, _, to in self._refs if to and name.startswith(tuple(places))]
+        known = [name for name in (*named, *USUAL_DEFAULTS) if any(at + name in commits for at in places)]
+        branch = known[0] if known else self._first_branch
+        return {place + branch: commits[place + branch] for place in places if place + branch in commits}
+
+    @cached_property
+    def _first_branch(self) -> str:
+        """The branch that was made first, as far as git's logs go back."""
+        if not self._refs:
+            return ""
+        log = self._read("log", "-g", "--branches", "--no-show-signature", "--date=unix", "--format=%gD %p")
+        # Within one second, the branch that began with a root commit came first.
+        moves = re.findall(r"(?m)^(?:refs/heads/)?(.+)@\{(\d+)\} (.*)$", log)
+        return min(((int(at), bool(parents), name) for name, at, parents in moves), default=(0, False, ""))[2]
 
     @cached_property
     def tips(self) -> list[str]:

@@ -9,7 +9,8 @@ from compile_wiki.hook.shared.snapshot import Entries, Entry, Snapshot, text_of
 from compile_wiki.hook.switches import is_trial, private
 
 FOLDER = ".claude/knowledge"
-VIEWS, TRIED = "team", "tried"
+VIEWS, TRIED, DECLINED = "team", "tried", "declined"
+EVERYTHING = "*"  # In the list of what is declined.
 MAX_FILES = 2000
 MOST_READ = 40
 CHANGED = "TeamFolder"  # In the spool, with the checkout in place of a hook's input.
@@ -66,22 +67,31 @@ def start_entries(call: Call, known: Entries) -> tuple[Entries, set[str]]:
     entries = [one for one in view.data.get("entries", ()) if files.get(one["file"]) == seen[one["file"]]]
     may_read = call.settings.get("review") != "required"
     changed = [name for name in sorted(files) if files[name] != seen.get(name)] if may_read else []
+    if not changed or EVERYTHING in (declined := _declined(call)):
+        return entries, set()
     top = os.path.join(checkout_of(call.folder) or call.project, FOLDER)
-    said = {_words_of(one["line"]) for one in known + entries} if changed else set()
-    declined = view.data.get("declined", ())
+    said = declined | {words_of(one["line"]) for one in known + entries}
     fresh = []
     for name in changed[:MOST_READ]:
         entry = _read(top, name)
-        if entry and _words_of(entry["line"]) not in said and entry["id"] not in declined:
-            said.add(_words_of(entry["line"]))
+        if entry and words_of(entry["line"]) not in said and entry["id"] not in declined:
+            said.add(words_of(entry["line"]))
             fresh.append(entry)
     return fresh + entries, {entry["id"] for entry in fresh}
 
 
-def _words_of(line: str) -> tuple[str, ...]:
+def _declined(call: Call) -> set[str]:
+    """The ids and the words of the user's entries that wait or were turned down."""
+    own, profile = folder_of(call.home, call.project), os.path.join(call.home, "user")
+    if os.path.exists(os.path.join(own, "store.db")) and not os.path.exists(os.path.join(own, DECLINED)):
+        return {EVERYTHING}  # An earlier release kept no such list.
+    return {line for top in (own, profile) for line in text_of(os.path.join(top, DECLINED)).split("\n")}
+
+
+def words_of(line: str) -> str:
     from compile_wiki.hook.shared.keywords import words  # Late: needed only after a pull.
 
-    return tuple(words(line.partition("] ")[2].replace("(team)", "").replace("(unconfirmed)", "")))
+    return " ".join(words(line.partition("] ")[2].replace("(team)", "").replace("(unconfirmed)", "")))
 
 
 def _read(top: str, name: str) -> Entry | None:
