@@ -24,6 +24,12 @@ def relation(old, new):
         ("Write the engine in C.", "Write the engine in C++.", "unsure"),
         ("Write the engine in C.", "Write the engine in C#.", "unsure"),
         ("Require node >= 20.", "Require node <= 20.", "unsure"),
+        ("Always use jest for tests.", "Use vitest for tests.", "supersedes"),
+        ("Use npm, never yarn.", "Always use pnpm.", "supersedes"),
+        ("Always use jest for unit tests.", "Write all new tests with vitest.", "unsure"),
+        ("Always use axios for HTTP.", "Use the built-in fetch for HTTP requests.", "unsure"),
+        ("Format with black.", "Format Python code with ruff.", "unsure"),
+        ("Use pnpm for the frontend.", "Use uv for the backend.", "distinct"),
         ("Use tabs.", "Deploy on Tuesdays.", "distinct"),
     ],
 )

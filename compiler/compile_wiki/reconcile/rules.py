@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
 from compile_wiki.core.learning import Learning
@@ -23,6 +24,25 @@ _NEGATION = re.compile(r"\b(never|not|no|avoid|stop|cannot|dont)\b|n['’]t\b")
 _CHOICE = re.compile(r"(.*?)([\w.+#@/-]+),? (?:not|never|over|instead of|rather than) ([\w.+#@/-]+)(.*)")
 _FILLER = {"a", "an", "the", "always", "please", "do", "does", "don", "doesn", "t", "must", "should", "we"}
 _FILLER |= {"never", "not", "no", "avoid", "stop", "dont", "anymore", "longer", "now", "here", "ever"}
+_CHOOSES = {
+    "use",
+    "prefer",
+    "with",
+    "using",
+    "in",
+    "as",
+    "to",
+    "on",
+    "via",
+}  # What follows is one of several.
+# A project picks one of each for a job. Other choices are not known to exclude each other, so they wait.
+_RIVALS = (
+    {"npm", "pnpm", "yarn", "bun"},
+    {"pip", "uv", "poetry", "pipenv"},
+    {"jest", "vitest", "mocha"},
+    {"pytest", "unittest"},
+    {"tabs", "spaces"},
+)
 
 
 def judge(new: Learning, old: Learning, cosine: float = 0) -> Relation:
@@ -38,6 +58,8 @@ def judge(new: Learning, old: Learning, cosine: float = 0) -> Relation:
         return (
             "same" if negations == 0 or _core_with_negations(one) == _core_with_negations(other) else "unsure"
         )
+    if relation := _other_choice(one, other):
+        return relation
     is_alike = cosine >= SUSPECT_COSINE or overlap(new.statement, old.statement) >= SUSPECT_OVERLAP
     return "unsure" if is_alike or _names_what_is_dropped(one, other) else "distinct"
 
@@ -85,11 +107,39 @@ def _reverses(one: str, other: str) -> bool:
     return not _NEGATION.search(other) and _core(before + rejected + after) == _core(other)
 
 
+def _other_choice(one: str, other: str) -> Relation | None:
+    """How two statements stand if each asks for a different thing for the same job."""
+    first, second = _core(_wanted(one)), _core(_wanted(other))
+    only_first, only_second = set(first) - set(second), set(second) - set(first)
+    if not only_first or not only_second:
+        return None
+    for rivals in _RIVALS:
+        if only_first & rivals and only_second & rivals:
+            if len(only_first) == len(only_second) == 1 and first[0] == "use":
+                return "supersedes"
+            jobs = [set(stems(" ".join(set(said) - rivals - _CHOOSES))) for said in (first, second)]
+            return "unsure" if jobs[0] & jobs[1] or not all(jobs) else None
+    (choice, job), (other_choice, other_job) = _choice_and_job(first, second), _choice_and_job(second, first)
+    is_same_job = job and other_job and (job <= other_job or other_job <= job)
+    return "unsure" if choice and other_choice and is_same_job else None
+
+
+def _wanted(text: str) -> str:
+    """What a statement asks for, without what it rejects."""
+    return _NEGATION.split(re.split(" (?:over|instead of|rather than) ", text)[0])[0]
+
+
+def _choice_and_job(said: list[str], other: list[str]) -> tuple[str, set[str]]:
+    """For "use jest for tests", "jest" and "test". Only a thing that the other lacks is a choice."""
+    chosen = (word for before, word in pairwise(said) if before in _CHOOSES and word not in other)
+    choice = next(chosen, "")
+    return choice, set(stems(" ".join(set(said) - _CHOOSES - {choice})))
+
+
 def _names_what_is_dropped(one: str, other: str) -> bool:
     """Whether one statement rejects by name a thing that the other asks for."""
     for text, rest in ((one, other), (other, one)):
         choice = _CHOICE.fullmatch(text)
-        wanted = _NEGATION.split(re.split(" (?:over|instead of|rather than) ", rest)[0])[0]
-        if choice and set(stems(choice[3])) & set(stems(wanted)) and overlap(one, other) >= 0.4:
+        if choice and set(stems(choice[3])) & set(stems(_wanted(rest))) and overlap(one, other) >= 0.4:
             return True
     return False
