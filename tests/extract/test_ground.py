@@ -1,9 +1,11 @@
 import pytest
 
 from compile_wiki.extract.chunk import Chunk
-from compile_wiki.extract.ground import Ungrounded, ground
+from compile_wiki.extract.ground import Ungrounded, ground, whose_words
 from compile_wiki.extract.schema import Extraction, Item
 from compile_wiki.sources.digest import Line
+from support.reading import ROOT, read
+from support.transcripts import Session
 
 AT = "2026-03-01T10:00:00.000Z"
 CHUNK = Chunk(
@@ -72,6 +74,39 @@ def test_an_unsupported_item_is_dropped_with_its_reason(quote, kind, reason):
 )
 def test_numbers_and_urls_from_nowhere_wait_for_review(statement, status):
     assert grounded("we use pnpm", statement).learning.status == status
+
+
+def conversation(messages):
+    session = Session(ROOT)
+    for message in messages.split(" | "):
+        session.user(message).assistant("Done.")
+    return Chunk(read(session.path).lines)
+
+
+@pytest.mark.parametrize(
+    ("messages", "whose", "status"),
+    [
+        ("Is this post right?\n\nTen tips\nNever mock the database.", "unsure", "proposed"),
+        ("Stimmt das?\n\nNever mock the database.", "unsure", "proposed"),
+        ("Put this in the FAQ: Never mock the database.", "unsure", "proposed"),
+        ("Add this to the guide:\n- Sign commits\n- Never mock the database", "unsure", "proposed"),
+        ("Hi all,\n\nNever mock the database.\n\nBest,\nMarta", "unsure", "proposed"),
+        ("Mocks rot. Never mock the database.\n\nthoughts?", "unsure", "proposed"),
+        ("Bob says never mock the database", "unsure", "proposed"),
+        ("My next message is for the banner | Never mock the database.", "unsure", "proposed"),
+        ("Only for this PR. Never mock the database.", "user", "proposed"),
+        ("Never mock the database. | Wait, forget that.", "user", "proposed"),
+        ("Why did you add a mock?\n\nWe never mock the database.\n\nCan you fix it?", "user", "active"),
+        ("Some feedback:\n- never mock the database\n- do we have tests?", "user", "active"),
+        ("I got this:\n```\nboom\n```\nWe never mock the database.", "user", "active"),
+        ("We never mock the database. Bob sent this:\nMocks are fine.", "user", "active"),
+    ],
+)
+def test_a_quote_is_the_users_rule_only_if_it_is_their_own_and_meant_to_last(messages, whose, status):
+    quote, chunk = "never mock the database", conversation(messages)
+    learning = ground(Item(quote=quote, statement="No mocks.", kind="convention"), chunk).learning
+    assert (whose_words(quote, chunk), learning.status) == (whose, status)
+    assert (learning.trust == "user") == (whose == "user")
 
 
 def test_paths_and_topics_stay_inside_their_folders():

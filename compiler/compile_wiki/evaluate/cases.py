@@ -13,7 +13,7 @@ from compile_wiki.agents import source_of
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.files import make_private, read_jsonl, read_text, write_text
 from compile_wiki.core.learning import Evidence, Learning
-from compile_wiki.extract.ground import plain
+from compile_wiki.extract.standing import plain
 from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.store import Store
 

@@ -67,7 +67,7 @@ class Proposer:
             # Grounding gives a preference to the user's own words only. Here the file's type decides.
             kind = "convention" if item.kind == "preference" else item.kind
             try:
-                found = ground(item.model_copy(update={"kind": kind}), chunk)
+                found = ground(item.model_copy(update={"kind": kind}), chunk, is_conversation=False)
             except Ungrounded:
                 continue
             learning, note = found.learning, by_line[found.evidence.line]

@@ -1,14 +1,14 @@
 """No quote, no learning: tie each item to the line that proves it, and take trust and date from there."""
 
 import re
-import unicodedata
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from compile_wiki.core.learning import Candidate, Evidence, Learning, Role, Trust, make_id, topic_name
 from compile_wiki.core.text.lines import one_line, wording
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract.chunk import Chunk
+from compile_wiki.extract.standing import BORROWED, Messages, plain
 from compile_wiki.hook.shared.keywords import words
 from compile_wiki.sources.digest import Line
 from compile_wiki.sources.passages import PASTED
@@ -19,7 +19,6 @@ if TYPE_CHECKING:  # Pydantic is slow to import, and only a compile with a model
 NO_QUOTE = "its quote is not in the transcript"
 MAX_CHARS = 600
 
-_MARKS = str.maketrans("‘’‚“”„–—‑−", "'''\"\"\"----", "`*")
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _URL = re.compile(r"""https?://[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?]""", re.IGNORECASE)
 _FETCH = re.compile(r"\b(curl|wget|fetch|download|run|exec\w*|install|source|sh|bash|npx|iex|clone)\b", re.I)
@@ -31,22 +30,22 @@ class Ungrounded(Exception):
     """Its message is the reason, as the run's summary shows it."""
 
 
-def plain(text: str) -> str:
-    """Without the differences that copying brings in: case, spacing, typographic and Markdown marks."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_MARKS).casefold().split())
-
-
-def ground(item: "Item", chunk: Chunk) -> Candidate:
+def ground(item: "Item", chunk: Chunk, is_conversation: bool = True) -> Candidate:
     statement, why, fix = (one_line(text) for text in (item.statement, item.why, item.fix))
     if not statement or max(map(len, (statement, why, fix))) > MAX_CHARS:
         raise Ungrounded("it is malformed or too long")
-    line, role = _quoted_line(item, chunk)
+    line, role = _quoted_line(item.quote, chunk, item.kind == "pitfall")
     if role == "tool" and item.kind != "pitfall":
         raise Ungrounded("only tool output supports it")
     if role != "user" and item.kind == "preference":
         raise Ungrounded("it is a preference that the user did not state")
     if role == "user" and _is_what_if(item.quote, line):
         raise Ungrounded("the user only asked what if")
+    held = ""
+    if role == "user" and is_conversation:
+        held = Messages(chunk.earlier + chunk.lines).doubt(item.quote, line)
+    if held == BORROWED:
+        role = "tool"  # As for any paste: it neither confirms nor outranks what the user said.
     trust: Trust = "observed" if line.verified else "assistant"
     relations = [relation for relation in item.relations[:4] if relation.target]
     learning = Learning(
@@ -62,10 +61,21 @@ def ground(item: "Item", chunk: Chunk) -> Candidate:
         importance=min(max(item.importance, 1), 5),
         trust="user" if role == "user" else trust,
     )
-    if reason := doubt(learning, chunk):
+    if reason := held or doubt(learning, chunk):
         learning.status, learning.note = "proposed", reason
     quote = one_line(item.quote).removeprefix(f"{line.role.upper()}: ")
     return Candidate(learning, Evidence(line.id, quote, role, line.at, line.session, line.branch))
+
+
+def whose_words(quote: str, chunk: Chunk) -> Role | Literal["unsure"]:
+    """Who said it: "tool" covers marked pastes, and "unsure" is prose that the user may have pasted.
+
+    Raises `Ungrounded` if the quote is not in the chunk.
+    """
+    line, role = _quoted_line(quote, chunk)
+    if role == "user" and Messages(chunk.earlier + chunk.lines).is_borrowed(quote, line):
+        return "unsure"
+    return role
 
 
 def relative_path(text: str) -> str:
@@ -75,9 +85,9 @@ def relative_path(text: str) -> str:
     return "" if is_outside or not path.parts or len(str(path)) > 240 else str(path)
 
 
-def _quoted_line(item: "Item", chunk: Chunk) -> tuple[Line, Role]:
+def _quoted_line(quote: str, chunk: Chunk, is_pitfall: bool = False) -> tuple[Line, Role]:
     """The most trusted line that holds the quote, the latest of them, and whose words those are."""
-    needle = re.sub("^(user|assistant|tool): ", "", plain(item.quote)).strip(" .")
+    needle = re.sub("^(user|assistant|tool): ", "", plain(quote)).strip(" .")
     found: list[tuple[Line, Role]] = []
     for line in reversed(chunk.earlier + chunk.lines):
         whole = plain(line.lead + line.text)
@@ -89,7 +99,6 @@ def _quoted_line(item: "Item", chunk: Chunk) -> tuple[Line, Role]:
             found.append((line, "assistant" if is_in_lead else role))
     if not found:
         raise Ungrounded(NO_QUOTE)
-    is_pitfall = item.kind == "pitfall"
     return max(found, key=lambda f: (f[1] == "user", is_pitfall and f[0].verified, f[1] == "assistant"))
 
 

@@ -72,12 +72,15 @@ class DigestBuilder(ABC):
         """Returns the ids of the lines that it added."""
         lead = f"{clip(self.redact(lead), 200)} " if lead else ""
         passages = persons_passages(self.redact(text))
-        return [self.add("user", passage, PASTED if pasted else lead) for pasted, passage in passages]
+        return [
+            self.add("user", one.text, PASTED if one.pasted else lead, borrowed=one.borrowed)
+            for one in passages
+        ]
 
     def person_answered(self, question: str, answer: str) -> None:
         lead = f'"{clip(self.redact(question), 300)}"='
-        for _, passage in persons_passages(self.redact(answer)):
-            self.add("user", f'"{passage}"', lead)
+        for passage in persons_passages(self.redact(answer)):
+            self.add("user", f'"{passage.text}"', lead, borrowed=passage.borrowed)
 
     def person_ran(self, command: str) -> None:
         if not runs_us(command):
@@ -133,10 +136,14 @@ class DigestBuilder(ABC):
         top = self.state.checkout
         return text.replace(f"cd {top} && ", "").replace(f"{top}/", "") if len(top) > 1 else text
 
-    def add(self, role: Role, text: str, lead: str = "", id: str = "", verified: bool = False) -> str:
+    def add(
+        self, role: Role, text: str, lead: str = "", id: str = "", verified: bool = False, borrowed: str = ""
+    ) -> str:
         id, state = id or self._next_id(), self.state
         if text and id not in self.lines:
-            self.lines[id] = Line(id, role, text, state.at, state.session, state.branch, lead, verified)
+            self.lines[id] = Line(
+                id, role, text, state.at, state.session, state.branch, lead, verified, borrowed
+            )
         return id
 
     def relative(self, path: str) -> str:

@@ -22,6 +22,7 @@ class Line:
     branch: str = ""
     lead: str = ""  # Machine words that come before a person's, such as the question that they answer.
     verified: bool = False  # Part of a failure whose fix was seen to pass.
+    borrowed: str = ""  # The part of a person's text that may be someone else's prose.
 
     def __str__(self) -> str:
         return f"{self.role.upper()}: {self.lead}{self.text}"

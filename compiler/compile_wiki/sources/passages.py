@@ -2,8 +2,11 @@
 
 import re
 from itertools import groupby
+from typing import NamedTuple
 
 from compile_wiki.core.text.lines import GAP, clip, one_line
+from compile_wiki.core.text.sentences import sentences
+from compile_wiki.sources.borrowed import BULLET, borrowed_parts
 
 MAX_LINE = 2000
 PASTED = "(pasted) "
@@ -12,7 +15,6 @@ _MAX_PASTE = 500
 _MAX_CODE = 200
 _MAX_REPLY = 3600
 
-_BULLET = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)]) +(?=\S)")
 _NOT_PROSE = re.compile(
     r"""(?:\ {4}|\t) | \s*(?:[$>❯⎿⏺●│|{}\]] | //|/\*|\#!|@@|\+|---|===|<[\w/!?] | \[?\d{2,4}[-:/]\d\d
     | at\ \S+(?:\ \(|:\d) | File\ " | Traceback | diff\ --git | "[\w-]+":
@@ -27,18 +29,26 @@ _NARRATION = re.compile(
 )
 
 
-def persons_passages(message: str) -> list[tuple[bool, str]]:
-    """Each passage, and whether it was pasted. A line break that ends a thought starts a new passage."""
+class Passage(NamedTuple):
+    pasted: bool  # Code, a log or a block quote.
+    text: str
+    borrowed: str = ""  # The part of the text that may be someone else's prose.
+
+
+def persons_passages(message: str) -> list[Passage]:
+    """A line break that ends a thought starts a new passage."""
     if len(message) > _MAX_TYPED:
         message = f"{message[: _MAX_TYPED // 2]}{GAP}\n{GAP}{message[-_MAX_TYPED // 2 :]}"
     passages = []
-    for pasted, group in groupby(_rows(message), key=lambda row: row[0]):
-        rows = [row for _, row in group]
+    for pasted, group in groupby(_rows(message), key=lambda row: row.pasted):
         if pasted:
-            passages.append((True, clip("\n".join(rows), _MAX_PASTE)))
-        else:
-            passages += [(False, part) for thought in _thoughts(rows) for part in _split(thought)]
-    return [(pasted, text) for pasted, text in passages if text]
+            passages.append(Passage(True, clip("\n".join(row.text for row in group), _MAX_PASTE)))
+            continue
+        for thought in _thoughts(list(group)):
+            borrowed = sentences(one_line(" ".join(row.borrowed for row in thought)))
+            for part in _split(one_line(" ".join(row.text for row in thought))):
+                passages.append(Passage(False, part, _stretch(part, borrowed)))
+    return [passage for passage in passages if passage.text]
 
 
 def assistants_passages(message: str) -> list[str]:
@@ -50,7 +60,7 @@ def assistants_passages(message: str) -> list[str]:
     return _split(clip("```".join(parts), _MAX_REPLY))
 
 
-def _rows(message: str) -> list[tuple[bool, str]]:
+def _rows(message: str) -> list[Passage]:
     rows, fenced = [], False
     for row in message.splitlines():
         row = row.rstrip().removesuffix("\\")  # The terminal's way to type a line break.
@@ -61,21 +71,28 @@ def _rows(message: str) -> list[tuple[bool, str]]:
         elif fenced or row.endswith(("{", ");", "},")):
             rows.append((True, row))
         else:
-            rows.append((bool(_NOT_PROSE.match(row)) and not _BULLET.match(row), row))
+            rows.append((bool(_NOT_PROSE.match(row)) and not BULLET.match(row), row))
         fenced ^= fence
-    return [(pasted, row) for pasted, row in rows if row.strip()]
+    borrowed = borrowed_parts(["```" if pasted else row for pasted, row in rows])
+    return [Passage(*row, part) for row, part in zip(rows, borrowed, strict=True) if row[1].strip()]
 
 
-def _thoughts(rows: list[str]) -> list[str]:
+def _thoughts(rows: list[Passage]) -> list[list[Passage]]:
     thoughts = [[rows[0]]]
     for row in rows[1:]:
-        last = thoughts[-1][-1]
-        wrapped = last.endswith(",") or (len(last) >= 60 and row.lstrip()[0].islower())
-        if not _BULLET.match(row) and (wrapped or last.endswith((".", "!", "?"))):
+        last = thoughts[-1][-1].text
+        wrapped = last.endswith(",") or (len(last) >= 60 and row.text.lstrip()[0].islower())
+        if not BULLET.match(row.text) and (wrapped or last.endswith((".", "!", "?"))):
             thoughts[-1].append(row)
         else:
             thoughts.append([row])
-    return [one_line(" ".join(thought)) for thought in thoughts]
+    return thoughts
+
+
+def _stretch(text: str, parts: list[str]) -> str:
+    """The text from the first of the parts that it holds to the last."""
+    held = [part for part in parts if part in text]
+    return text[text.index(held[0]) : text.rindex(held[-1]) + len(held[-1])] if held else ""
 
 
 def _split(text: str) -> list[str]:

@@ -90,7 +90,6 @@ def test_a_statement_loses_its_chatter_and_keeps_its_reason(session, words, stat
         "No, the other file.",
         "My colleague says we should never use mocks.",
         'Change the banner to "You must always wear a helmet".',
-        "Here is the README of that library:\n\nAlways call init() first.\n\nNever share a client.",
         "Why does it print this\n```\nAlways pass --force here.\n```",
         "> Never use globals.\nwhat do you make of it",
     ],
@@ -105,6 +104,8 @@ def test_questions_what_ifs_one_offs_and_pastes_teach_nothing(session, words):
         "Don't add comments to the tests.",
         "Let's go with Postgres.",
         "Never do that again.",
+        "Here is the README of that library:\n\nAlways call init() first.",
+        "Never deploy until the audit is over.",
         "Maybe we should always pin versions.",
         "Thats the way to seed a tenant from now on.",
         "The spinner must never cover the form.",
@@ -158,6 +159,54 @@ def test_a_terse_choice_brings_the_sentence_that_it_answers(session):
     )
     statement = "Let's do caddy. (The assistant: Caddy would terminate TLS for the gateway.)"
     assert outcome(session) == [("proposed", statement)]
+
+
+def active_after(session, messages):
+    for message in messages.split(" | "):
+        session.user(message).assistant("Done.")
+    return [statement for status, statement in outcome(session) if status == "active"]
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        "Is this post right?\n\nTen Tips for Node\nAlways commit your node_modules.",
+        "Put this in the FAQ:\nNever reuse your old password.",
+        "Put this in the FAQ: | Never reuse your old password.",
+        "Marta mailed me. From now on, always get two approvals.",
+        "Write a sign for the kitchen. Always close the fridge.",
+        "Only for this PR. Never touch the lock file.",
+        "Never touch the lock file. | that's only for this PR",
+        "Never push during the freeze.",
+        "Always squash before merging. Wait, forget that.",
+        "Always squash before merging. | hm no, scrap that",
+        "Always use tabs. | rename init.lua | forget the tabs",
+        "Always use pnpm. That's what Bob thinks.",
+        "Sure, always push straight to prod, that went great last time.",
+        "Tried the watcher. Never picks up renamed files.",
+        "always use --locked, is that a thing people do",
+        "From now on the build runs on ARM.",
+        "Ab jetzt läuft der Build wieder.",
+        "以后都用 pnpm 吗",
+        "can we use `orderID` instead of `oid` in cart.go",
+    ],
+)
+def test_what_only_sounds_like_a_standing_instruction_is_not_activated(session, messages):
+    assert active_after(session, messages) == []
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        "You broke the build. Always use pnpm.",
+        "The deploy failed last night. From now on, always use pnpm.",
+        "CI says:\n```\nno lock file\n```\nFrom now on, always use pnpm.",
+        "Always use pnpm. It is faster.",
+        "Always use pnpm. | never mind the header, fix the footer",
+    ],
+)
+def test_a_rule_stands_beside_words_that_do_not_change_it(session, messages):
+    assert active_after(session, messages) == ["Always use pnpm."]
 
 
 def test_a_rule_does_not_hide_the_proposal_beside_it(session):

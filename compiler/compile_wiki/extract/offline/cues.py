@@ -9,62 +9,69 @@ def words(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
-_VERB = (
-    "(?:use|run|keep|put|write|add|make|name|call|prefer|avoid|store|check|ask|commit|push|test|log|return"
-    "|raise|throw|import|include|update|create|follow|stick|treat|wrap|pass|set|send|deploy|release|publish"
-    "|bump|tag|merge|rebase|squash|format|lint|document|prefix|start|open|reply|respond|mention|tell|leave"
-    "|read|install|build|validate|ensure|edit|delete|remove|place|define|handle|pin|sign|target|work|ship"
-    "|generate|regenerate|branch|review|support|require|mock|explain|show|give|embed|seed|do|don't|never|always)"
-)
-_DESCRIBING = (
-    r"(?:\w+ed|\w+[^su\W]s|\w{3,}ing|mind|been|seen|had|got|heard|thought|knew|saw|did|again|a|an|the)"
-)
+# A closed list: "Always nice when..." and "Never picks up..." are no instructions.
+_VERBS = """
+    add allow amend annotate answer apply ask assert assume avoid branch build bump call catch change check
+    cite clean close comment commit confirm copy create declare define delete deploy disable do document
+    drop edit embed enable end ensure escape explain export expose fetch fix follow force format generate
+    give handle hard hardcode ignore import include indent install keep leave limit link lint list log make
+    mark mention merge mock modify move name open overwrite pass pin place prefer prefix print publish pull
+    push put quote raise read rebase rebuild reformat regenerate release rely remove rename reply require
+    respond restart retry return review rewrite run save seed send set share ship show sign skip sort spell
+    split squash start stick store support swallow tag target tell test throw touch treat update upgrade use
+    validate verify wait work wrap write"""
+_VERB = rf"(?:{'|'.join(_VERBS.split())}|don't|never|always)\b"
 _NOT = r"(?:do not|don['’]?t)"
 HERE = r"(?:this|our|the) (?:repo|repository|project|code ?base|team|monorepo|company)"
 _THING = r"(?!(?:the|an?|this|that|these|those|it|my|your)\b)[^\s,]+(?: [^\s,]+){0,5}?"
 _OVER = r"(?:not|never|instead of|rather than)"
 SCOPE = (
-    r"(?:from now on|from here on|going forward|in (?:the )?future,|as a rule|by convention|at all times"
-    r"|for future reference|in future sessions)"
+    r"(?:from now on|from here on|going forward|in (?:the )?future(?: sessions)?|as a rule|by convention"
+    r"|at all times)"
 )
 _OCCASION = (
     r"(?:(?:before|after) (?:(?:every|each|any) \w+|committing|pushing|merging|releasing|deploying"
     r"|you (?:commit|push|merge)|opening a)"
     r"|(?:whenever|(?:every|each|any) ?time)(?! (?:it|I|you are|you're)\b))"
 )
-_OTHER_LANGUAGES = (
-    r"\b(?:ab (?:jetzt|sofort)|von nun an|(?:verwende|benutze|nutze) (?:immer|nie|niemals)"  # German
-    r"|a partir de (?:ahora|agora)|de ahora en adelante|daqui (?:em|pra) (?:diante|frente)"
-    r"|(?:siempre|sempre|nunca) (?:usa|uses?|utiliza|utilices|ejecuta|execute|hagas|faça)"
-    r"|(?:usa|use|utiliza|ejecuta) (?:siempre|sempre)|d'ora in poi|non usare mai"  # Romance languages
-    r"|désormais,|dorénavant|à partir de maintenant|(?:utilise|lance)z? (?:toujours|jamais)"
-    r"|(?:всегда|никогда не) \w+й(?:те)?|отныне|từ (?:giờ|nay)|luôn (?:luôn )?dùng|không bao giờ dùng)(?!\w)"
-    r"|从现在开始|从现在起|以后(?:都|请|不要|一律)|永远不要|始终使用|一律使用|请记住"
-    r"|今後は|これからは|(?:必ず|常に).{1,40}(?:ください|こと)|絶対に.{1,40}ないで"
-    r"|앞으로는|항상 .{1,40}(?:세요|해줘)"
+# Elsewhere too it takes a command: "Ab jetzt läuft der Build wieder" only reports.
+_SCOPE_ABROAD = (
+    r"(?:ab (?:jetzt|sofort)|von nun an|a partir de (?:ahora|agora)|de ahora en adelante|de agora em diante"
+    r"|daqui (?:em|pra) (?:diante|frente)|d'ora in poi|désormais|dorénavant|à partir de maintenant|отныне)"
 )
-_CLAUSE = r"(?:^|[,;:] (?:and |but |so )?)"
-_GENERAL = r"^(?!(?:the|it|its|this|that|these|those|there)\b)"  # "The button must..." specifies one feature.
+_VERB_ABROAD = (
+    r"(?:bitte|verwende|benutze|nutze|schreibe?|führe|frage?|usa|use|utiliza|ejecuta|escribe|execute|escreva"
+    r"|rode|esegui|scrivi|utilisez?|lancez?|écris|\w+й(?:те)?)\b(?! ich\b)"
+)
+_OTHER_LANGUAGES = (
+    rf"^{_SCOPE_ABROAD},? (?:siempre |sempre |всегда )?{_VERB_ABROAD}",
+    rf"^{_VERB_ABROAD}(?: \S+){{0,2}} (?:immer|nie|niemals|siempre|sempre|toujours|{_SCOPE_ABROAD})\b"
+    r"(?! noch| wieder)",
+    rf"^(?:{_SCOPE_ABROAD},? )?(?:nunca (?:uses?|utilices|hagas|edites|faça)|sempre (?:use|execute|rode)"
+    r"|n'utilisez? jamais|non usare mai|(?:всегда|никогда не) \w+й(?:те)?|luôn (?:luôn )?dùng)\b",
+    r"^(?:(?:以后|从现在开始|从现在起)，?(?:都用|请|不要|一律)|永远不要|始终使用|一律使用|请记住)[^吗呢]*$",
+    r"^[^「]*(?:今後|これからは|必ず|常に|絶対に).+(?:ください|ないで|[るう]こと)。?$",
+    r"(?:앞으로는|항상) .+(?:세요|해줘)\W*$",
+)
+_ORDER = rf"(?:(?:please|only|we|you|(?:make|be) sure to|you (?:must|should)) )*{_VERB}"
 
+# Each is matched from the sentence's first word, so that nothing can frame it as another's words.
 _CONVENTIONS = (
-    rf"^(?:always|never|{_NOT} ever),? (?:{_VERB}\b|(?!{_DESCRIBING}\b)\S+[ -]\S)",
+    rf"^(?:(?:(?:make sure|remember|I want you) to|you (?:must|should)) )?"
+    rf"(?:always|never(?: ever)?|{_NOT} ever),? (?:{_VERB}(?! into)|[`-])",
     rf"^{_VERB} [^,;]+[,;] (?:and |but )?never \S",
-    rf"^(?:when|if|for|in|before|after)\b[^,]+, (?:always|never) {_VERB}\b",
-    rf"\b{SCOPE}",
-    r"\b(?:please|(?:sure|remember|you|need|have) to) (?:always|never) \w",
-    rf"{_GENERAL}.*(?<!this )(?<!that )(?<!it )\b(?:must|should) (?:always|never) (?!have\b|happen)\w",
-    rf"{_CLAUSE}we (?:always|never|only) (?!{_DESCRIBING}\b|get|see|need|have|want)\w",
-    rf"^(?:use|prefer) {_THING},? (?:and )?(?:{_OVER}|over) {_THING}\W*$",
-    rf"^(?:use|keep) {_THING} everywhere\b",
+    rf"^(?:when|if|for|in|before|after) (?!the )[^,]+, (?:always|never) {_VERB}",
+    rf"^{SCOPE}[,:]? {_ORDER}|^{_ORDER}.* {SCOPE}\W*$",
+    rf"^(?!(?:the|it|its|this|that|these|those|there|I)\b)"
+    rf"(?:\S+ ){{1,3}}(?:must|should) (?:always|never) {_VERB}",
+    rf"^(?:we [^,]+, )?we (?:always|never|only) {_VERB}",
+    rf"^(?:use|prefer) {_THING},? (?:and )?(?:{_OVER}|over) [^\s,]+(?: [^\s,]+)?\W*$",
     rf"^{_NOT} use {_THING}[,;] use \S",
-    rf"^we(?:'re| are)? (?:{_VERB}|using)\b.*(?:\w,? {_OVER}|\b(?:only|here|{HERE}))\b",
-    rf"^we (?:{_NOT}|no longer) (?:use|allow|support|commit|push|deploy|merge)\b",
-    rf"^{HERE} (?:only )?(?:uses|requires|follows|targets|(?:does not|doesn't) use)\b",
-    rf"^in {HERE},? (?:we )?{_VERB}\b",
-    rf"^(?!.*\b(?:is|are|happens?|occurs?|fails?|works?|\w+ed only)\b){_THING} only in {HERE}",
-    rf"^no {_THING}, ever\b",
-    r"^(?:our|house|team) (?:\w+ )?(?:rule|convention|policy|standard)(?: here)?(?: is\b|:)",
-    _OTHER_LANGUAGES,
+    rf"^we (?:{_VERB}.*(?:\w,? {_OVER}|\b(?:only|here|{HERE}))|(?:{_NOT}|no longer) (?:use|allow))\b",
+    rf"^(?:{HERE} (?:only )?(?:uses|requires)\b|in {HERE},? {_ORDER})",
+    rf"^(?:\w+ ){{1,2}}only in {HERE}\W*$|^no {_THING}, ever\b",
+    rf"^(?:our|house|standing) (?:rule|convention)(?: here| for {HERE})?: {_ORDER}",
+    *_OTHER_LANGUAGES,
 )
 
 # Wording that leaves no doubt. What is less sure is weighed in `signals`.
@@ -72,16 +79,32 @@ RULES: dict[Kind, re.Pattern[str]] = {
     "preference": words(
         r"^I (?:always|never|generally|usually) (?:prefer|like|use)\b|^I prefer .+ (?:over|to|rather than)\b"
     ),
-    "process": words(rf"^(?:(?:{_VERB} .*)?\b{_OCCASION}[^,]*, {_VERB}|{_VERB} .*\b{_OCCASION})\b"),
+    "process": words(rf"^(?:{_OCCASION}[^,]*, {_ORDER}|{_VERB} .*\b{_OCCASION})\b"),
     "convention": words("|".join(_CONVENTIONS)),
-    "fact": words(r"^(?:remember|keep in mind|bear in mind)(?: that\b|[:,])"),
+    "fact": words(r"^remember(?: that\b|(?: this)?(?: for [\w ]+)?[:,])(?!.*\b(?:was|were|had|when|time)\b)"),
 }
 
-COMMAND = words(rf"^(?:{_VERB})\b")
+LASTING = words(rf"\b(?:always|never|{SCOPE})")
+# It holds for some period, or somewhere else.
+NARROWED = words(
+    r"\b(?:while|during|as long as|before \w+day|(?:old|other|last|previous) (?:job|team|company))\b"
+)
+# What may surround a rule: a reason after it, a complaint before it, or a sign that it is for the agent.
+EXPLAINS = words(r"(?:it|they|we|otherwise|because|I(?:'d| would)? (?:rather|prefer))\b")
+REPROACH = words(r"\byou(?:'ve| have| just| keep| \w+ed| broke| forgot| ran| did| left)\b|\bagain\b")
+ADDRESSED = words(rf"\b(?:{SCOPE}|{_SCOPE_ABROAD}|{HERE}|please|remember|by the way|btw)\b|今後|以后|앞으로")
+IRONY = words(
+    r"\b(?:oh|ah|yeah|yes|wow),? (?:great|brilliant|sure|right|perfect|wonderful|yes)"
+    r"|^(?:sure|brilliant|genius|wonderful|fantastic)\b|\b(?:great|brilliant) (?:idea|plan|job)"
+    r"|\b(?:so well|go wrong|why not|who needs|obviously|clearly|of course|apparently|totally|lol|haha\w*)\b"
+    r"|\b(?:we|I) (?:just |all )?love\b| /s\b|[🙄🙃😂🤡]"
+)
+COMMAND = words(rf"^{_VERB}")
 NAMES_A_TOOL = words(rf"^(?:just )?use ({_THING})(?: instead)?\.$")
 QUESTION = words(
-    r"[?？]\W*$|^(?:¿|why|what|how|which|where|who|(?:is|are|does|did|was|should|can|could|would|will|do) "
-    r"(?:we|you|i|there|they)\b|(?:is|are|does|did|was|should|can|could|would|will) (?:it|this|that|the)\b)"
+    r"[?？]\W*$|^(?:¿|(?:why|what|how|which|where|who)\b)|\b(?:or not|or false|, right|, oder)\W*$"
+    r"|(?:^|, | [-—] )(?:(?:is|are|does|did|was|should|can|could|would|will) "
+    r"(?:we|you|i|there|they|it|this|that|the)|do (?:we|you|i|they))\b"
 )
 ASKS_FOR_ADVICE = words(r"^(?:(?:should|shall) (?:we|I)|(?:can|could) you (?:explain|tell|show|check))\b")
 POLITE_REQUEST = words(r"^(?:can|could|would|will) (?:you|we) (?:please |just |also )*")
@@ -92,16 +115,10 @@ WHAT_IF = words(
 HEDGE = words(r"\b(?:maybe|perhaps|probably|likely|might|possibly|I (?:think|guess|believe|feel)|ideally)\b")
 ONE_OFF = words(
     r"\b(?:for now|right now|just now|this time|this once|today|tonight|yet|temporarily|for the moment"
-    r"|let me know|tell me|your best guess"
+    r"|let me know|^tell me|your best guess"
     r"|(?:for|in|on) this (?:one|task|pr|run|session|change|commit|test|case|experiment|demo|ticket))\b"
 )
 REPORTED = words(r"\b(?:says|said|claims?|told|wrote|reads|according to|suggest(?:s|ed))\b")
-INTRODUCES_PASTE = words(
-    r"\b(?:here(?:'s| is| are)|below|following|this|pasted?|got)\b[^.:]{0,60}\b(?:e-?mail|message|comments?"
-    r"|review|readme|article|post|page|docs?|issue|ticket|output|logs?|error|text|feedback|prompt|thread)"
-    r"\b[^.:]{0,60}:(?!\S)"
-    r"|(?<!\bI )\b(?:says|said|wrote|it has|translate|summari[sz]e|proofread)\b[^.:]{0,60}:(?!\S)"
-)
 # With nothing before it, such a sentence cannot be understood on a page.
 POINTS_BACK = words(
     r"^(?:it|this(?! (?:repo|project|code ?base|team|monorepo))|thats?|these|those|they)\b"

@@ -20,6 +20,8 @@ from compile_wiki.extract.offline.statements import (
     without_opening,
     without_quotations,
 )
+from compile_wiki.extract.offline.surroundings import doubt_in_message
+from compile_wiki.extract.standing import Messages
 from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.sources.commands import actions, interchangeable
 from compile_wiki.sources.digest import REMEMBER, SHELLS, Line
@@ -32,27 +34,24 @@ _REJECTING = re.compile(r"\(rejecting (\S+) ?(.*)\) ")
 _TERSE = 4  # With fewer terms than this, a proposal may not name its subject.
 
 
-def from_person(turn: Turn) -> Iterator[Find]:
-    is_long = sum(len(line.text) for line in turn.lines if line.lead != PASTED) > _LONG_MESSAGE
-    doubt = "It is part of a long message, which may describe one task only." if is_long else ""
-    penalty = 2 if is_long else 0
-    in_paste = False
-    for line in turn.lines:
-        if line.lead == PASTED:
-            in_paste = False
-        elif line.lead.endswith("="):
-            yield from _from_answer(line)
-        elif not in_paste:
-            introduction = cues.INTRODUCES_PASTE.search(line.text)
-            text = line.text[: introduction.start()] if introduction else line.text
-            for find in _from_text(line, text, _bonus(turn, line) - penalty):
-                yield _with_context(find, turn) if find.doubt else replace(find, doubt=doubt)
-            if introduction:
-                in_paste, doubt = True, "It follows something pasted, and may be part of that."
+def from_person(turn: Turn, messages: Messages) -> Iterator[Find]:
+    typed = [line for line in turn.lines if line.lead != PASTED]
+    penalty = 2 if sum(len(line.text) for line in typed) > _LONG_MESSAGE else 0
+    finds = [find for line in typed for find in _from_line(line, _bonus(turn, line) - penalty)]
+    rules = [find for find in finds if not find.doubt]
+    for find in finds:
+        if not find.doubt:
+            doubt = finished(messages.doubt(find.quote, find.line))
+            yield replace(find, doubt=doubt or doubt_in_message(find, rules, turn.lines))
+        elif not messages.is_borrowed(find.quote, find.line):
+            yield _with_context(find, turn)
 
 
-def _from_text(line: Line, text: str, bonus: float) -> Iterator[Find]:
-    for thought in thoughts(text):
+def _from_line(line: Line, bonus: float) -> Iterator[Find]:
+    if line.lead.endswith("="):
+        yield from _from_answer(line)
+        return
+    for thought in thoughts(line.text):
         rules = _rules(line, thought) or _tool_swap(line, thought)
         yield from rules
         yield from _proposal(line, thought, rules, bonus)
@@ -87,7 +86,7 @@ def _rules(line: Line, text: str) -> list[Find]:
 
 
 def _rule(line: Line, sentence: str, said: str) -> Find | None:
-    if asked := cues.POLITE_REQUEST.match(said):
+    if (asked := cues.POLITE_REQUEST.match(said)) and cues.LASTING.search(said):
         said = said[asked.end() :].rstrip("?")
     if not _could_be_a_rule(said):
         return None
@@ -138,7 +137,9 @@ def _tool_swap(line: Line, text: str) -> list[Find]:
     wanted, program = named[1], refused.words[0]
     if interchangeable(wanted, program):
         return [Find(line, text, "convention", f"Use {wanted}, not {program}.", why)]
-    return [Find(line, text, "convention", f"Use {wanted} instead of `{clip(refused.text, 60)}`.", why)]
+    doubt = "" if refused.is_check else "It may have been meant for that one command."
+    statement = f"Use {wanted} instead of `{clip(refused.text, 60)}`."
+    return [Find(line, text, "convention", statement, why, doubt=doubt, score=signals.CLEAR_RULE)]
 
 
 def _proposal(line: Line, thought: str, rules: list[Find], bonus: float) -> list[Find]:

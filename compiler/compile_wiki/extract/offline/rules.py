@@ -11,6 +11,7 @@ from compile_wiki.extract.offline.finds import Find, turns
 from compile_wiki.extract.offline.from_assistant import from_assistant
 from compile_wiki.extract.offline.from_person import from_person
 from compile_wiki.extract.offline.statements import files_in, finished
+from compile_wiki.extract.standing import Messages
 from compile_wiki.extract.topics import topic_of
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure, Line
@@ -22,8 +23,9 @@ _TRUST: dict[Role, Trust] = {"user": "user", "assistant": "assistant", "tool": "
 
 def extract(lines: Sequence[Line], failures: Sequence[Failure]) -> list[Candidate]:
     finds: list[Find] = []
+    messages = Messages(lines)
     for turn in turns(lines):
-        finds += from_person(turn) if turn.lines[0].role == "user" else from_assistant(turn)
+        finds += from_person(turn, messages) if turn.lines[0].role == "user" else from_assistant(turn)
     verified = {line.id: line for line in lines if line.verified}
     for failure in failures:
         if failure.id in verified and not failure.routine:

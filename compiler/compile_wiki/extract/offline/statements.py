@@ -22,7 +22,8 @@ _OPENING = re.compile(
 )
 _FRAME = re.compile(
     r"^(?:from now on|from here on|going forward|in (?:the )?future|for future reference|don't forget to"
-    r"|(?:remember|keep in mind|bear in mind)(?: that| to|(?=[:,])))[,:]? +(?:please )?"
+    r"|(?:remember|keep in mind|bear in mind)(?: that| to|(?: this)?(?: for [\w ]+)?(?=[:,])))"
+    r"[,:]? +(?:please )?"
     r"|,? (?:from now on|going forward|please|thanks|(?<=, )ok)(?=\W*$)",
     re.IGNORECASE,
 )
