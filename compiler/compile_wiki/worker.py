@@ -82,7 +82,7 @@ class Worker:
                     if event == team.CHANGED:
                         _view_checkout(self.home, Path(os.fsdecode(raw)))
                     elif not EVENTS[event].handler:
-                        _queue(project, event, raw, spool.queued_at(path))
+                        self.queue(project, event, raw, spool.queued_at(path))
             except (ValueError, KeyError, TypeError, RecursionError) as error:
                 log.warning("A hook's input could not be read (%s).", type(error).__name__)
             except CompileWikiError as error:
@@ -92,6 +92,15 @@ class Worker:
                 self.left.add(path)
                 continue
             Path(path).unlink(missing_ok=True)
+
+    def queue(self, project: Project, event: str, raw: bytes, at: float) -> None:
+        """A session that moved with `/cd` is work for each project that it was in."""
+        transcript = _queue(project, event, raw, at)
+        for root in agents.source_of(transcript).projects_of(transcript) - {project.root}:
+            if (other := self.project(root)).is_on:
+                _queue(other, event, raw, at)
+                self.next_look[root] = 0
+                self.woken.add(root)
 
     def attend(self, root: Path) -> None:
         project = self.project(root)
@@ -119,7 +128,8 @@ def _view_checkout(home: Path, checkout: Path) -> None:
         _tell_user(project, error)
 
 
-def _queue(project: Project, event: str, raw: bytes, at: float) -> None:
+def _queue(project: Project, event: str, raw: bytes, at: float) -> str:
+    """Return the transcript's path."""
     payload = Payload(raw)
     session, path = str(payload.session), str(payload.transcript)
     path = os.path.realpath(path) if os.path.isfile(path) else agents.find_session(session) or path
@@ -129,6 +139,7 @@ def _queue(project: Project, event: str, raw: bytes, at: float) -> None:
     due = at + max(0 if ended else project.settings.idle_seconds, SETTLE_SECONDS)
     with open_store(project) as store:
         store.queue.put_job(Job(path, session, due, ended))
+    return path
 
 
 def _due_jobs(project: Project, store: Store, *, retry: bool) -> tuple[list[Job], list[Job]]:

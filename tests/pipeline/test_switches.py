@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from support.hooks import fire, payload_of
 from support.models import item
 from support.provider import Status
 from support.wiki import LINT, SECRETS, TABS
@@ -42,3 +43,22 @@ def test_no_command_sends_or_shows_the_queued_work_of_an_excluded_project(wiki, 
     wiki.cli("config", "unset", "exclude")
     wiki.cli("run")
     assert list(wiki.active()) == [LINT]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("noticed_by", ["hook", "run"])
+def test_a_pause_made_in_the_settings_file_is_kept_out_of_a_backfill(wiki, init, home, noticed_by):
+    init("--yes")
+    settings = home / "config.toml"
+    unpaused = settings.read_text()
+    session = wiki.session().user(LINT)
+    settings.write_text(f"paused = true\n{unpaused}")
+    session.now().user(SECRETS)
+    if noticed_by == "hook":
+        fire("Stop", payload_of(session))
+    else:
+        wiki.cli("run")
+    time.sleep(0.05)  # A file's time can lag behind the clock.
+    settings.write_text(unpaused)
+    wiki.cli("run", "--redo")
+    assert set(wiki.active()) == {LINT}

@@ -15,6 +15,7 @@ class Session:
     def __init__(self, cwd, name="one", at="2026-03-01T10:00:00Z", branch="main", folder=None):
         self.id = str(uuid.uuid5(uuid.NAMESPACE_URL, name))
         self.cwd, self.branch, self.count = str(cwd), branch, 0
+        self.parent = None
         self.clock = datetime.fromisoformat(at or timestamp())
         folder = Path(folder or claude_config_dir() / "projects" / client_folder_name(cwd))
         folder.mkdir(parents=True, exist_ok=True)
@@ -25,7 +26,8 @@ class Session:
         self.clock += timedelta(milliseconds=1)
         line = {
             "type": type,
-            "uuid": str(uuid.uuid5(uuid.UUID(self.id), str(self.count))),
+            "uuid": self.uuid(self.count),
+            "parentUuid": self.parent,
             "timestamp": timestamp(self.clock),
             "sessionId": self.id,
             "cwd": self.cwd,
@@ -34,9 +36,37 @@ class Session:
             "message": {"role": type, "content": content},
             **extra,
         }
+        self.parent = line["uuid"]
         with self.path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n")
         return self
+
+    def note(self, type, **fields):
+        """A record of the client's bookkeeping, which has no uuid."""
+        self.clock += timedelta(milliseconds=1)
+        line = {"type": type, "timestamp": timestamp(self.clock), "sessionId": self.id, **fields}
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(line) + "\n")
+        return self
+
+    def queue(self, operation, text=None):
+        return self.note("queue-operation", operation=operation, content=text)
+
+    def rewind(self, records):
+        """The next record goes on from before the last ones."""
+        self.parent = self.uuid(self.count - records) if records < self.count else None
+        return self
+
+    def uuid(self, number):
+        return str(uuid.uuid5(uuid.UUID(self.id), str(number)))
+
+    def cd(self, folder):
+        """What `/cd` does."""
+        self.cwd = str(folder)
+        moved = claude_config_dir() / "projects" / client_folder_name(folder) / self.path.name
+        moved.parent.mkdir(exist_ok=True)
+        self.path = self.path.rename(moved)
+        return self.note("relocated", relocatedCwd=self.cwd)
 
     def now(self):
         """What follows is said at the present time, after whatever hooks have done."""

@@ -17,11 +17,11 @@ def source_of(path: str | Path) -> Source:
     return next(source for source in SOURCES if source.owns(str(path)))
 
 
-def transcripts_of(project: Project, known: Iterable[str] = ()) -> Stamps:
+def transcripts_of(project: Project, known: Iterable[str] = (), searched_at: float = 0) -> Stamps:
     """The project's transcripts from every source, and those of `known` that still exist."""
     found = set(known)
     for source in SOURCES:
-        found.update(source.find(project, found))
+        found.update(source.find(project, found, searched_at))
     return stamped(found)
 
 

@@ -1,6 +1,7 @@
 """`config`, `pause` and `resume`."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -78,6 +79,9 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
             others = [] if here else known_projects(choices.home)
             for paused in [saved_project(folder), *others]:
                 pauses.begin(paused)
+        elif name == "paused":
+            with suppress(CompileWikiError):  # This may be the change that mends the settings.
+                pauses.spans(saved_project(folder))
         save = choices.save_own if here else choices.save_shared
         save({name: value})
         say(f"{'Unset' if value is None else 'Set'} {name} for {choices.root if here else 'all projects'}.")
@@ -121,6 +125,7 @@ def pause(folder: ProjectOption = None) -> None:
 def resume(folder: ProjectOption = None) -> None:
     project = saved_project(folder)
     project.refuse_if_excluded()
+    pauses.spans(project)  # This notes the start of a pause that was made in the settings file.
     Choices(project.home, project.root).switch("paused", False)
     pauses.spans(saved_project(folder))  # This notes the end, before another setting can change.
     say(f"Resumed {project.root}.")

@@ -6,16 +6,23 @@ from datetime import UTC, datetime
 from compile_wiki.core.files import make_private, read_text, write_text
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
-from compile_wiki.hook.switches import CONFIG
-
-FILE = "pauses.json"
-ONGOING = "9999"  # Sorts after every time.
+from compile_wiki.hook.switches import CONFIG, ONGOING, note_pause, saved_settings
+from compile_wiki.hook.switches import PAUSES as FILE
 
 Spans = list[list[str]]
 
 
 def spans(project: Project) -> Spans:
-    """Each pause's start and end. An open pause that was lifted ended when the settings last changed."""
+    """Each pause's start and end. One that only the settings file tells of began when that last changed."""
+    if project.settings.paused and (project.home / CONFIG).exists():
+        home, root = str(project.home), str(project.root)
+        if saved_settings(home, root).get("paused"):  # A variable in the environment has no such date.
+            note_pause(home, root)
+    return recorded(project)
+
+
+def recorded(project: Project) -> Spans:
+    """An open pause that was lifted ended when the settings last changed."""
     path, settings = project.folder / FILE, project.home / CONFIG
     found: Spans = json.loads(read_text(path)) if path.exists() else []
     if found and found[-1][1] == ONGOING and not project.settings.paused:

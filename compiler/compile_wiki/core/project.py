@@ -1,6 +1,7 @@
 """A project: its settings and where its things live."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +23,13 @@ def root_of(folder: Path) -> Path:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Give --project the folder that you work in.")
     return Path(project_of(str(folder)))
+
+
+def recorded_root(folder: str) -> Path | None:
+    """The project of a folder that a transcript names, unless that is no path on this system."""
+    if not os.path.isabs(folder) or re.search(r"[\x00\ud800-\udfff]", folder):
+        return None
+    return Path(project_of(folder))
 
 
 @dataclass(frozen=True)

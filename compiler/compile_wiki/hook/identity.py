@@ -59,7 +59,17 @@ def branch_of(folder: str) -> str:
     checkout = checkout_of(folder)
     if checkout is None:
         return ""
-    return _first_line(os.path.join(git_dir_of(checkout), "HEAD")).removeprefix("ref: refs/heads/")
+    git_dir = git_dir_of(checkout)
+    head = _first_line(os.path.join(git_dir, "HEAD")).removeprefix("ref:").strip()
+    if head == "refs/heads/.invalid":  # What git leaves in the file when the refs are in a reftable.
+        from compile_wiki.hook.reftable import read_ref
+
+        head = read_ref(git_dir, "HEAD")
+    return head.removeprefix("refs/heads/")
+
+
+def is_commit(head: str) -> bool:
+    return len(head) in (40, 64) and not head.strip("0123456789abcdef")
 
 
 def key_of(path: str) -> str:

@@ -36,6 +36,9 @@ def _run(home: str, event: str, raw: bytes) -> None:
             print(answer(event, "", f"{switches.CONFIG} cannot be read. Run `compile-wiki doctor`."), end="")
         raise
     if not switches.is_on(project, settings):
+        is_paused = settings.get("paused") and not switches.is_excluded(project, settings.get("exclude", ()))
+        if is_paused and not switches.is_trial():
+            switches.note_pause(home, project)
         return
     if name:
         from compile_wiki.hook.events import Call

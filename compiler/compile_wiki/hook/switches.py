@@ -5,9 +5,11 @@ import os
 import sys
 
 from compile_wiki.hook import Json
-from compile_wiki.hook.identity import real_path
+from compile_wiki.hook.identity import folder_of, real_path
 
 CONFIG = "config.toml"
+PAUSES = "pauses.json"
+ONGOING = "9999"  # The end of a pause that has none yet. It sorts after every time.
 HOOKS_READ = {"enabled": bool, "paused": bool, "exclude": list, "context_chars": int}
 TRIAL, TRIAL_PASSED = "COMPILE_WIKI_TRIAL", "passed"
 
@@ -72,6 +74,28 @@ def is_on(project: str, settings: Json) -> bool:
     if settings.get("paused") or is_excluded(project, settings.get("exclude", ())):
         return False
     return bool(settings.get("enabled"))
+
+
+def note_pause(home: str, project: str) -> None:
+    """Record a pause that was made in the settings file, from when that changed. Backfills skip it."""
+    folder = folder_of(home, project)
+    path, saved = os.path.join(folder, PAUSES), "[]"
+    if os.path.exists(path):
+        with open(path, encoding="utf-8") as file:
+            saved = file.read()
+    if f'"{ONGOING}"' in saved:
+        return
+    import json
+    from datetime import UTC, datetime
+
+    changed = datetime.fromtimestamp(os.path.getmtime(os.path.join(home, CONFIG)), UTC)
+    start = min(changed, datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    for private_folder in (os.path.dirname(folder), folder):
+        os.makedirs(private_folder, 0o700, exist_ok=True)
+    draft = f"{path}.{os.getpid()}"
+    with open(draft, "w", opener=private) as file:
+        json.dump([*json.loads(saved), [start, ONGOING]], file)
+    os.replace(draft, path)
 
 
 def private(path: str, flags: int) -> int:

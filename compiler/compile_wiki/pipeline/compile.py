@@ -24,6 +24,7 @@ from compile_wiki.pipeline.intake import Intake
 from compile_wiki.pipeline.work import Work
 from compile_wiki.reconcile.batch import compare
 from compile_wiki.reconcile.result import Result
+from compile_wiki.reconcile.withdraw import withdraw
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import StoredChunk
 from compile_wiki.upkeep import staleness
@@ -63,6 +64,7 @@ class Compile:
 
     def learn(self) -> None:
         self.read()
+        self.withdraw()
         for batch in self.chunks.rounds():
             extracted = self.chunks.extract(batch, self.extractor())
             self.reconcile(extracted)
@@ -75,8 +77,19 @@ class Compile:
             self.progress("Reading", done, len(self.work.transcripts))
             intake.read(path)
         intake.record_unopened()
+        if self.work.searched_at and self.work.transcripts:
+            self.store.state.searched_at = self.work.searched_at
         self.result.unreadable = intake.unreadable
         self.chunks.split_to_fit(extractor)
+
+    def withdraw(self) -> None:
+        """Undo what was learned from lines that have since been taken back."""
+        if lines := set(self.store.state.taken_back):
+            with publish.editing(self.project, self.store, "compile", then_publish=False):
+                revision = self.store.learnings.revision()
+                withdraw(self.store.learnings, lines)
+                self.store.state.taken_back = []
+                publish.summarise_later(self.store, self.store.learnings.changed_since(revision))
 
     def extractor(self) -> Extractor:
         topics = list(self.store.learnings.topics())

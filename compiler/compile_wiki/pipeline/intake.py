@@ -6,7 +6,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from compile_wiki.agents import source_of
-from compile_wiki.core import pauses
 from compile_wiki.core.learning import make_id
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.redact import Redactor
@@ -14,6 +13,7 @@ from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract import handoff
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.hook.switches import kept_out
+from compile_wiki.pipeline.scope import Scope
 from compile_wiki.pipeline.work import NO_FILE, Work
 from compile_wiki.sources.digest import Failure, Line
 from compile_wiki.store import Store
@@ -25,7 +25,7 @@ class Intake:
         self.project, self.store, self.work = project, store, work
         self.redact = Redactor(project.settings.redact)
         self.kept_out = kept_out(str(project.home))
-        self.pauses = pauses.spans(project)
+        self.scope = Scope(project, work.is_given)
         self.has_erased = bool(store.erased.hashes())
         self.unreadable = Counter[str]()
         self.unopened = store.state.unopened
@@ -52,6 +52,15 @@ class Intake:
         said = {line.text, *sentences(line.text), *sentences(line.text, at_every_stop=True)}
         return any(map(self.store.erased.holds, [line.id, *said]))
 
+    def _take_back(self, path: str, lines: list[str]) -> set[str]:
+        """Unqueue those that this session brought in. What a fork rewinds still stands in its parent."""
+        queue, state, name = self.store.queue, self.store.state, os.path.basename(path)
+        own = {line for line in lines if os.path.basename(queue.transcript_of(line) or "") == name}
+        if own:
+            queue.take_back(own)
+            state.taken_back = sorted(own.union(state.taken_back))
+        return own
+
     def read(self, path: str, *, may_redo: bool = True) -> None:
         """Queue the transcript's new lines as one chunk, and move its cursor in the same transaction."""
         queue, stamp = self.store.queue, self.work.transcripts[path]
@@ -61,7 +70,7 @@ class Intake:
         redo = self.work.redo and may_redo
         cursor, tail = ({}, []) if redo else queue.position(path)
         try:
-            digest = source.read(Path(path), cursor, self.redact, self.project.root, self.pauses)
+            digest = source.read(Path(path), cursor, self.redact, self.project.root, self.scope.closed_times)
         except OSError as error:
             self.unopened[path] = str(error.strerror)
             return
@@ -78,6 +87,8 @@ class Intake:
         if digest.session in self.kept_out:
             digest.cursor = {}  # It holds words of the session.
         with self.store.db.transaction():
+            taken_back = self._take_back(path, digest.taken_back)
+            tail = [line for line in tail if line["id"] not in taken_back]
             if redo:
                 queue.rewind(path)
             queue.advance(path, stamp, digest.cursor, tail)

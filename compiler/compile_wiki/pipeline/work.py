@@ -1,9 +1,11 @@
 """What there is to compile or to publish. Every command asks this, so it imports little."""
 
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from compile_wiki import agents
+from compile_wiki.core import pauses
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared import team
 from compile_wiki.hook.shared.snapshot import Snapshot
@@ -21,10 +23,14 @@ class Work:
     redo: bool = False
     since: str = ""
     jobs: list[Job] = field(default_factory=list)  # What hooks queued, to be finished along with it.
+    is_given: bool = False  # The user named the files.
+    searched_at: float = 0  # When the search began, if it was for all that the project has.
 
 
 def work_for(project: Project, store: Store, paths: list[Path], redo: bool = False, since: str = "") -> Work:
     """The work in these files and folders, or in the whole project if none is given."""
+    pauses.spans(project)  # Notes a pause that was made or lifted in the settings file.
+    started = time.time() - 1  # A file's time can lag behind the clock.
     read, unfinished = store.queue.stamps(), store.queue.unfinished()
     jobs = [] if paths else store.queue.jobs()
     if paths:
@@ -32,11 +38,12 @@ def work_for(project: Project, store: Store, paths: list[Path], redo: bool = Fal
     else:
         queued = [path for job in jobs for path in agents.with_subagents(job.path)]
         known = [*read, *queued, *store.state.unopened]
-        found = dict.fromkeys(unfinished, NO_FILE) | agents.transcripts_of(project, known)
+        searched_at = 0 if redo else store.state.searched_at
+        found = dict.fromkeys(unfinished, NO_FILE) | agents.transcripts_of(project, known, searched_at)
     left = {
         path: stamp for path, stamp in found.items() if redo or stamp != read.get(path) or path in unfinished
     }
-    return Work(left, redo, since, jobs)
+    return Work(left, redo, since, jobs, bool(paths), 0 if paths or since else started)
 
 
 def is_published(project: Project, store: Store) -> bool:
@@ -54,11 +61,13 @@ def is_published(project: Project, store: Store) -> bool:
 def is_idle(project: Project, store: Store, work: Work) -> bool:
     """Whether a compile would do nothing."""
     is_pending = work.transcripts or work.jobs or store.state.problems or store.state.to_summarise
-    return not is_pending and is_published(project, store)
+    return not is_pending and not store.state.taken_back and is_published(project, store)
 
 
 def catch_up(project: Project) -> None:
     """Take in edits to the pages, if there may be any."""
+    if not project.is_profile:
+        pauses.spans(project)
     with open_store(project, create=False) as store:
         if is_published(project, store):
             return

@@ -52,6 +52,7 @@ class Digest:
 
     lines: list[Line] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)  # One may return later, with its fix.
+    taken_back: list[str] = field(default_factory=list)  # Ids of lines, which may be an earlier reading's.
     session: str = ""
     changed_files: list[str] = field(default_factory=list)  # Relative to the repository.
     unreadable: Counter[str] = field(default_factory=Counter)  # Lines that were skipped, by reason.

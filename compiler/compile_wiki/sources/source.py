@@ -13,6 +13,12 @@ if TYPE_CHECKING:  # A `run` with nothing to read starts sooner without it.
 Cursor = dict[str, Any]
 Redact = Callable[[str], str]
 Pauses = Sequence[Sequence[str]]  # The start and the end of each.
+# When what was said in a folder is not to be read, given whether the session ever moved between folders.
+ClosedTimes = Callable[[str, bool], Pauses]
+
+
+def never_closed(folder: str, has_moved: bool) -> Pauses:
+    return ()
 
 
 class Write(NamedTuple):
@@ -28,8 +34,14 @@ class Source(Protocol):
     def owns(self, path: str) -> bool:
         """Whether this source is the one to read the file."""
 
-    def find(self, project: Project, known: set[str]) -> Iterable[str]:
-        """The project's transcripts, without those that are already known."""
+    def find(self, project: Project, known: set[str], searched_at: float) -> Iterable[str]:
+        """The project's transcripts, without those that are already known.
+
+        Files of other projects that have not changed since `searched_at` need no second look.
+        """
+
+    def projects_of(self, path: str) -> set[Path]:
+        """The roots of the projects that a session was in, if it moved between folders."""
 
     def find_all(self) -> Iterable[str]:
         """The transcripts of every project."""
@@ -43,8 +55,8 @@ class Source(Protocol):
     def sessions(self, path: str) -> Sequence[str]:
         """Session ids in the path: the transcript's own first, then any that may be its parent's."""
 
-    def read(self, path: Path, cursor: Cursor, redact: Redact, root: Path, pauses: Pauses = ()) -> "Digest":
-        """What was added after `cursor` ({} at first), outside the pauses. `root` is the project's."""
+    def read(self, path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes) -> "Digest":
+        """What was added after `cursor` ({} at first), outside the closed times. `root` is the project's."""
 
     def writes(self, path: str, after: str) -> Iterable[Write]:
         """The tool calls from that time on that may have written to a file."""

@@ -184,6 +184,9 @@ class Learnings(Table):
     def remove_evidence(self, id: str, change: int) -> None:
         self.db.run("DELETE FROM evidence WHERE learning = ? AND change = ?", id, change)
 
+    def remove_evidence_on(self, id: str, line: str) -> None:
+        self.db.run("DELETE FROM evidence WHERE learning = ? AND line = ?", id, line)
+
     def evidence(self, id: str) -> list[Evidence]:
         sql = (
             "SELECT line, quote, role, at, session, branch FROM evidence WHERE learning = ? ORDER BY at, line"

@@ -75,6 +75,23 @@ class Queue(Table):
         path: str | None = self.db.value(sql, line)
         return path
 
+    def take_back(self, lines: set[str]) -> None:
+        """Forget that these lines were read, and take them out of the chunks that are left."""
+        self.db.run("DELETE FROM seen WHERE line IN (SELECT value FROM json_each(?))", json.dumps([*lines]))
+        for chunk in map(self.chunk, self.db.column("SELECT number FROM chunks")):
+            kept = {
+                name: [line for line in chunk.body[name] if line["id"] not in lines]
+                for name in ("lines", "earlier")
+            }
+            if not kept["lines"]:
+                self.remove_chunk(chunk)
+            elif (body := chunk.body | kept) != chunk.body:
+                text = json.dumps(body, ensure_ascii=False)
+                self.db.run("UPDATE chunks SET body = ? WHERE number = ?", text, chunk.number)
+                if chunk.candidates:
+                    left = [one for one in chunk.candidates if one["evidence"]["line"] not in lines]
+                    self.save_candidates(chunk, left)
+
     def rewind(self, path: str) -> None:
         """Forget that the transcript was read."""
         self.db.run(

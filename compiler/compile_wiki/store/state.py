@@ -37,6 +37,8 @@ class State(Table):
 
     extractor = Stored(list[str])  # The model and the prompt's version that read transcripts last.
     unopened = Stored(dict[str, str])  # Transcripts that could not be opened, with the reason.
+    searched_at = Stored(float)  # When other projects' folders were last searched for sessions that moved.
+    taken_back = Stored(list[str])  # Source lines whose learnings are yet to be withdrawn.
     to_summarise = Stored(list[str])  # Topics.
 
     uncommitted = Stored(list[str])  # Files of the wiki that we wrote and have yet to commit.

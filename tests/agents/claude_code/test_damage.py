@@ -82,10 +82,14 @@ def test_what_cannot_be_read_is_counted_and_costs_no_other_line(path, monkeypatc
         records.NOT_AN_OBJECT: 1,
         records.TOO_DEEP: 1,
         records.TOO_LONG: 1,
-        "unknown record type response_item": 1,
         "record with no type": 1,
         "message of an unknown shape": 1,
     }
+
+
+def test_unknown_records_are_reported_if_the_file_has_nothing_else(path):
+    path.write_text('{"type":"response_item"}\n' * 2)
+    assert read(path).unreadable == {"unknown record type response_item": 2}
 
 
 def test_half_a_line_waits_for_its_other_half(path):
@@ -178,7 +182,7 @@ def test_any_bytes_are_survived(path, content):
     assert read(path).cursor["offset"] <= len(content)
 
 
-def test_a_huge_transcript_is_streamed_and_its_unknown_records_are_shown(wiki):
+def test_a_huge_transcript_is_streamed_and_its_unknown_records_are_passed_over(wiki):
     session = wiki.session().user("Hello.")
     with session.path.open("a") as file:
         file.writelines([json.dumps({"type": "hologram", "data": "x" * 10**5}) + "\n"] * 500)
@@ -188,7 +192,7 @@ def test_a_huge_transcript_is_streamed_and_its_unknown_records_are_shown(wiki):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < session.path.stat().st_size / 10
-    assert "unknown record type hologram (500)" in wiki.cli("run")
+    assert "Could not read" not in wiki.cli("run")
     assert list(wiki.active()) == [LINT]
 
 

@@ -32,8 +32,7 @@ def test_the_persons_words_are_found_in_rejections_and_mid_turn_prompts():
         "Add the requests library.",
         "(rejecting Bash pip install requests) use uv add, never pip",
         "Write some notes.",
-        "Explain the pricing module.",
-        "Wait a moment.",
+        "Wait a moment.",  # The prompt before it was withdrawn with Esc, before any answer.
         "By the way, we deploy on Tuesdays only.",
         "Run the slow check.",
     ]

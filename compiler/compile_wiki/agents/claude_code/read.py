@@ -2,30 +2,28 @@
 
 import os
 import re
+from collections import Counter
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from compile_wiki.agents.claude_code import speech, tools
+from compile_wiki.agents.claude_code import moves, speech, tools
 from compile_wiki.agents.claude_code.tools import Call
-from compile_wiki.core.learning import fingerprint
+from compile_wiki.agents.claude_code.turns import Turns
+from compile_wiki.core.learning import Role, fingerprint
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import clip
+from compile_wiki.hook.identity import checkout_of
 from compile_wiki.sources.builder import DigestBuilder, State
 from compile_wiki.sources.digest import Digest
-from compile_wiki.sources.failures import is_hidden_failure
+from compile_wiki.sources.failures import OpenFailures, is_hidden_failure
 from compile_wiki.sources.records import Record, Records, mapping, mark, moment, string, text_of
-from compile_wiki.sources.source import Cursor, Pauses, Redact
+from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, never_closed
 
 NO_TYPE = "record with no type"
 NO_MESSAGE = "message of an unknown shape"
-_BOOKKEEPING = frozenset(
-    """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route
-    api-request-shape atis-latch call-started cost-state custom-title declined-call file-history-snapshot
-    last-prompt mode permission-mode pr-link progress summary system tag tools-used
-    worktree-state""".split()  # noqa: SIM905
-)
+_KINDS_WITHOUT_SESSION = ("user", "assistant", "summary", "file-history-snapshot")
 _MAX_WAITING = 50  # Tool calls without a result, and queued prompts.
 _MAX_KINDS_OF_PROBLEM = 20
 _NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
@@ -36,19 +34,29 @@ _NEVER_RAN = re.compile(
 )
 
 
-def read_transcript(path: Path, cursor: Cursor, redact: Redact, root: Path, pauses: Pauses = ()) -> Digest:
+def read_transcript(
+    path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes = never_closed
+) -> Digest:
     with path.open("rb", buffering=2**18) as file:
         offset = cursor.get("offset", 0)
         if offset and cursor.get("mark") != mark(file, offset):
             cursor, offset = {}, 0
         modified = timestamp(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC))
-        state = _State(**cursor.get("state", {"at": modified, "session": clip(path.stem, 64)}))
-        reading = _Reading(state, redact, root, pauses)
-        records = Records(file, offset, reading.digest.unreadable)
-        for record in records:
-            reading.take(record, records.offset)
+        start = {"at": modified, "session": clip(path.stem, 64)}
+        reading = whole = _Reading(_State(**cursor.get("state", start)), redact, root, closed)
+        end = reading.read(file, offset)
+        # A cursor does not hold the conversation's past. It is read again in the rare case that it matters.
+        if offset and (reading.looks_back or reading.turns.looks_back):
+            whole = _Reading(_State(modified, start["session"]), redact, root, closed)
+            whole.read(file, 0)
+            reading.state.sdk_prompts = whole.state.sdk_prompts
+            reading.lines = {id: whole.lines[id] for id in whole.said_after_all()} | reading.lines
+        reading.state.last_record = whole.turns.end() if _NAME.fullmatch(whole.turns.end()) else ""
+        taken_back = whole.taken_back()
+        reading.lines = {id: line for id, line in reading.lines.items() if id not in taken_back}
         digest = reading.finish()
-        digest.cursor = {"offset": records.offset, "mark": mark(file, records.offset), "state": asdict(state)}
+        digest.taken_back = sorted(taken_back)
+        digest.cursor = {"offset": end, "mark": mark(file, end), "state": asdict(reading.state)}
     return digest
 
 
@@ -57,47 +65,128 @@ class _State(State):
     has_task: bool = False  # The client starts some subagents only to fill its cache.
     calls: dict[str, Any] = field(default_factory=dict)
     queued: list[str] = field(default_factory=list)  # Hashes of the prompts that may be recorded again.
+    last_record: str = ""
+    sdk_prompts: int = 0
+    folder: str = ""  # Where the session started, or where `/cd` took it.
+    has_moved: bool = False
 
 
 class _Reading(DigestBuilder):
     state: _State
 
-    def __init__(self, state: _State, redact: Redact, root: Path, pauses: Pauses) -> None:
+    def __init__(self, state: _State, redact: Redact, root: Path, closed: ClosedTimes) -> None:
         super().__init__(state, redact, root)
-        self.pauses = pauses
+        self.closed = closed
         # Most calls are never needed again, so they are redacted only when they are.
         self.calls: dict[str, Record | Call] = {id: Call(*call) for id, call in state.calls.items()}
         self.queued: dict[str, list[str]] = {key: [] for key in state.queued}
         self.place: tuple[object, ...] = ()
         self.record: Record = {}
         self.offset = 0
+        self.turns = Turns(state.last_record)
+        self.turn_of: dict[str, int] = {}  # For each line that the person or the agent said.
+        self.unsent: set[str] = set()  # Lines of queued prompts that no person sent.
+        self.from_sdk: set[str] = set()  # Lines in the user's role, up to the second prompt through an SDK.
+        self.looks_back = False  # A record bears on what an earlier reading may have returned.
 
-    def take(self, record: Record, offset: int) -> None:
+    def read(self, file: BinaryIO, offset: int) -> int:
+        """Take the records from the offset on, and return where they end."""
+        state = self.state
+        if not state.folder and (folders := moves.folders_until(file, offset)):
+            state.folder, state.has_moved = folders[-1], len(folders) > 1
+        self.closed_times = self.closed(state.folder, state.has_moved)
+        records, kinds, is_transcript = Records(file, offset, self.digest.unreadable), Counter[str](), False
+        for record in records:
+            kind = string(record.get("type")).lower()
+            is_transcript = is_transcript or "sessionId" in record or kind in _KINDS_WITHOUT_SESSION
+            kinds[kind] += 1
+            self._take(kind, record, records.offset)
+        if untyped := kinds.pop("", 0):
+            self.digest.unreadable[NO_TYPE] += untyped
+        # The client keeps adding kinds of record. They are a problem only if the file has nothing else.
+        if not offset and not is_transcript:
+            for kind, number in kinds.most_common(_MAX_KINDS_OF_PROBLEM):
+                name = self.redact(kind) if _NAME.fullmatch(kind) else ""
+                self.digest.unreadable[f"unknown record type {name}".strip()] += number
+        return records.offset
+
+    def taken_back(self) -> set[str]:
+        """The lines that turned out not to be part of a person's conversation with the agent."""
+        rewound = {id for id, turn in self.turn_of.items() if turn in self.turns.rewound}
+        one_shot = self.from_sdk if self.state.sdk_prompts == 1 else set()
+        return rewound | self.unsent | one_shot
+
+    def said_after_all(self) -> list[str]:
+        """The lines that an earlier reading may have taken back, and that the conversation went on from."""
+        return [id for id in self.lines if id in self.from_sdk or self.turn_of.get(id) in self.turns.resumed]
+
+    def _take(self, kind: str, record: Record, offset: int) -> None:
         self.record, self.offset, self.count = record, offset, 0
         self.state.at = moment(record.get("timestamp")) or self.state.at
-        if self.pauses and any(start <= self.state.at < end for start, end in self.pauses):
+        if folder := moves.moved_to(record):
+            self._move(folder)
+        elif record.get("isSidechain") is True and not self.place:
+            self._start_subagent()
+        is_prompt = kind == "user" and speech.is_prompt(record)
+        self.turns.follow(record, is_prompt)
+        if is_prompt and speech.is_from_sdk(record) and self.state.sdk_prompts < 2:
+            self.state.sdk_prompts += 1
+            self.looks_back = True
+        if any(start <= self.state.at < end for start, end in self.closed_times):
             return
-        kind = string(record.get("type")).lower()
         if kind in ("user", "assistant"):
             self._locate()
             self._message(kind, mapping(record.get("message")))
         elif kind == "attachment":
             attachment = mapping(record.get("attachment"))
-            if attachment.get("type") == "queued_command" and speech.is_persons(attachment):
+            if attachment.get("type") == "queued_command":
                 self._locate()
-                self._prompt(text_of(attachment.get("prompt")), may_recur=True)
-        elif kind == "queue-operation":
-            if record.get("operation") == "enqueue":
-                self._locate()
-                self._enqueue(text_of(record.get("content")))
-        elif kind not in _BOOKKEEPING:
-            named = _NAME.fullmatch(kind) and len(self.digest.unreadable) < _MAX_KINDS_OF_PROBLEM
-            unknown = f"unknown record type {self.redact(kind)}" if named else "unknown record type"
-            self.digest.unreadable[unknown if kind else NO_TYPE] += 1
+                if speech.is_persons(attachment):
+                    self._prompt(text_of(attachment.get("prompt")), may_recur=True)
+                else:
+                    self._unqueue(text_of(attachment.get("prompt")))
+        elif kind == "queue-operation" and record.get("operation") == "enqueue":
+            self._locate()
+            self._enqueue(text_of(record.get("content")))
+        elif kind == "queue-operation" and string(record.get("operation")).startswith("pop"):
+            for prompt in self._parts(speech.typed(text_of(record.get("content")))[1]):
+                self._unqueue(prompt)
+
+    def _move(self, folder: str) -> None:
+        state = self.state
+        if not state.has_moved and self.closed(state.folder, True) != self.closed_times:
+            # Only now does it show that the session began in another project.
+            self.lines, self.failures, self.changed, self.calls, self.queued = {}, {}, {}, {}, {}
+            self.open = OpenFailures([])
+        state.folder, state.has_moved = folder, True
+        self.closed_times = self.closed(folder, True)
+
+    def _start_subagent(self) -> None:
+        """Its file does not record its session's moves, so the repository that it starts in decides."""
+        self._locate()
+        folder = self.state.folder
+        if os.path.isdir(folder) and checkout_of(folder):
+            self.closed_times = self.closed(folder, True)
+
+    def add(self, role: Role, text: str, lead: str = "", id: str = "", verified: bool = False) -> str:
+        id = super().add(role, text, lead, id, verified)
+        if role != "tool":  # A command failed or passed even if its turn is rewound.
+            self.turn_of[id] = self.turns.current
+            self.unsent.discard(id)
+        if role == "user":
+            self._note_sender([id])
+        return id
+
+    def _note_sender(self, ids: list[str]) -> None:
+        if self.state.sdk_prompts == 1 and speech.is_from_sdk(self.record):
+            self.from_sdk.update(ids)
 
     def finish(self) -> Digest:
-        self.state.calls = {id: list(self._summary(call)) for id, call in self.calls.items()}
-        self.state.queued = list(self.queued)
+        state = self.state
+        state.calls = {id: list(self._summary(call)) for id, call in self.calls.items()}
+        state.queued = list(self.queued)
+        if self.redact(state.folder) != state.folder:
+            state.folder = ""  # The next reading looks it up.
         return super().finish()
 
     def _locate(self) -> None:
@@ -128,6 +217,8 @@ class _Reading(DigestBuilder):
                         self.state.has_task = block["text"] != "Warmup"
                     elif speech.is_persons(self.record):
                         self._prompt(block["text"])
+                    else:
+                        self._unqueue(block["text"])
                 case _, "text" | None:
                     self.digest.unreadable[NO_MESSAGE] += 1
 
@@ -143,17 +234,26 @@ class _Reading(DigestBuilder):
         if text and not _SLASH_COMMAND.match(text) and (key := fingerprint(text)) not in self.queued:
             _keep_waiting(self.queued, key, self.person_said(lead, text))
 
+    def _unqueue(self, prompt: str) -> None:
+        """The queued prompt was taken back, or was the agent's own: it schedules them through the queue."""
+        ids = self.queued.pop(fingerprint(speech.typed(prompt)[1]), None)
+        self.unsent.update(ids or ())
+        if ids == []:
+            self.looks_back = True
+
+    def _parts(self, text: str) -> list[str]:
+        """The client may join several queued prompts into one."""
+        return [text] if not self.queued or fingerprint(text) in self.queued else text.split("\n")
+
     def _prompt(self, prompt: str, may_recur: bool = False) -> None:
         lead, text = speech.typed(prompt)
         if command := speech.shell_input(prompt):
             self.person_ran(command)
         elif text and not self.in_subagent:
-            key = fingerprint(text)
-            # The client may join several queued prompts into one.
-            parts = [text] if key in self.queued or not self.queued else text.split("\n")
+            parts = self._parts(text)
             self.person_said(lead, "\n".join(part for part in parts if not self._was_given(part)))
             if may_recur:
-                _keep_waiting(self.queued, key, [])
+                _keep_waiting(self.queued, fingerprint(text), [])
 
     def _was_given(self, text: str) -> bool:
         """Whether an earlier reading already returned this prompt, from its queued copy.
@@ -163,6 +263,8 @@ class _Reading(DigestBuilder):
         ids = self.queued.pop(fingerprint(text), None)
         for id in ids or ():
             self.lines.pop(id, None)
+            self.turn_of[id] = self.turns.current
+        self._note_sender(ids or [])
         return ids == []
 
     def _result(self, block: Record) -> None:

@@ -1,7 +1,6 @@
 """Claude Code as a source. The readers are imported late, so that an idle `run` does not load them."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,16 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from compile_wiki.core.files import read_text
-from compile_wiki.core.project import Project
+from compile_wiki.core.project import Project, recorded_root
 from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
-from compile_wiki.hook.identity import project_of
-from compile_wiki.sources.source import Cursor, Pauses, Redact, Write, jsonl_files
+from compile_wiki.hook.identity import real_path
+from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, Write, jsonl_files
 
 if TYPE_CHECKING:
     from compile_wiki.sources.digest import Digest
 
 FIRST_RECORDS = 1000
-_NO_PATH = re.compile(r"[\x00\ud800-\udfff]")
 
 
 class ClaudeCode:
@@ -28,16 +26,29 @@ class ClaudeCode:
     def owns(self, path: str) -> bool:
         return True  # A file that is no transcript is read too, so that its lines are reported as unreadable.
 
-    def find(self, project: Project, known: set[str]) -> list[str]:
-        """Those recorded in the project, its subfolders and its worktrees."""
+    def find(self, project: Project, known: set[str], searched_at: float) -> list[str]:
+        """Those recorded in the project, its subfolders and its worktrees, also if only in part."""
         names = tuple(client_folder_name(checkout)[:200] for checkout in _checkouts(project.root))
         projects = (claude_config_dir() / "projects").resolve()
         if not projects.is_dir():
             return []
-        folders = [str(projects / name) for name in os.listdir(projects) if name.startswith(names)]
-        unknown = [path for folder in folders for path in jsonl_files(folder) if path not in known]
-        # Two projects can have the same folder name, so a transcript has to say where it was recorded.
-        return [path for path in unknown if _belongs(path, project.root)]
+        found: list[str] = []
+        for name in os.listdir(projects):
+            is_ours, folder = name.startswith(names), str(projects / name)
+            for path in jsonl_files(folder) if is_ours else _changed_since(folder, searched_at):
+                if path in known:
+                    continue
+                # Two projects can have the same folder name, so a transcript has to say where it began.
+                if is_ours and _started_in(path, project.root):
+                    found.append(path)
+                elif project.root in self.projects_of(path):
+                    found += [path, *self.subagents(path)]
+        return found
+
+    def projects_of(self, path: str) -> set[Path]:
+        from compile_wiki.agents.claude_code.moves import folders_if_moved
+
+        return {root for folder in folders_if_moved(path) if (root := recorded_root(folder))}
 
     def find_all(self) -> Iterable[str]:
         return map(str, (claude_config_dir() / "projects").rglob("*.jsonl"))
@@ -53,10 +64,10 @@ class ClaudeCode:
     def sessions(self, path: str) -> Sequence[str]:
         return Path(path).with_suffix("").parts[-3:][::-1]  # A subagent's is SESSION/subagents/AGENT.jsonl.
 
-    def read(self, path: Path, cursor: Cursor, redact: Redact, root: Path, pauses: Pauses = ()) -> "Digest":
+    def read(self, path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes) -> "Digest":
         from compile_wiki.agents.claude_code.read import read_transcript
 
-        return read_transcript(path, cursor, redact, root, pauses)
+        return read_transcript(path, cursor, redact, root, closed)
 
     def writes(self, path: str, after: str) -> Iterable[Write]:
         from compile_wiki.agents.claude_code.tools import writes_in
@@ -65,17 +76,27 @@ class ClaudeCode:
 
 
 def _checkouts(root: Path) -> list[Path]:
-    return [root, *(Path(read_text(link).strip()).parent for link in root.glob(".git/worktrees/*/gitdir"))]
+    """A worktree's link may be relative to the folder that holds it. A bare repository has no `.git`."""
+    links = [*root.glob(".git/worktrees/*/gitdir"), *root.glob("worktrees/*/gitdir")]
+    return [root, *(Path(real_path(str(link.parent / read_text(link).strip()))).parent for link in links)]
 
 
-def _belongs(transcript: str, root: Path) -> bool:
+def _changed_since(folder: str, at: float) -> list[str]:
+    """The sessions in the folder that were written to, or moved there, since then."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        sessions = [entry for entry in entries if entry.name.endswith(".jsonl") and entry.is_file()]
+        return [entry.path for entry in sessions if max(entry.stat().st_mtime, entry.stat().st_ctime) >= at]
+    return []
+
+
+def _started_in(transcript: str, root: Path) -> bool:
     from compile_wiki.sources.records import Records, string
 
     unreadable, has_records = Counter[str](), False
     with suppress(OSError), open(transcript, "rb") as file:
         for record in islice(Records(file, 0, unreadable), FIRST_RECORDS):
-            folder, has_records = string(record.get("cwd")), True
-            if os.path.isabs(folder) and not _NO_PATH.search(folder):
-                return project_of(folder) == str(root)
+            has_records = True
+            if recorded := recorded_root(string(record.get("cwd"))):
+                return recorded == root
     # A file that cannot be read at all is reported to the project in whose folder it lies.
     return bool(unreadable) and not has_records and Path(transcript).parent.name == client_folder_name(root)

@@ -3,12 +3,13 @@
 import re
 
 from compile_wiki.sources.digest import REMEMBER
-from compile_wiki.sources.records import Record, mapping, string
+from compile_wiki.sources.records import Record, mapping, string, text_of
 from compile_wiki.sources.tags import OUR_TAG, without_blocks, without_ours
 
 _WRAPPERS = re.compile(
     rf"<({OUR_TAG}|system[-_](?:reminder|instructions?|message)|ide_\w+|(?:local-)?command-[a-z]+"
-    r"|bash-std(?:out|err)|[\w-]{0,40}-hook|task-notification|teammate-message|tick|environment_context)"
+    r"|bash-std(?:out|err)|[\w-]{0,40}-hook|task-notification|scheduled-task|teammate-message|tick"
+    r"|environment_context)"
     r"(?:\s[^<>]{0,500})?>"
 )
 _MACHINE = re.compile(
@@ -22,7 +23,7 @@ _MACHINE = re.compile(
 )
 # What follows these commands is a setting or a note to the client, and is not said to the agent.
 _CLIENT_COMMANDS = frozenset(
-    """add-dir agents clear color compact config context copy cost effort exit export fast help hooks ide
+    """add-dir agents cd clear color compact config context copy cost effort exit export fast help hooks ide
     login logout mcp memory model output-style permissions plugin rename resume rewind status theme
     usage""".split()  # noqa: SIM905
 )
@@ -44,9 +45,26 @@ def is_persons(record: Record) -> bool:
     )
 
 
+def is_prompt(record: Record) -> bool:
+    """Whether a record in the user's role starts a turn: a person's words, or a slash command."""
+    content = mapping(record.get("message")).get("content")
+    if isinstance(content, list) and any(mapping(block).get("type") == "tool_result" for block in content):
+        return False  # Words that come with a result were said as the person allowed the call.
+    text = text_of(content)
+    return bool(text) and record.get("isSidechain") is not True and is_persons(record) and any(typed(text))
+
+
+def is_from_sdk(record: Record) -> bool:
+    """Whether a program ran the client. `sdk-cli` is `claude -p`, which people run themselves."""
+    entrypoint = string(record.get("entrypoint"))
+    return entrypoint.startswith("sdk-") and entrypoint != "sdk-cli" and not record.get("origin")
+
+
 def typed(prompt: str) -> tuple[str, str]:
     """A lead for the digest, and what the person typed in a prompt; no text if they typed none of it."""
     if "<" in prompt:
+        if prompt.lstrip().startswith("<scheduled-task"):
+            return "", ""
         if prompt.lstrip().startswith("<command-"):
             name = _inside("command-name", prompt).lstrip("/")
             words = "" if name in _CLIENT_COMMANDS else without_ours(_inside("command-args", prompt))

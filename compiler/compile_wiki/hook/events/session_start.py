@@ -6,7 +6,7 @@ import zlib
 
 from compile_wiki.hook import spool
 from compile_wiki.hook.events import Call
-from compile_wiki.hook.identity import branch_of
+from compile_wiki.hook.identity import branch_of, is_commit
 from compile_wiki.hook.shared import team
 from compile_wiki.hook.shared.deliveries import RESET, Deliveries
 from compile_wiki.hook.shared.snapshot import MAX_CHARS, Entries, Snapshot, fitting, length, snapshots, wrap
@@ -61,7 +61,8 @@ def _handoff(call: Call, snapshot: Snapshot) -> Entries:
         return own
     recent = [one for one in handoffs if not one["finished"] and time.time() - one["at"] < RECENT_SECONDS]
     branch = branch_of(call.folder) if recent else ""
-    branches = [branch] if branch else ["", "HEAD"]  # Outside git the client records "HEAD".
+    # Outside git, and where no branch is checked out, the client records "HEAD".
+    branches = [branch] if branch and not is_commit(branch) else ["", "HEAD", branch]
     return [one for one in recent if one["branch"] in branches and one not in own][:1]
 
 
