@@ -1,6 +1,8 @@
 """Measure redaction: what it takes from real sessions, its speed, and its growth on hostile text.
 
 python benchmarks/redaction.py DATA [--show]
+
+DATA is the public data, or any folder of transcripts.
 """
 
 import argparse
@@ -21,6 +23,23 @@ HOSTILE = [
     *(("password=", unit) for unit in ("a", "a.", "(", "&a", " ", "\\", "x")),
     *(('password="', unit) for unit in ("a", "\\", '\\"')),
     *(("-----BEGIN PRIVATE" + " KEY-----", unit) for unit in ("A", "\n", "\\", "1", "-", "version:")),
+    *(
+        ("", unit)
+        for unit in (" -p", " -p ", "curl -u ", "echo ", "pass", "password:\n", "<password>", "@tcp(")
+    ),
+    *(
+        ("", unit)
+        for unit in ("name: password\n", "password='", "password=<<A ", "password: ", "password=${")
+    ),
+    *(
+        ("", unit)
+        for unit in ("cookie: a=b;", "kind: secret\ndata:\n", "password=a(", "'password',", "auth(")
+    ),
+    *(("", unit) for unit in ("password=['a',", "htpasswd -b ", "password: a b\n", "authorization: a=")),
+    *(("password: ", unit) for unit in ("a ", "a(", "$a", "${", "a_", "A", "<", "x_", "a.", "$(a ")),
+    *(("password='", unit) for unit in ("$a", "${a}", "$(", "A ", "{a", "a\n", "x", "_here")),
+    *(("kind: secret\ndata:\n", unit) for unit in (" ", " a", " a: b\n", "\n")),
+    *(("authorization: ", unit) for unit in ("a=b", "a=b,", "a ", 'a="')),
     ("", "BEGIN PRIVATE" + " KEY----"),
     ("", "BEGIN PRIVATE" + " KEY----- a "),
 ]
@@ -37,7 +56,8 @@ def strings(value: object) -> Iterator[str]:
 def session_texts(data: Path) -> tuple[list[str], list[str]]:
     """What the user and the assistant wrote, and what went into and came out of tools."""
     said, tools = [], []
-    for path in sorted((data / "sessions" / "claude-code").rglob("*.jsonl")):
+    sessions = data / "sessions" / "claude-code"
+    for path in sorted((sessions if sessions.exists() else data).rglob("*.jsonl")):
         for line in path.read_bytes().splitlines():
             try:
                 content = json.loads(line)["message"]["content"]

@@ -275,7 +275,8 @@ class _Reading(DigestBuilder):
         elif call and tool in tools.EDITORS:
             file = call.subject if isinstance(call, Call) else self.redact(tools.file_of(call))
             # Only an open failure needs the gist, which takes time to redact.
-            self.file_edited(file, self._summary(call).gist if self.open else "")
+            gist = self._summary(call).gist if self.open else ""
+            self.file_edited(file, "" if tools.shows_a_secret(gist, file, self.record, self.redact) else gist)
         elif call and tool in tools.SHELLS:
             output = text_of(block.get("content"))
             command = call.subject if isinstance(call, Call) else tools.command_of(call)

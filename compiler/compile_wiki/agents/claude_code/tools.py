@@ -1,5 +1,6 @@
 """The little that we keep of a tool call."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from compile_wiki.sources.source import Redact, Write
 SHELLS = ("Bash", "PowerShell")
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 MAX_COMMAND = 600
+_FILE_OF_SECRETS = r"(?i)(?:[._](?:env(?:rc)?|netrc|pgpass|npmrc)|secrets?|credentials)(?:\.\w+)*$"
 
 
 class Call(NamedTuple):
@@ -48,6 +50,27 @@ def summarise(block: Record, redact: Redact) -> Call:
         gist = describe_edit(redact(string(edit.get("old_string"))), redact(string(edit.get("new_string"))))
         return Call(tool, redact(file_of(block))[:1024], gist)
     return Call(clip(redact(tool), 80), "")
+
+
+def shows_a_secret(gist: str, file: str, result: Record, redact: Redact) -> bool:
+    """Whether an edit replaced a secret without its name, which only the lines around it reveal."""
+    if not gist:
+        return False
+    words = [word.rstrip("…") for part in gist.split("`")[1::2] for word in part.split()]
+    hunks = mapping(result.get("toolUseResult")).get("structuredPatch")
+    if not isinstance(hunks, list) or not hunks:
+        return bool(re.search(_FILE_OF_SECRETS, file)) and not all(re.search("[=:]", word) for word in words)
+    lines = [string(line) for hunk in hunks for line in _list(mapping(hunk).get("lines"))]
+    for other_side in "+-":
+        text = "\n".join(line[1:] for line in lines if not line.startswith(other_side))
+        clean = redact(text)
+        if any(word in text and word not in clean for word in words):
+            return True
+    return False
+
+
+def _list(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
 
 
 def writes_in(transcript: str, after: str) -> Iterator[Write]:
