@@ -1,11 +1,13 @@
 """`remember`, `forget`, `restore`, `pin` and `undo`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from compile_wiki.actions import curate
 from compile_wiki.actions.erase import learning as erase_learning
+from compile_wiki.actions.erase import secrets as erase_secrets
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import reading, to_json
 from compile_wiki.agents.claude_code.environment import by_agent
@@ -55,12 +57,19 @@ def remember(
 def forget(
     id: IdArgument,
     purge: Annotated[
-        bool, typer.Option("--purge", help="Erase it for good, also from the wiki's history.")
+        bool,
+        typer.Option(
+            "--purge",
+            help="Erase it for good, also from the wiki's history. The ID `secrets` erases all secrets.",
+        ),
     ] = False,
     folder: ProjectOption = None,
     as_json: JsonOption = False,
     yes: YesOption = False,
 ) -> None:
+    if purge and id == erase_secrets.ALL_SECRETS:
+        _purge_secrets(current_project(folder), as_json, yes)
+        return
     project = curate.owner_for_change(current_project(folder), id, by_agent())
     if purge:
         _purge(project, id, as_json, yes)
@@ -75,11 +84,20 @@ def _purge(project: Project, id: str, as_json: bool, yes: bool) -> None:
         learning = store.learnings.require(id)
     if not confirm(f"Erase {learning.id} for good? This rewrites the wiki's git history.", yes):
         return
-    others = erase_learning.purge(project, learning.id)
+    _report_purge(learning.id, erase_learning.purge(project, learning.id), as_json)
+
+
+def _purge_secrets(project: Project, as_json: bool, yes: bool) -> None:
+    curate.require_a_person("purge", by_agent())
+    if confirm("Redact every stored secret for good? This rewrites the wiki's git history.", yes):
+        _report_purge(erase_secrets.ALL_SECRETS, erase_secrets.purge(project), as_json)
+
+
+def _report_purge(erased: str, others: list[Path], as_json: bool) -> None:
     if as_json:
-        say_json({"erased": learning.id, "still_in": list(map(str, others))})
+        say_json({"erased": erased, "still_in": list(map(str, others))})
         return
-    say(f"Erased {learning.id}. Claude Code's own transcripts are not ours to change.")
+    say(f"Erased {erased}. Claude Code's own transcripts are not ours to change.")
     for path in others:
         warn(f"The text still stands in {path}. Remove it there yourself.")
 

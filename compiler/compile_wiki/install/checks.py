@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from compile_wiki.actions.erase import secrets
 from compile_wiki.agents.claude_code import hooks, quirks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import environment
@@ -127,6 +128,24 @@ def _store(project: Project) -> Iterator[Finding]:
             yield from (Finding("fault", problem) for problem in store.state.problems.values())
 
 
+def _secrets(project: Project) -> Iterator[Finding]:
+    """Says where they are, and never what they are."""
+    places = []
+    for owner in (project, project.profile()):
+        with open_store(owner, create=False) as store:
+            whose = "" if owner is project else " of your profile"
+            places += [place + whose for place in secrets.secrets_by_place(owner, store)]
+    if places:
+        advice = f"`compile-wiki forget {secrets.ALL_SECRETS} --purge` redacts them. Change them too."
+        yield Finding("warning", f"Secrets are stored in: {', '.join(places)}. {advice}")
+    files = secrets.shared_files_with_secrets(project)
+    for path in files:
+        advice = "Remove it there, and change it: your repository's history may keep it."
+        yield Finding("warning", f"{path} holds a secret. {advice}")
+    if not places and not files:
+        yield Finding("ok", "None was found in what is stored or shared.")
+
+
 def provider(project: Project) -> Iterator[Finding]:
     from compile_wiki.llm.provider import open_model  # Late: it imports pydantic.
 
@@ -194,6 +213,7 @@ CHECKS: tuple[tuple[str, Callable[[Project], Iterator[Finding]]], ...] = (
     ("worker", _worker),
     ("git", _git),
     ("store", _store),
+    ("secrets", _secrets),
     ("provider", provider),
     ("index", _index),
     ("templates", _templates),

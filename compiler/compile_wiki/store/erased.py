@@ -1,7 +1,7 @@
 """What was purged, known by hashes alone, so that it is not learned again."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from compile_wiki.core.learning import fingerprint
@@ -15,6 +15,19 @@ _BY_ID = (("learnings", "id"), ("evidence", "learning"), ("history", "learning")
 # Other learnings keep their words: cutting some out could turn a rule into its opposite.
 _TEXTS = ("evidence.quote", "topics.description", "topics.overview")
 _JSON = ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candidates", "meta.value")
+# Every column that holds what was said or run, by the name that a user knows it by.
+_PLACES = {
+    "learnings": ("learnings.statement", "learnings.why", "learnings.fix", "history.before", "history.after"),
+    "quotes": ("evidence.quote",),
+    "past errors": ("failures.command", "failures.error", "failures.fix"),
+    "hand-offs": ("handoffs.body",),
+    "the queue": ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candidates"),
+    "summaries": ("topics.description", "topics.overview"),
+    "notices": ("meta.value",),
+    "the search index": ("documents.text",),
+}
+_MORE_JSON = ("history.before", "history.after", "handoffs.body")
+_MORE_TEXTS = (*_PLACES["past errors"], "pages.baseline", "pages.intended", "pages.head")
 
 
 class Erased(Table):
@@ -49,9 +62,27 @@ class Erased(Table):
             )
         for row in self.db.run("SELECT * FROM documents WHERE type = 'passage'").fetchall():
             documents.put(row["type"], row["id"], scrub(row["text"]), row["source"])
+        self._scrub(scrub, _TEXTS, _JSON)
+
+    def texts_by_place(self) -> Iterator[tuple[str, list[str]]]:
+        for name, places in _PLACES.items():
+            texts: list[str] = []
+            for place in places:
+                table, column = place.split(".")
+                for text in filter(None, self.db.column(f"SELECT {column} FROM {table}")):
+                    texts += _strings(json.loads(text)) if place in _JSON + _MORE_JSON else [text]
+            yield name, texts
+
+    def scrub_everything(self, scrub: Callable[[str], str]) -> None:
+        """Pass every text through `scrub`, except the learnings' current words, which are saved anew."""
+        for row in self.db.run("SELECT * FROM documents").fetchall():
+            Documents(self.db).put(row["type"], row["id"], scrub(row["text"]), row["source"])
+        self._scrub(scrub, _TEXTS + _MORE_TEXTS, _JSON + _MORE_JSON)
+
+    def _scrub(self, scrub: Callable[[str], str], texts: tuple[str, ...], jsons: tuple[str, ...]) -> None:
         self.db.connection.create_function("scrub", 1, lambda text: scrub(text) if text else text)
         self.db.connection.create_function("scrub_json", 1, lambda text: _scrub_json(text, scrub))
-        for function, places in (("scrub", _TEXTS), ("scrub_json", _JSON)):
+        for function, places in (("scrub", texts), ("scrub_json", jsons)):
             for table, column in (place.split(".") for place in places):
                 clean = f"{function}({column})"
                 self.db.run(f"UPDATE {table} SET {column} = {clean} WHERE {column} != {clean}")
@@ -72,6 +103,14 @@ class Erased(Table):
         self.db.run("INSERT INTO keywords (keywords) VALUES ('rebuild')")
         self.db.run("VACUUM")
         self.db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _strings(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for item in value for text in _strings(item)]
+    return [value] if isinstance(value, str) else []
 
 
 def _scrub_json(text: str, scrub: Callable[[str], str]) -> str:

@@ -70,7 +70,7 @@ def purge(project: Project, id: str) -> list[Path]:
             traces = _retire(store, store.learnings.require(id))
         with project.lock():
             commits = rewrite(History(project), traces.scrub_file)
-            _remove_copies(project, store)
+            remove_copies(project, store)
             with store.db.transaction():
                 store.learnings.rename_commits(commits)
                 store.state.wiki_head = History(project).head()
@@ -79,8 +79,7 @@ def purge(project: Project, id: str) -> list[Path]:
             snapshot.write(project, store)
             view.write_declined(project, store)
         publish.refresh(project, store)  # The team's views went with the other copies.
-    others = [*project.wiki.rglob("*.md"), *(project.checkout / FOLDER).rglob("*.md")]
-    others += [project.checkout / name for name in view.INSTRUCTIONS]
+    others = [*project.wiki.rglob("*.md"), *shared_files(project)]
     return [
         path
         for path in others
@@ -108,7 +107,13 @@ def _retire(store: Store, learning: Learning) -> Traces:
     return Traces(set(family), statements, texts, evidence)
 
 
-def _remove_copies(project: Project, store: Store) -> None:
+def shared_files(project: Project) -> list[Path]:
+    """The team's folder, and the files that can hold its summary."""
+    instructions = [project.checkout / name for name in view.INSTRUCTIONS]
+    return [*(project.checkout / FOLDER).rglob("*.md"), *instructions]
+
+
+def remove_copies(project: Project, store: Store) -> None:
     for folder in ("replies", "cases", "team"):
         shutil.rmtree(project.folder / folder, ignore_errors=True)
     for pattern in ("*.backup", "*.html", ".*.draft"):

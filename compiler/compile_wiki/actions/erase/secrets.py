@@ -1,0 +1,116 @@
+"""Find and purge secrets that were stored before redaction knew them, or that were typed on a page."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from compile_wiki.actions.erase.history import rewrite
+from compile_wiki.actions.erase.learning import remove_copies, shared_files
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import write_text
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.markdown import escape
+from compile_wiki.core.text.redact import REDACTED, Redactor
+from compile_wiki.delivery import snapshot
+from compile_wiki.pipeline import publish
+from compile_wiki.store import Store, open_store
+from compile_wiki.wiki import memory_index
+from compile_wiki.wiki.history import History
+from compile_wiki.wiki.readback import page_files
+
+ALL_SECRETS = "secrets"  # What `forget --purge` takes in place of an id.
+
+
+def secrets_by_place(project: Project, store: Store) -> dict[str, set[str]]:
+    """The secrets in each kind of place that a purge cleans."""
+    redact, found = Redactor(project.settings.redact), {}
+    for place, texts in _places(project, store):
+        if secrets := {secret for text in set(texts) for secret in _secrets_in(text, redact)}:
+            found[place] = secrets
+    return found
+
+
+def shared_files_with_secrets(project: Project, scrub: "Scrub | None" = None) -> list[Path]:
+    """These belong to the project's repository, which we do not rewrite."""
+    scrub = scrub or Scrub(project, set())
+    texts = {path: _decoded(path.read_bytes()) for path in shared_files(project) if path.is_file()}
+    return [path for path, text in texts.items() if scrub(text) != text]
+
+
+def purge(project: Project) -> list[Path]:
+    """Redact all that the project and the profile keep. Return the shared files that still hold a secret."""
+    profile = project.profile()
+    if profile.store_path.exists():
+        _purge(profile)
+    return shared_files_with_secrets(project, _purge(project))
+
+
+class Scrub:
+    """Redacts, and also replaces known secrets where they stand without their name, or were cut short."""
+
+    def __init__(self, project: Project, secrets: set[str]) -> None:
+        self._redact = Redactor(project.settings.redact)
+        # A password such as `postgres` is also a word that rules use.
+        distinct = {secret for secret in secrets if len(secret) > 5 and not re.fullmatch(r".[a-z]+", secret)}
+        forms = distinct | set(map(escape, distinct))
+        forms |= {f"{form[:length]}…" for form in forms for length in range(4, min(len(form), 100))}
+        self._known = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))) or "(?!)")
+
+    def __call__(self, text: str) -> str:
+        return self._redact(self._known.sub(REDACTED, text))
+
+    def file(self, data: bytes) -> bytes:
+        text = _decoded(data)
+        return data if (clean := self(text)) == text else clean.encode()
+
+
+def _purge(project: Project) -> Scrub:
+    with project.lock("compile"), open_store(project) as store:
+        history = History(project)
+        if history.is_midway():
+            raise CompileWikiError(publish.MIDWAY.format(folder=project.wiki))
+        scrub = Scrub(project, set().union(*secrets_by_place(project, store).values()))
+        with publish.editing(project, store, "check"):
+            for one in store.learnings.all():
+                words = scrub(one.statement), scrub(one.why), scrub(one.fix)
+                store.learnings.save(replace(one, statement=words[0], why=words[1], fix=words[2]))
+        with project.lock():
+            commits = rewrite(history, scrub.file)
+            remove_copies(project, store)
+            for page in _pages(project):
+                if (clean := scrub.file(data := page.read_bytes())) != data:
+                    write_text(page, clean.decode())
+            with store.db.transaction():
+                store.learnings.rename_commits(commits)
+                store.state.wiki_head = history.head()
+                store.erased.scrub_everything(scrub)
+            store.erased.compact()
+            snapshot.write(project, store)
+        publish.refresh(project, store)
+    return scrub
+
+
+def _places(project: Project, store: Store) -> Iterator[tuple[str, list[str]]]:
+    yield from store.erased.texts_by_place()
+    yield "pages", [_decoded(page.read_bytes()) for page in _pages(project)]
+    if (history := History(project)).head():
+        log = history.git("log", "--all", "--patch", "--unified=0", "--format=%B")
+        yield "the wiki's git history", re.split(r"(?m)^diff --git .*", re.sub(r"(?m)^[-+]", "", log))
+
+
+def _pages(project: Project) -> list[Path]:
+    """Our pages, and the index that lists them."""
+    index = project.wiki / memory_index.FILE
+    return [*page_files(project).values(), *([index] if index.exists() else [])]
+
+
+def _secrets_in(text: str, redact: Redactor) -> set[str]:
+    if redact(text) == text:
+        return set()
+    return {text[start:end] for start, end in redact.spans(text)} - {REDACTED}
+
+
+def _decoded(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
