@@ -174,6 +174,7 @@ SECRET_KEY = config("SECRET_KEY")
 password = input("Password: ")
 password = getpass.getpass()
 self.token = token
+def connect(user, password=None):
 const token = await getToken();
 password: z.string().min(8),
 password: !secret db_password

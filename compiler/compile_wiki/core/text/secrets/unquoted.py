@@ -15,9 +15,9 @@ _PROGRAMS = r"""(?x) (?:psql | pg_\w+ | mysql\w* | mongo\w* | redis\S* | npm | n
 _PATH = r"[-!&*@:]*+[A-Za-z_$][\w$]*+(?>(?:(?:\??\.|::|->)[A-Za-z_][\w$]*+)*)"
 _VARIABLE = r"""(?x) [&*!]*+ (?: (?:self | this | os | process | env | ENV | config | cfg | conf | settings
     | opts | options | args | params | props | req | request | res | resp | response | data | var | local
-    | module | secrets | user | ctx | import | [a-z] | [A-Za-z\d]*+_\w++)\??\.[A-Za-z_].* | (?:await | new | async
-    | lambda | function | typeof | not | raw | result | data | input | Buffer | object | Optional
-    | SecretStr) )"""
+    | module | secrets | user | ctx | import | [a-z] | [A-Za-z\d]*+_\w++)\??\.[A-Za-z_].*
+    | (?:await | new | async | lambda | function | typeof | not | raw | result | data | input | Buffer
+    | object | Optional | SecretStr) )"""
 
 
 # A span, and whether its syntax allows it to be a secret.
@@ -65,7 +65,7 @@ def _bare(text: str, name: Name, sign: re.Match[str]) -> tuple[Span, bool]:
         return span, False
     if (
         is_placeholder(value)
-        or (value.endswith(":") and not is_tight)
+        or value.endswith("):" if is_tight else ":")
         or re.match(r"[{(\[]++(?:$|[A-Za-z_]++$)", value)
     ):
         return span, False
