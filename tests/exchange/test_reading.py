@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from compile_wiki.core.text.dates import read_date
 from compile_wiki.core.text.lines import one_line
-from compile_wiki.exchange import condense
+from compile_wiki.exchange import condense, markdown_file
 from compile_wiki.exchange.passages import passages
 
 
@@ -84,3 +84,19 @@ def test_any_text_gives_one_line_statements(text):
     assert all(statement and statement == one_line(statement) for statement in statements(text))
     with suppress(ValueError):
         assert read_date(text).endswith("Z")
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize("first", ['name: ""\nmetadata:\n  node_type: memory\n', "name: Linting\n", ""])
+def test_a_second_frontmatter_block_is_frontmatter_too(tmp_path, first, gap):
+    clean = "---\nname: Linting\ndescription: How to lint\ntype: feedback\n---\n\nLint before each commit.\n"
+    (path := tmp_path / "note.md").touch()
+    assert markdown_file.read(path, f"---\n{first}---\n{gap}{clean}") == markdown_file.read(path, clean)
+
+
+def test_prose_between_two_rules_is_no_frontmatter(tmp_path):
+    (path := tmp_path / "note.md").touch()
+    [note] = markdown_file.read(
+        path, "---\nname: Linting\n---\n\n---\nNote: lint before each commit.\n\n---\n"
+    )
+    assert "lint before each commit" in note.text

@@ -133,7 +133,7 @@ def _remove_pages_begun_by(commit: str, project: Project, store: Store) -> None:
     """Delete the pages that the undone commit created, unless they have changed since."""
     history = History(project)
     for name, record in store.pages.all().items():
-        if not history.is_midway() and record.baseline == history.as_added_by(commit, f"{name}.md"):
+        if not history.why_on_hold() and record.baseline == history.as_added_by(commit, f"{name}.md"):
             store.pages.remove(name)
             (project.wiki / f"{name}.md").unlink(missing_ok=True)
 

@@ -1,5 +1,6 @@
 """A project: its settings and where its things live."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,7 @@ from compile_wiki.core import config
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.files import make_private, read_text, write_text
-from compile_wiki.hook.claude_code.folders import memory_folder_of
+from compile_wiki.hook.claude_code.folders import claude_config_dir, memory_folder_of
 from compile_wiki.hook.identity import checkout_of, folder_of, key_of, project_of
 from compile_wiki.hook.shared.team import VIEWS
 from compile_wiki.hook.switches import is_excluded, is_on
@@ -99,7 +100,24 @@ class Project:
     @property
     def _wanted_wiki(self) -> Path:
         chosen = self.settings.wiki
-        return self.root / Path(chosen).expanduser() if chosen else self.memory_folder
+        return self.root / Path(chosen).expanduser() if chosen else self._default_wiki
+
+    @property
+    def _default_wiki(self) -> Path:
+        """A project that is used from several CLAUDE_CONFIG_DIRs has one wiki, where it was first written."""
+        if self._wiki_record.exists():
+            config_dir, folder = map(Path, json.loads(read_text(self._wiki_record)))
+            if config_dir != claude_config_dir() and folder.is_dir():
+                return folder
+        return self.memory_folder
+
+    @property
+    def wiki_is_in_other_config_dir(self) -> bool:
+        return self.wiki == self._default_wiki and self.wiki.resolve() != self.memory_folder.resolve()
+
+    @property
+    def _wiki_record(self) -> Path:
+        return self.folder / "wiki-folder.json"
 
     @property
     def wiki_is_taken(self) -> bool:
@@ -114,6 +132,8 @@ class Project:
         claim = self._claim_on(make_private(self.wiki))
         make_private(claim.parent)
         write_text(claim, str(self.root))
+        if self.wiki == self.memory_folder and self.folder.exists():
+            write_text(self._wiki_record, json.dumps([str(claude_config_dir()), str(self.wiki)]))
 
     def release_wiki(self) -> None:
         self._claim_on(self.wiki).unlink(missing_ok=True)

@@ -25,11 +25,14 @@ def write(project: Project, store: Store) -> None:
     others += [path for name in ("page", "entry", "index") for path in places(project, name)]
     if not project.is_profile:
         others += [project.wiki, project.wiki / MEMORY_FILE]
+        others += [project.wiki / f"{name}.md" for name in store.state.copies]
     watched = {str(path): stamp(str(path)) for path in others}
+    is_on_hold = "midway" in store.state.problems  # Then it is git that has changed the pages.
     for name, record in store.pages.all().items():
         page = project.wiki / f"{name}.md"
         found = stamp(str(page))
-        watched[str(page)] = found if found and read_text(page) == record.baseline else CHANGED
+        is_unedited = is_on_hold or (found and read_text(page) == record.baseline)
+        watched[str(page)] = found if is_unedited else CHANGED
 
     renderer, pages = Renderer(project), page_paths(project, store)
 
@@ -57,7 +60,7 @@ def write(project: Project, store: Store) -> None:
         "news": store.learnings.news(NEWS),
         "notices": store.state.notices,
         "problems": list(store.state.problems.values()),
-        "wake_at": time.time() if "midway" in store.state.problems else min(due, default=None),
+        "wake_at": time.time() if is_on_hold else min(due, default=None),
     }
     write_text(project.folder / FILE, json.dumps(data))
 

@@ -80,7 +80,8 @@ def _fields(frontmatter: str) -> dict[str, str]:
     fields = {}
     pattern = r"(?im)^([ \t]*+)(name|description|type|modified)[ \t]*:(.*(?:\n\1[ \t]+.*)*)"
     for _, key, value in re.findall(pattern, re.sub(r"(?im)^metadata: *\{(.*)\}", _unfolded, frontmatter)):
-        fields[key.lower()] = re.sub(r"^[|>][+-]? ", "", one_line(value)).strip("\"'")
+        if text := re.sub(r"^[|>][+-]? ", "", one_line(value)).strip("\"'"):
+            fields[key.lower()] = text
     return fields
 
 

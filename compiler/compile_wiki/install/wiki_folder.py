@@ -20,10 +20,6 @@ from compile_wiki.wiki.readback import page_files
 
 # The permission holds in every project, so it names our files and not the whole folder.
 READABLE = [memory_index.FILE, "wiki_*.md"]
-POINTER = (
-    "- [Project wiki](<{index}>) — rules, decisions and known issues. "
-    "Read that index, then the wiki_*.md pages beside it that bear on the task."
-)
 
 
 def with_wiki(project: Project, folder: str) -> Project:
@@ -107,7 +103,7 @@ def show_to_agent(project: Project, settings: ClaudeSettings) -> None:
         return
     settings.allow_reading(project.wiki, READABLE)
     if not with_wiki(project, "").wiki_is_taken:
-        pointer = POINTER.format(index=project.wiki / memory_index.FILE)
+        pointer = memory_index.POINTER.format(index=project.wiki / memory_index.FILE)
         memory_index.write_block(make_private(project.memory_folder) / memory_index.FILE, pointer)
 
 

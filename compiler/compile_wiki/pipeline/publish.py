@@ -21,7 +21,6 @@ from compile_wiki.wiki.readback import read_back
 from compile_wiki.wiki.render import Renderer, layout
 from compile_wiki.wiki.write import EditedMeanwhile, write_and_commit
 
-MIDWAY = "A merge, revert or rebase is under way in {folder}. The pages are not written until it is finished."
 MOST_TRIES = 5
 
 
@@ -41,16 +40,16 @@ def editing(project: Project, store: Store, kind: ChangeKind, *, then_publish: b
     check_templates(project)
     with project.lock():
         history = History(project)
-        is_midway = history.is_midway()
-        store.set_problem("midway", MIDWAY.format(folder=project.wiki) if is_midway else None)
-        if not is_midway:
+        on_hold = history.why_on_hold()
+        store.set_problem("midway", on_hold)
+        if not on_hold:
             _read_edits(project, store, history)
         with store.learnings.change(kind):
             yield
         if then_publish:
             checkouts = view.take_in(project, store)
             _hold_for_review(project, store)
-            if not is_midway:
+            if not on_hold:
                 _publish(project, store, history)
             snapshot.write(project, store)
             view.write_declined(project, store)
@@ -110,17 +109,21 @@ def hide_team_duplicates(project: Project, store: Store, judge: Model) -> None:
 
 
 def _read_edits(project: Project, store: Store, history: History) -> None:
-    for commit in history.reverted_since(store.state.wiki_head):
-        _undo_commit(project, store, commit)
+    for commit, is_taken_back in history.reverted_since(store.state.wiki_head).items():
+        _follow_revert(project, store, commit, is_taken_back)
     if notices := read_back(project, store, history):
         store.state.notices = [[time.time(), notice] for notice in notices]
 
 
-def _undo_commit(project: Project, store: Store, commit: str) -> None:
-    """Undo the changes behind a commit that `git revert` took back. Edits by hand are read from the pages."""
+def _follow_revert(project: Project, store: Store, commit: str, is_taken_back: bool) -> None:
+    """Undo the changes behind a commit, or make them count again. Edits by hand are read from the pages."""
     with store.learnings.change("undo"):
-        if steps := [step for step in store.learnings.committed_in(commit) if step.kind != "edit"]:
-            undo.take_back(store.learnings, steps)
+        committed = store.learnings.committed_in(commit, undone=not is_taken_back)
+        if steps := [step for step in committed if step.kind != "edit"]:
+            if is_taken_back:
+                undo.take_back(store.learnings, steps)
+            else:
+                undo.bring_back(store.learnings, steps)
             for name in store.pages.names():
                 if not (project.wiki / f"{name}.md").exists():
                     store.pages.remove(name)

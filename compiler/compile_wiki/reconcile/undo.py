@@ -1,5 +1,7 @@
 """Take back what a compile, an import or an upkeep pass did, but nothing that people have done since."""
 
+from itertools import chain
+
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile.apply import IN_USE, REREAD
@@ -11,8 +13,10 @@ UNDOABLE = ("compile", "import", "upkeep")
 
 def latest(learnings: Learnings) -> list[Step]:
     """The steps of the last pass that changed more than a count or a date, and has not been undone."""
-    for publication in learnings.publications():
-        steps = [step for step in learnings.published_in(publication) if step.kind in UNDOABLE]
+    published = map(learnings.published_in, learnings.publications())
+    # While the pages are on hold, the last pass has not been published.
+    for together in chain([learnings.unpublished()], published):
+        steps = [step for step in together if step.kind in UNDOABLE and not step.undone]
         if any(step.verb not in ("confirmed", "updated") for step in steps):
             return steps
     return []
@@ -39,6 +43,17 @@ def take_back(learnings: Learnings, steps: list[Step]) -> list[Learning]:
             close(learnings, learning, "retired", timestamp(), note="it was undone")
     learnings.mark_undone({step.change for step in steps})
     return kept
+
+
+def bring_back(learnings: Learnings, steps: list[Step]) -> None:
+    """Make steps that were undone count again, by taking back what undid them."""
+    undoing = {}
+    for step in steps:
+        later = [other for other in learnings.history(step.after.id) if other.change > step.change]
+        if undos := [other for other in later if other.kind == "undo" and not other.undone]:
+            undoing[step.after.id] = undos[-1]
+    take_back(learnings, list(undoing.values()))
+    learnings.mark_undone({step.change for step in steps}, undone=False)
 
 
 def _reactivates(step: Step) -> bool:

@@ -217,15 +217,15 @@ class Learnings(Table):
     def published_in(self, publication: int) -> list[Step]:
         return self._steps("publication = ? AND NOT undone", publication)
 
-    def committed_in(self, git_commit: str) -> list[Step]:
-        return self._steps("git_commit = ? AND NOT undone", git_commit)
+    def committed_in(self, git_commit: str, undone: bool = False) -> list[Step]:
+        return self._steps("git_commit = ? AND undone = ?", git_commit, undone)
 
     def commit_of(self, change: int) -> str:
         return str(self.db.value("SELECT git_commit FROM changes WHERE number = ?", change))
 
-    def mark_undone(self, changes: set[int]) -> None:
+    def mark_undone(self, changes: set[int], undone: bool = True) -> None:
         for change in changes:
-            self.db.run("UPDATE changes SET undone = true WHERE number = ?", change)
+            self.db.run("UPDATE changes SET undone = ? WHERE number = ?", undone, change)
 
     def rename_commits(self, new_ids: dict[str, str]) -> None:
         for old, new in new_ids.items():

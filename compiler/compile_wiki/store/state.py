@@ -44,6 +44,8 @@ class State(Table):
     uncommitted = Stored(list[str])  # Files of the wiki that we wrote and have yet to commit.
     wiki_head = Stored(str)
     wiki_branch = Stored[str | None](lambda: None)  # Of the repository that the wiki lies in.
+    read_from = Stored(str)  # The git directory and the branch of the pages that were read back last.
+    copies = Stored(dict[str, str])  # Files that are copies of pages, each with a hash of its text.
     read_back_at = Stored(float)
     entry_template = Stored(str)  # Its version.
 

@@ -21,7 +21,7 @@ STORE_WAS_LOST = (
     "{count} entries were not in the store, and were taken from the pages with their id, text and topic. "
     "Their quotes, dates, importance and history cannot be, nor can the entries that you had rejected."
 )
-BRANCH_CHANGED = "{count} entries left the pages when the branch changed, and are restored."
+BRANCH_CHANGED = "{count} entries left the pages when the branch changed or the wiki moved, and are restored."
 
 
 @dataclass
@@ -54,7 +54,7 @@ class EditReader:
         self.standing: set[str] = set()  # The ids of the learnings that are still on an edited page.
 
     def read(self, changed: list[tuple[PageRecord, str]], switched: bool) -> list[str]:
-        """`switched` means that an enclosing repository changed branch, and may have brought old pages."""
+        """`switched` means that the branch or the folder changed, which may have brought old pages."""
         edits = self._edits(changed, switched)
         before = {_key(entry): Placed(entry, edit) for edit in edits for entry in edit.old.entries}
         now = [Placed(entry, edit) for edit in edits for entry in edit.new.entries if entry.statement]
@@ -102,6 +102,8 @@ class EditReader:
         entry, curator = placed.entry, self._curator(placed)
         learning = self.learnings.get(entry.id)
         is_unknown_id = bool(entry.id) and not learning
+        if is_unknown_id and self.store.erased.holds(entry.statement):
+            return  # It was purged, and this page is older than that.
         if is_unknown_id and (self.store_was_lost or not (curator.by_agent or self._worded(entry))):
             self.standing.add(self._recover(placed).id)
             return

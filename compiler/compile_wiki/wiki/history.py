@@ -13,7 +13,13 @@ from compile_wiki.core.project import Project
 from compile_wiki.hook.identity import checkout_of, git_dir_of
 
 OURS = "compile-wiki"  # A file in a git directory that we made.
+MAIN = "main"
 UNFINISHED = ("MERGE_HEAD", "REVERT_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+MIDWAY = "A merge, revert or rebase is under way in {folder}. The pages are not written until it is finished."
+AWAY = (
+    "An old commit or another branch is checked out in {folder}. Learning goes on, "
+    "but the pages are not read or written until you run `git switch main` there."
+)
 
 
 class History:
@@ -48,7 +54,27 @@ class History:
         )
         return self.git("cat-file", "blob", f"{commit}:{file}") if file in added.splitlines() else None
 
-    def is_midway(self) -> bool:
+    def branch(self) -> str:
+        """The branch that is checked out, or "" if none is."""
+        if not self.git_dir.exists():
+            return MAIN
+        return self.git("branch", "--show-current", check=False).strip()
+
+    def contains(self, commit: str) -> bool:
+        """Whether the commit that is checked out is this one, or comes after it."""
+        return self.git_dir.exists() and self.git("merge-base", commit, "HEAD", check=False).strip() == commit
+
+    def why_on_hold(self) -> str | None:
+        """Why the pages on disk are not the wiki as it stands, and must be neither read nor written."""
+        if self._is_midway():
+            return MIDWAY.format(folder=self.folder)
+        branch = self.branch()
+        # With no main branch, it was renamed.
+        if branch != MAIN and self.head() and (not branch or self.git("branch", "--list", MAIN)):
+            return AWAY.format(folder=self.folder)
+        return None
+
+    def _is_midway(self) -> bool:
         """Whether a merge, revert or rebase is under way, so that the pages are only half changed."""
         git_dirs = [self.git_dir]
         if self.enclosing:
@@ -56,8 +82,11 @@ class History:
         return any((git_dir / name).exists() for git_dir in git_dirs for name in UNFINISHED)
 
     def checked_out(self, file: str) -> str:
-        """The file as the enclosing repository's current commit has it, or "" if it is not there."""
-        data = run_git(self.folder, "cat-file", "blob", f"HEAD:./{file}", check=False, ours=False)
+        """The file as the commit that is checked out has it, or "" if it is not there."""
+        if self.enclosing:
+            data = run_git(self.folder, "cat-file", "blob", f"HEAD:./{file}", check=False, ours=False)
+        else:
+            data = self.git_bytes("cat-file", "blob", f"HEAD:{file}", check=False)
         return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
 
     def commit(self, message: str, *, leave: tuple[str, ...] = ()) -> str:
@@ -82,11 +111,23 @@ class History:
         is_shared_folder = self.project.settings.wiki or self.git_dir.parent != self.folder
         return ["--", "wiki_*.md", "MEMORY.md"] if is_shared_folder else ["--", "*.md"]
 
-    def reverted_since(self, commit: str) -> list[str]:
-        """The commits that `git revert` has taken back since this one, oldest first."""
+    def reverted_since(self, commit: str) -> dict[str, bool]:
+        """The commits that `git revert` has touched since this one, each with whether it is now taken back.
+
+        To revert a revert is to bring back the commit that it took back.
+        """
         if not commit or not self.git_dir.exists():
-            return []
-        messages = self.git("log", "--reverse", "--format=%B", f"{commit}..HEAD", check=False)
+            return {}
+        reverted = {}
+        for target in self._reverted_by("--reverse", f"{commit}..HEAD"):
+            is_taken_back = True
+            while earlier := self._reverted_by("-1", target):
+                target, is_taken_back = earlier[0], not is_taken_back
+            reverted[target] = is_taken_back
+        return reverted
+
+    def _reverted_by(self, *commits: str) -> list[str]:
+        messages = self.git("log", "--format=%B", *commits, "--", check=False)
         return re.findall(r"(?m)^This reverts commit ([0-9a-f]{40,64})", messages)
 
     @contextmanager
@@ -108,7 +149,7 @@ class History:
         draft = self.git_dir.with_name(".git.draft")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(0o700)
-        run_git(self.folder, "init", "-q", "--bare", "--template=", "-b", "main", str(draft))
+        run_git(self.folder, "init", "-q", "--bare", "--template=", "-b", MAIN, str(draft))
         run_git(self.folder, f"--git-dir={draft}", "config", "core.bare", "false")
         if self.git_dir.parent != self.folder:
             run_git(self.folder, f"--git-dir={draft}", "config", "core.worktree", str(self.folder))

@@ -11,6 +11,10 @@ from compile_wiki.core.text.markdown import escape
 
 FILE = MEMORY_FILE
 START, END = "<!-- compile-wiki:start -->", "<!-- compile-wiki:end -->"
+POINTER = (
+    "- [Project wiki](<{index}>) — rules, decisions and known issues. "
+    "Read that index, then the wiki_*.md pages beside it that bear on the task."
+)
 LINE_CHARS = 149
 MOST_TRIES = 5
 
@@ -65,6 +69,12 @@ def update(path: Path, pages: list[dict[str, str]], template: Template) -> None:
             f"Claude Code loads only {LOADED_LINES} lines or {LOADED_CHARS:,} characters of {path}, "
             "and the list of wiki pages comes after them. Shorten the file, or move that block up."
         )
+
+
+def redirect(path: Path, index: Path) -> None:
+    """If the file lists pages that are no longer kept up, make it point to the index of those that are."""
+    if around_block(path)[1] is not None:
+        write_block(path, POINTER.format(index=index))
 
 
 def _clipped(page: dict[str, str]) -> dict[str, str]:

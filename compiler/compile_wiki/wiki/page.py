@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from compile_wiki.core.learning import ID_PATTERN, Kind
 from compile_wiki.core.text.lines import one_line
-from compile_wiki.core.text.markdown import remove, unescape, without_style
+from compile_wiki.core.text.markdown import pieces, remove, unescape, without_style
 
 SECTIONS: dict[str, tuple[Kind, ...]] = {
     "Rules": ("convention", "preference", "process"),
@@ -19,6 +19,8 @@ PARTS = ("statement", "why", "fix")
 
 _FRONTMATTER = re.compile(r"\s*+---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)", re.DOTALL)
 _BULLET = re.compile(r"[ \t\xa0]*+(?:[-*+]|\d{1,9}[.)])[ \t\xa0]++(?![-*_ ]*+$)")
+_NUMBER = re.compile(r" {0,3}((\d{1,9})[.)])[ \t\xa0]++(?=\S)")
+_FIELDS = re.compile(r"(?:[\w-]++:(?:[ \t].*+)?\n(?:[ \t#-].*+\n|\n)*+)++")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0]+(.*)")
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,})")
 _OTHER_BLOCK = re.compile(r"\s*+(>|\|.*\|\s*$|[-_*]{3,}+\s*$|#{1,6}\s|`{3,}+[^`]*$|~~~)")
@@ -54,6 +56,8 @@ class Entry(Text):
     markdown: dict[str, str] = field(default_factory=dict)  # Each of the PARTS as it was typed.
     plain: str = ""  # All that it says, marks included, in a form that no formatter changes.
     notes: list[str] = field(default_factory=list)  # Whatever else a person put under the bullet.
+    number: str = ""  # Such as "2.", if it has one in place of a bullet.
+    is_procedure: bool = False  # A numbered list that a person typed. All its steps are one entry.
 
     def says(self, statement: str, why: str, fix: str) -> bool:
         pairs = (self.statement, statement), (self.why, why), (self.fix, fix)
@@ -85,7 +89,17 @@ def split_frontmatter(text: str) -> tuple[str, str]:
     # With the closing line deleted, a rule further down the page must not pass for it.
     if not found or _ID.search(found[0]):
         return "", text
-    return found[1] or "", text[found.end() :]
+    start, last = text.index("\n", text.index("---")) + 1, found
+    # A tool that does not see the first block puts one of its own on top.
+    while (more := _FRONTMATTER.match(text, last.end())) and _is_fields(more[1] or ""):
+        last = more
+    return text[start : max(start, last.end(1))], text[last.end() :]
+
+
+def _is_fields(text: str) -> bool:
+    """Whether it is frontmatter, and not prose between two rules. "Note: ..." has the same shape."""
+    has_key = re.search(r"(?m)^[a-z][\w-]*:", text)
+    return bool(has_key and _FIELDS.fullmatch(text.lstrip("\n")) and not _ID.search(text))
 
 
 def parse(text: str) -> Page:
@@ -98,7 +112,10 @@ def parse(text: str) -> Page:
         line, end = lines[at], at + 1
         heading = _HEADING.match(line)
         is_code = _indent(line) >= 4 and not _ID.search(line)
-        if _BULLET.match(line) and not verbatim[at] and not is_code:
+        if steps := _steps(lines, verbatim, at):
+            end = steps[-1].stop
+            page.blocks.append(_procedure(lines, verbatim, steps, section))
+        elif _BULLET.match(line) and not verbatim[at] and not is_code:
             end = _end_of_entry(lines, verbatim, at)
             page.blocks.append(_entry(lines[at:end], verbatim[at:end], section))
         elif heading and not verbatim[at] and (len(heading[1]) > 1 or page.blocks):
@@ -166,8 +183,57 @@ def _end_of_entry(lines: list[str], verbatim: list[bool], start: int) -> int:
     return end
 
 
+def _steps(lines: list[str], verbatim: list[bool], at: int) -> list[slice]:
+    """The lines of each step of the procedure that starts here. An item with an id of its own is no step."""
+    steps: list[slice] = []
+    previous = 0
+    while at < len(lines) and not verbatim[at] and (number := _NUMBER.match(lines[at])):
+        # Some people number every step 1. Otherwise a 1 starts another list.
+        if steps and int(number[2]) == 1 and (previous > 1 or is_marks(lines[steps[-1].stop - 1])):
+            break
+        end = _end_of_entry(lines, verbatim, at)
+        if any(_ID.search(line) and not _ID.match(line) for line in lines[at:end]):
+            break
+        start, at, previous = at, end, int(number[2])
+        # Its code may not be indented, and a formatter puts a blank line before the id.
+        while at < len(lines) and (verbatim[at] or not lines[at].strip() or is_marks(lines[at])):
+            at += 1
+            if lines[at - 1].strip():
+                end = at
+        steps.append(slice(start, end))
+    return steps
+
+
+def _procedure(lines: list[str], verbatim: list[bool], steps: list[slice], section: str) -> Entry:
+    whole = slice(steps[0].start, steps[-1].stop)
+    if len(steps) == 1:
+        entry = _entry(lines[whole], verbatim[whole], section)
+    else:
+        entry = Entry(lines[whole], section=section)
+        words = [_purpose(lines, whole.start, section)]
+        for number, step in enumerate(steps, 1):
+            words.append(_NUMBER.sub(f"{number}. ", lines[step.start], count=1))
+            words += lines[step][1:]
+        _read_marks(entry, {"statement": one_line(" ".join(words)), "why": "", "fix": ""})
+        entry.markdown = {}  # It is not fit for a bullet.
+    entry.is_procedure = True
+    return entry
+
+
+def _purpose(lines: list[str], start: int, section: str) -> str:
+    """What the steps are for: the line that leads in to them, or else the person's own heading."""
+    above = next((lines[at].strip() for at in reversed(range(start)) if lines[at].strip()), "")
+    if above.rstrip("*_").endswith(":") and not (_HEADING.match(above) or _BULLET.match(above)):
+        return above
+    if section and section not in SECTIONS:
+        return section.rstrip(":") + ":"
+    return ""
+
+
 def _entry(lines: list[str], verbatim: list[bool], section: str) -> Entry:
     entry = Entry(lines, section=section)
+    if numbered := _NUMBER.match(lines[0]):
+        entry.number = numbered[1]
     parts: dict[str, list[str]] = {name: [] for name in PARTS}
     current = parts["statement"]
     for number, line in enumerate(lines):
@@ -179,7 +245,7 @@ def _entry(lines: list[str], verbatim: list[bool], section: str) -> Entry:
             current, text = parts[detail[1].lower()], text[detail.end() :]
         elif number and (bullet or verbatim[number] or _starts_note(line, lines[number - 1])):
             current = entry.notes
-        if current is entry.notes and not verbatim[number] and _is_marks(line):
+        if current is entry.notes and not verbatim[number] and is_marks(line):
             parts["statement"].append(line)
         else:
             current.append(line if current is entry.notes else text)
@@ -191,14 +257,22 @@ def _entry(lines: list[str], verbatim: list[bool], section: str) -> Entry:
 
 def _starts_note(line: str, previous: str) -> bool:
     is_after_id = previous.rstrip().endswith("-->") and bool(_ID.search(previous) or _TOPIC.search(previous))
-    if is_after_id and not line.lstrip().startswith("<!--") and not _is_marks(line):
+    if is_after_id and not line.lstrip().startswith("<!--") and not is_marks(line):
         return True
     return not line.strip() or bool(_OTHER_BLOCK.match(line))
 
 
-def _is_marks(line: str) -> bool:
+def is_marks(line: str) -> bool:
     """Whether it holds only marks, which a formatter may have put on a line of their own."""
-    return bool(line.strip()) and not _APPROVED.sub("", _TOPIC.sub("", _ID.sub("", line))).strip()
+    rest = line
+    for mark in (_ID, _TOPIC, _APPROVED, _UNCONFIRMED):
+        rest = mark.sub("", rest)
+    return bool(line.strip()) and not rest.strip()
+
+
+def unpinned(line: str) -> str:
+    rest = "".join(part if is_code else _APPROVED.sub("", part) for part, is_code in pieces(line))
+    return line if rest == line else rest.rstrip()
 
 
 def _read_marks(entry: Entry, parts: dict[str, str]) -> None:

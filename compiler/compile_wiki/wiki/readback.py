@@ -12,6 +12,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.hook.identity import branch_of
 from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord
+from compile_wiki.wiki import copies
 from compile_wiki.wiki.edits import EditReader
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.page import parse
@@ -32,10 +33,10 @@ def read_back(project: Project, store: Store, history: History) -> list[str]:
     _refuse_planted_links(project)
     records, files = store.pages.all(), page_files(project)
     texts = {name: text for name, path in files.items() if (text := read_text(path)).strip()}
-    branch = branch_of(history.enclosing) if history.enclosing else ""
-    notices = []
     with store.learnings.change("edit"):
         _follow_changes_of_case(store, records, files)
+        notices = copies.set_aside(store, texts)
+        switched = _note_switch(store, history)
         for name, record in records.items():
             if record.intended is not None:
                 _settle_interrupted_write(record, texts.get(name, ""), project.wiki / f"{name}.md")
@@ -48,16 +49,26 @@ def read_back(project: Project, store: Store, history: History) -> list[str]:
         if edited:
             unedited = [text for name, text in texts.items() if name not in edited]
             reader = EditReader(project, store, history, unedited)
-            switched = store.state.wiki_branch not in (None, branch)
-            notices = reader.read([(record, texts[name]) for name, record in edited.items()], switched)
+            notices += reader.read([(record, texts[name]) for name, record in edited.items()], switched)
         for name, record in edited.items():
             store.pages.save(replace(record, baseline=texts[name], made_from=""))
         for name, record in records.items():
             if record.baseline and name not in texts and not _was_renamed(record, texts):
                 notices.append(PAGE_WAS_LOST.format(name=name))
-        store.state.wiki_branch = branch
         store.state.read_back_at = started
     return notices
+
+
+def _note_switch(store: Store, history: History) -> bool:
+    """Whether these pages come from another branch or folder than the last ones, and so may be older."""
+    state = store.state
+    branch = branch_of(history.enclosing) if history.enclosing else ""
+    read_from = f"{history.git_dir} {history.branch()}"
+    switched = state.wiki_branch not in (None, branch)
+    if state.wiki_head and state.read_from != read_from and not history.contains(state.wiki_head):
+        switched = True
+    state.wiki_branch, state.read_from = branch, read_from
+    return switched
 
 
 def _refuse_planted_links(project: Project) -> None:

@@ -46,9 +46,11 @@ def description_of(name: str, summary: Summary) -> str:
 def layout(project: Project, store: Store) -> dict[str, list[str]]:
     """Each page's topics. A topic that has a page keeps it, so that entries do not move back and forth."""
     existing = {topic_of(name): name for name in sorted(store.pages.names(), reverse=True)}
+    copies = store.state.copies  # They are not ours to write over.
     pages: dict[str, list[str]] = defaultdict(list)
     for topic, (count, _) in sorted(store.learnings.topics().items()):
-        home = topic if count >= OWN_PAGE_AT or topic in existing else GENERAL
+        needs_page = count >= OWN_PAGE_AT and page_name(topic) not in copies
+        home = topic if needs_page or topic in existing else GENERAL
         pages[PROFILE_PAGE if project.is_profile else existing.get(home, page_name(home))].append(topic)
     return dict(pages)
 
@@ -85,6 +87,8 @@ class Renderer:
     def entry(self, learning: Learning, page: str, typed: Entry | None = None) -> list[str]:
         """`typed` is the entry as it stood. Its notes stay, and so do the links and emphasis of its words."""
         typed = typed or Entry([])
+        if typed.is_procedure and typed.says(learning.statement, learning.why, learning.fix):
+            return _as_typed(typed, learning, page)
         said = datetime.fromisoformat(learning.first_said_at)
         parts = {name: escape(getattr(learning, name)) for name in PARTS}
         for name, markdown in typed.markdown.items():
@@ -101,6 +105,8 @@ class Renderer:
             trust=learning.trust,
             pinned=learning.pinned,
         )
+        if typed.number and not typed.is_procedure and text.startswith("- "):
+            text = typed.number + text[1:].replace("\n", "\n" + " " * (len(typed.number) - 1))
         if typed.notes and not re.match(r"\s*([-*+] |$)", typed.notes[0]):
             text += "\n"  # Without a blank line, the note would read as part of the entry.
         return text.split("\n") + typed.notes
@@ -142,6 +148,21 @@ class Renderer:
             elif title in emptied:
                 _drop_if_empty(page, title)
         return page.text()
+
+
+def _as_typed(procedure: Entry, learning: Learning, page: str) -> list[str]:
+    """The steps as they stand, and then a line with the id and the other marks."""
+    steps = [line for line in procedure.lines if not pages.is_marks(line)]
+    if not learning.pinned:
+        steps = [pages.unpinned(line) for line in steps]
+    marks = [f"<!-- {learning.id} -->"]
+    if topic := _other_topic(learning, page):
+        marks.append(f"<!-- topic: {topic} -->")
+    if learning.pinned and all(line == pages.unpinned(line) for line in steps):
+        marks.append("[APPROVED]")
+    if learning.is_unconfirmed and not learning.pinned:
+        marks.append("(unconfirmed)")
+    return [*steps, " ".join(marks)]
 
 
 def _words(lines: list[str]) -> list[str]:

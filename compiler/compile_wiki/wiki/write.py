@@ -119,6 +119,8 @@ def _update_index(project: Project, store: Store, names: list[str]) -> None:
     template = Template.of(project, "index")
     try:
         memory_index.update(project.wiki / memory_index.FILE, pages, template)
+        if project.wiki_is_in_other_config_dir:
+            memory_index.redirect(project.memory_folder / memory_index.FILE, project.wiki / memory_index.FILE)
         store.set_problem("index", None)
     except CompileWikiError as error:
         store.set_problem("index", str(error))

@@ -64,8 +64,8 @@ class Traces:
 def purge(project: Project, id: str) -> list[Path]:
     """Return the files of other writers in which the text still stands."""
     with project.lock("compile"), open_store(project) as store:
-        if History(project).is_midway():
-            raise CompileWikiError(publish.MIDWAY.format(folder=project.wiki))
+        if on_hold := History(project).why_on_hold():
+            raise CompileWikiError(on_hold)
         with publish.editing(project, store, "command"):
             traces = _retire(store, store.learnings.require(id))
         with project.lock():
