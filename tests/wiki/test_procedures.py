@@ -45,6 +45,7 @@ def test_a_numbered_entry_keeps_its_number_when_it_is_rewritten(wiki):
         (f"1. One. {ID}\n2. Two. <!-- p81mqa7c -->", ["One.", "Two."]),
         (f"1. One.\n   {ID}\n2. Two.\n   <!-- p81mqa7c -->", ["One.", "Two."]),
         (f"1. One.\n{ID}", ["One."]),
+        (f"{STEPS}{ID}\n\n```\nother\n```", [IN_ORDER]),
     ],
 )
 def test_where_a_procedure_starts_and_ends(text, statements):

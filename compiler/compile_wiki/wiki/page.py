@@ -194,12 +194,15 @@ def _steps(lines: list[str], verbatim: list[bool], at: int) -> list[slice]:
         end = _end_of_entry(lines, verbatim, at)
         if any(_ID.search(line) and not _ID.match(line) for line in lines[at:end]):
             break
+        if steps:
+            steps[-1] = slice(steps[-1].start, at)
         start, at, previous = at, end, int(number[2])
         # Its code may not be indented, and a formatter puts a blank line before the id.
         while at < len(lines) and (verbatim[at] or not lines[at].strip() or is_marks(lines[at])):
+            is_announced = lines[end - 1].rstrip().endswith(":") or (at == end and verbatim[end - 1])
+            if is_marks(lines[at]) or (verbatim[at] and is_announced):
+                end = at + 1
             at += 1
-            if lines[at - 1].strip():
-                end = at
         steps.append(slice(start, end))
     return steps
 
