@@ -17,6 +17,7 @@ from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.pipeline.work import owner_of
 from compile_wiki.reconcile.result import Result
+from compile_wiki.team import claude_md
 
 
 def _report(project: Project, id: str, done: str, as_json: bool) -> None:
@@ -74,8 +75,11 @@ def forget(
     if purge:
         _purge(project, id, as_json, yes)
         return
-    curate.forget(project, id, by_agent())
+    learning = curate.forget(project, id, by_agent())
     _report(project, id, "Forgot", as_json)
+    if learning.status == "retired":
+        for path in claude_md.still_saying(project.checkout, learning):
+            warn(f"{path} still says it. Run `compile-wiki share --claude-md`.")
 
 
 def _purge(project: Project, id: str, as_json: bool, yes: bool) -> None:

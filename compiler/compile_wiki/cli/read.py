@@ -63,7 +63,9 @@ def describe(learning: Learning, store: Store) -> None:
     facts = f"{learning.status} {learning.kind} in {learning.topic}, importance {learning.importance}"
     pinned = ", pinned" if learning.pinned else ""
     say(f"  {facts}, trust {learning.trust}{pinned}")
-    if learning.stale and learning.status == "active":
+    if learning.status != "active":
+        say("  Not in use: sessions are not told it, and an agent must not act on it.")
+    elif learning.stale:
         say("  Not told to sessions: what it names is gone from the code. See `compile-wiki lint`.")
     details = {"Fix": learning.fix, "Why": learning.why, "Files": ", ".join(learning.files)}
     for label, text in {**details, "Note": learning.note}.items():
@@ -71,7 +73,7 @@ def describe(learning: Learning, store: Store) -> None:
             say(f"  {label}: {text}")
     for label, id in (("Would replace", learning.replaces), ("Superseded by", learning.superseded_by)):
         if other := store.learnings.get(id):
-            say(f"  {label} {other.id}: {other.text()}")
+            say(f"  {label} {other.id} ({other.status}): {other.text()}")
     for other in store.learnings.replaced_by(learning.id):
         say(f"  Replaces {other.id}: {other.text()}")
     if deliveries := store.deliveries.count(learning.id):

@@ -1,5 +1,6 @@
 """`handoff.md` and `changelog.md`. They are summaries that nobody has checked, so they stay out of git."""
 
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from compile_wiki.core.files import write_text
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.markdown import escape
+from compile_wiki.core.text.similarity import stems
 from compile_wiki.delivery.context import as_text
 from compile_wiki.store import Store
 from compile_wiki.store.sessions import Handoff
@@ -14,6 +16,7 @@ from compile_wiki.store.sessions import Handoff
 LATEST = 15
 CHANGELOG_SESSIONS = 500
 SHOWN_FILES = 8
+REPEATED_SHARE = 1 / 3  # Of an entry's words. It is low, since a summary puts things in its own way.
 UNVERIFIED = "Unverified summaries of sessions, newest first. This file is rewritten; do not edit it."
 
 
@@ -34,7 +37,29 @@ def write(project: Project, store: Store) -> list[dict[str, Any]]:
         lines += ["", f"## {day}", ""]
         lines += [f"- {escape(f'{one.state or one.goal} ({_files(one)})'.strip())}" for one in own]
     write_text(project.folder / "changelog.md", "\n".join(lines) + "\n")
-    return [_for_hooks(handoff) for handoff in handoffs[:LATEST] if _parts(handoff)]
+    told = [_without_unused(store, handoff) for handoff in handoffs[:LATEST]]
+    return [_for_hooks(handoff) for handoff in told if _parts(handoff)]
+
+
+def _without_unused(store: Store, handoff: Handoff) -> Handoff:
+    """Leave out each part that repeats a rule or a fix of that session which the agent must not be told."""
+    unused = []
+    for learning in store.learnings.unused_from(handoff.session):
+        quotes = [seen.quote for seen in store.learnings.evidence(learning.id) if seen.role == "user"]
+        unused += [set(stems(text)) for text in (learning.fix or learning.statement, *quotes)]
+
+    def checked(text: str) -> str:
+        said = set(stems(text))
+        repeats = any(words and len(words & said) >= REPEATED_SHARE * len(words) for words in unused)
+        return "" if repeats else text
+
+    return replace(
+        handoff,
+        goal=checked(handoff.goal),
+        state=checked(handoff.state),
+        next_steps=checked(handoff.next_steps),
+        blockers=checked(handoff.blockers),
+    )
 
 
 def _when_and_where(handoff: Handoff) -> str:

@@ -85,7 +85,7 @@ def share(project: Project, store: Store, ids: list[str], *, with_block: bool = 
     with editing(project, store, "check"):
         sharing = Sharing(project, store)
         report = sharing.run(ids)
-        if instructions and claude_md.update(project, instructions, sharing.folder):
+        if instructions and claude_md.update(project, store, instructions, sharing.folder):
             report.updated.append(instructions.name)
     return report
 

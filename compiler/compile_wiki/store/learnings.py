@@ -193,6 +193,11 @@ class Learnings(Table):
         )
         return [Evidence(*row) for row in self.db.run(sql, id)]
 
+    def unused_from(self, session: str) -> list[Learning]:
+        """The learnings that the session taught, and that wait, are retired or were replaced."""
+        where = "status IN ('proposed', 'retired', 'superseded') AND EXISTS"
+        return self._select(f"{where} (SELECT 1 FROM evidence WHERE learning = id AND session = ?)", session)
+
     def seen_on(self, line: str) -> list[Learning]:
         return self._select("id IN (SELECT learning FROM evidence WHERE line = ?)", line)
 

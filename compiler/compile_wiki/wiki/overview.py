@@ -11,6 +11,7 @@ from compile_wiki.core.text.lines import one_line
 from compile_wiki.llm.request import Model, Request, estimate_tokens
 from compile_wiki.store import Store
 from compile_wiki.store.pages import Summary
+from compile_wiki.wiki.render import summary_to_show
 
 MIN_ENTRIES = 5
 MATERIAL_SHARE = 0.5
@@ -28,7 +29,7 @@ def refresh(store: Store, topics: list[str], others: list[str], model: Model, pr
     due = {}
     for topic in sorted(set(topics) & set(others) - {GENERAL}):
         learnings = store.learnings.active_in([topic])
-        covers = set(store.pages.summary(topic).covers)
+        covers = set(summary_to_show(store, topic).covers)
         changed = len(covers ^ {learning.id for learning in learnings})
         if len(learnings) >= MIN_ENTRIES and changed >= max(MIN_ENTRIES, len(covers) * MATERIAL_SHARE):
             due[topic] = learnings
@@ -36,7 +37,7 @@ def refresh(store: Store, topics: list[str], others: list[str], model: Model, pr
     with ThreadPoolExecutor(model.parallel_calls) as pool:
         replies = pool.map(lambda topic: _ask(topic, due[topic], others, model, system), due)
         for (topic, learnings), reply in zip(due.items(), replies, strict=True):
-            summary = store.pages.summary(topic)
+            summary = summary_to_show(store, topic)
             description, overview = one_line(reply.description), one_line(reply.overview)
             # A blank or runaway reply leaves the old head standing.
             if description and overview and len(description) <= 120 and len(overview) <= 400:

@@ -43,6 +43,13 @@ def description_of(name: str, summary: Summary) -> str:
     return words or f"What we learned about {title_of(name).lower()}"
 
 
+def summary_to_show(store: Store, topic: str) -> Summary:
+    """The topic's summary, unless it was written from an entry that now waits or is retired."""
+    summary = store.pages.summary(topic)
+    covered = filter(None, map(store.learnings.get, summary.covers))
+    return Summary() if any(one.status in ("proposed", "retired") for one in covered) else summary
+
+
 def layout(project: Project, store: Store) -> dict[str, list[str]]:
     """Each page's topics. A topic that has a page keeps it, so that entries do not move back and forth."""
     existing = {topic_of(name): name for name in sorted(store.pages.names(), reverse=True)}

@@ -15,7 +15,15 @@ from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.page import Entry, parse
-from compile_wiki.wiki.render import Renderer, description_of, layout, page_name, title_of, topic_of
+from compile_wiki.wiki.render import (
+    Renderer,
+    description_of,
+    layout,
+    page_name,
+    summary_to_show,
+    title_of,
+    topic_of,
+)
 
 OTHERS_EDITS = "Record edits made outside compile-wiki"
 ACTIONS = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile"}
@@ -42,7 +50,7 @@ def write_and_commit(project: Project, store: Store, history: History) -> None:
     # The general page comes last, so that no crash finds a moving entry's notes on neither page.
     for name in sorted({*pages, *records}, key=lambda name: (name == page_name(GENERAL), name)):
         record, path = records.get(name, PageRecord(name)), project.wiki / f"{name}.md"
-        head = renderer.head(name, store.pages.summary(topic_of(name)), set(pages))
+        head = renderer.head(name, summary_to_show(store, topic_of(name)), set(pages))
         made_from = fingerprint(style, head, str([(topic, topics[topic]) for topic in pages.get(name, [])]))
         if made_from == record.made_from and path.exists() and read_text(path) == record.baseline:
             continue
@@ -114,7 +122,7 @@ def _on_disk(path: Path) -> str:
 def _update_index(project: Project, store: Store, names: list[str]) -> None:
     pages = []
     for name in names:
-        description = description_of(name, store.pages.summary(topic_of(name)))
+        description = description_of(name, summary_to_show(store, topic_of(name)))
         pages.append({"name": name, "title": title_of(name), "description": description})
     template = Template.of(project, "index")
     try:
