@@ -4,21 +4,11 @@ import re
 from enum import Enum
 from functools import lru_cache
 
-HINTS: tuple[str, ...] = (
-    "pass",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "cred",
-    "auth",
-    "pin",
-    "cookie",
-    "psk",
-    "salt",
-    "sess",
+# Every telling name holds one of these.
+HINTS = (
+    *("pass", "pw", "secret", "token", "key", "cred", "auth", "pin", "cookie", "psk", "salt"),
+    *("sessid", "jsessionid", "_pat", "mnemonic", "otp_seed"),
 )
-HINTS += ("_pat", "mnemonic", "seed", "bearer")
 
 
 class Says(Enum):
@@ -35,7 +25,7 @@ _TOKEN = r"""(?x) \w*(?:secret|token) | credential
     | (?:api|access|secret|private|license|auth|app|master)keys? | authorization
     | (?:php|j)sess(?:ion)?id"""
 _TOKEN_PAIRS = {("otp", "seed"), ("totp", "seed"), ("oauth", "bearer"), ("tls", "key")}
-_MAYBE = r"keys?|auth|cred|creds|credentials?|secrets|tokens|salt|cookie|session|sessionid"
+_MAYBE = r"keys?|auth|cred|creds|credentials?|secrets|tokens|salt|cookie"
 _SECRET_KIND = r"""(?x) api | access | secret | private | priv | account | signing | sign | encryption
     | encrypt | master | licen[cs]e | subscription | auth | app | client | admin | service | shared
     | preshared | hmac | jwt | aes | deploy | consumer | webhook | session | role | functions | unseal
@@ -108,10 +98,10 @@ def _word_says(name: str, words: list[str], index: int) -> Says:
         return Says.NOTHING
     if is_of_secret_kind and word.startswith(("key", "auth", "tokens", "cred")):
         return Says.TOKEN
-    if name == "_auth" or (name.isupper() and index and is_last and not word.startswith("session")):
+    if name == "_auth" or (name.isupper() and index and is_last):
         return Says.TOKEN
-    # Most things called a key or a session are not secret: a JSON key, a session's id.
-    if word.startswith("session") or (word.startswith("key") and not name.isupper()):
+    # Most things called a key are not secret: a JSON key, a map's key.
+    if word.startswith("key") and not name.isupper():
         return Says.NOTHING
     return Says.MAYBE
 

@@ -56,6 +56,8 @@ def assigns(text: str, name: Name, sign: re.Match[str]) -> bool:
         return bool(sign["closing"] and is_first) and not re.match(r"""["']-""", after)
     if sign["tag"]:
         return bool(re.search(r"""<(?:\w++:|key>)?$|<(?!label|a |button)[^<>]*(?:name|key)=["']$""", before))
+    if name.text == "pass" and sign["colon"] and re.search(r"[a-z] $", before) and after.startswith("`"):
+        return False  # The verb: "these would pass: `x`".
     if name.text == "PASS" and sign["colon"] and not name.before.isspace():  # A test's result.
         return False
     if sign["verb"] and name.text == "pass":
@@ -96,7 +98,7 @@ def _space_assigns(name: Name, sign: re.Match[str], after: str) -> bool:
     if is_password and name.starts_line and re.match(r"\S++[ \t]*+(?:\r?\n|$)", after):
         return not (name.text.istitle() or before.lstrip().startswith(("#", "*", "-")))
     if name.text.isupper() or name.text == "password":
-        return bool(re.match(r"\w[^\s/]{5}|[\w+/=]{16}", after)) and looks_random(after.split()[0])
+        return bool(re.match(r"\w[^\s/\\]{5}|[\w+/=]{16}", after)) and looks_random(after.split()[0])
     return False
 
 
