@@ -168,8 +168,9 @@ class _Reading(DigestBuilder):
         if os.path.isdir(folder) and checkout_of(folder):
             self.closed_times = self.closed(folder, True)
 
-    def add(self, role: Role, text: str, lead: str = "", id: str = "", verified: bool = False) -> str:
-        id = super().add(role, text, lead, id, verified)
+    def add(self, role: Role, *details: Any, **named: Any) -> str:
+        """Also note the line's turn and its sender, since a later record can take it back."""
+        id = super().add(role, *details, **named)
         if role != "tool":  # A command failed or passed even if its turn is rewound.
             self.turn_of[id] = self.turns.current
             self.unsent.discard(id)
