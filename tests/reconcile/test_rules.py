@@ -30,6 +30,7 @@ def relation(old, new):
         ("Always use axios for HTTP.", "Use the built-in fetch for HTTP requests.", "unsure"),
         ("Format with black.", "Format Python code with ruff.", "unsure"),
         ("Use pnpm for the frontend.", "Use uv for the backend.", "distinct"),
+        ("Indent Go files with tabs.", "Indent YAML files with two spaces.", "distinct"),
         ("Use tabs.", "Deploy on Tuesdays.", "distinct"),
     ],
 )

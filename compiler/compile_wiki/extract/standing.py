@@ -30,12 +30,14 @@ LIMIT = re.compile(
 )
 _TAKES_BACK = re.compile(
     r"(?:^|[,;:(-] ?|\b(?:actually|wait|no|ok|oh|please|just|so) )"
-    r"(?:forget|scratch|scrap|ignore|disregard|strike|never ?mind|nvm)\b(?P<what>[^,.;!?]*)"
+    r"(?:forget|scratch|scrap|cancel|ignore|disregard|strike|never ?mind|nvm)\b(?P<what>[^,.;!?]*)"
     r"|\b(?:take (?:that|it) back|kidding|joking|jk|changed my mind|on second thoughts?"
-    r"|that(?:'s| was| is) (?:meant for|from|a joke|a quote|sarcas\w+)|wrong (?:repo|project|window|chat)"
+    r"|that(?:'s| was| is) (?:meant for|from|a joke|a quote|sarcas\w+)"
+    r"|wrong (?:repo|project|window|chat|terminal)"
     r"|(?:wait|actually),? (?:no|don't)|no,? wait"
     r"|vergiss|doch nicht|oublie|olv[ií]da\w*|esquece|забудь)\b|やっぱり|撤回|算了|취소"
 )
+_SECOND_THOUGHT = re.compile(r"(?:actually|oops)\b.{0,40}$")
 _WHAT_WAS_SAID = re.compile(r"\b(?:i (?:just )?(?:said|wrote)|rule|last message|previous|above)\b")
 _ANNOUNCES = re.compile(
     r"\b(?:next message|(?:send|type) next|(?:i'll|i will|going to|about to|let me) (?:paste|forward))\b|:$"
@@ -114,16 +116,15 @@ class Messages:
         """A bare "forget that" means what came just before it. Further on, it has to name the subject."""
         following[0] = following[0].partition(_needle(quote))[2]
         later = [_sentences(message) for message in self._neighbours(line, 1, 1 + _LATER_MESSAGES)]
+        subject = set(stems(quote)) - {"use", "alway", "never"}
         near = following + (later[0][:2] if later else [])
+        if any(_SECOND_THOUGHT.match(one) and subject & set(stems(one)) for one in near):
+            return True
         for sentence in (*near, *(one for message in later for one in message)):
             if found := _TAKES_BACK.search(sentence):
                 what = found["what"] or ""
                 named = set(stems(what)) - {"last", "thing", "sorry"}
-                if (
-                    named & set(stems(quote))
-                    or _WHAT_WAS_SAID.search(what)
-                    or (sentence in near and not named)
-                ):
+                if named & subject or _WHAT_WAS_SAID.search(what) or (sentence in near and not named):
                     return True
         return False
 

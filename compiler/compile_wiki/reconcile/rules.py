@@ -117,8 +117,8 @@ def _other_choice(one: str, other: str) -> Relation | None:
         if only_first & rivals and only_second & rivals:
             if len(only_first) == len(only_second) == 1 and first[0] == "use":
                 return "supersedes"
-            jobs = [set(stems(" ".join(set(said) - rivals - _CHOOSES))) for said in (first, second)]
-            return "unsure" if jobs[0] & jobs[1] or not all(jobs) else None
+            job, other_job = (_job(said[1:], rivals) for said in (first, second))  # Whatever the verb.
+            return "unsure" if job <= other_job or other_job <= job else None
     (choice, job), (other_choice, other_job) = _choice_and_job(first, second), _choice_and_job(second, first)
     is_same_job = job and other_job and (job <= other_job or other_job <= job)
     return "unsure" if choice and other_choice and is_same_job else None
@@ -133,7 +133,11 @@ def _choice_and_job(said: list[str], other: list[str]) -> tuple[str, set[str]]:
     """For "use jest for tests", "jest" and "test". Only a thing that the other lacks is a choice."""
     chosen = (word for before, word in pairwise(said) if before in _CHOOSES and word not in other)
     choice = next(chosen, "")
-    return choice, set(stems(" ".join(set(said) - _CHOOSES - {choice})))
+    return choice, _job(said, {choice})
+
+
+def _job(said: list[str], choices: set[str]) -> set[str]:
+    return set(stems(" ".join(set(said) - choices - _CHOOSES - {"new"})))
 
 
 def _names_what_is_dropped(one: str, other: str) -> bool:

@@ -18,11 +18,12 @@ _TEXT = (
 _SOMEONE_WROTE = re.compile(r"(?<!\bI )(?<!\byou )(?<!\bwe )\b(?:wrote|posted|replied|e?mailed|messaged)\b")
 # Words that present a text, or say that someone else is speaking.
 PRESENTS = re.compile(
-    rf"\b(?:this|these|here(?:'s| is| are)|following|got|found|saw|from|per|in)(?: \S+){{0,3}}? {_TEXT}\b"
+    rf"\b(?:this|these|here(?:'s| is| are)|following|got|found|saw|from|his|her|their)"
+    rf"(?: \S+){{0,3}}? {_TEXT}\b"
     rf"|\b(?:{_TEXT}|this) (?:from|below)\b|{_SOMEONE_WROTE.pattern}"
     r"|(?<!\bI )(?<!\byou )(?<!\bwe )\b(?:says|said|writes|sent|suggests|recommends)\b"
-    r"|\b(?:saw|found|read|got|received|put|add|append|insert|print|write|reword|rewrite|with) (?:this|these"
-    r"|the following)\b|\b(?:translate|proofread|summari[sz]e|pasted?|pasting|forwarded|fwd|according to)\b",
+    r"|\b(?:saw|found|read|got|received|put|add|append|insert|print|write|reword|make|with) (?:this|these"
+    r"|the following)\b|\b(?:translate|proofread|summari[sz]e|pasted?|pasting|forwarded|according to)\b",
     re.IGNORECASE,
 )
 _ASKS_FOR_A_VIEW = re.compile(
@@ -30,10 +31,11 @@ _ASKS_FOR_A_VIEW = re.compile(
     r"|is (?:this|that|it|he|she)(?: \w+){0,2} (?:right|true|correct|valid|advice))",
     re.IGNORECASE,
 )
+_GOES_ON = re.compile(r"(?:also|and|but|oh|btw|if|can|could|i|we|it|let's)\b")  # In lower case, as typed.
 _PERSONAL = re.compile(r"\b(?:I|my|we|our|us|you|let's|please|pls)\b", re.IGNORECASE)
 _OWN_POINTS = re.compile(
     r"\b(?:things?|rules?|points?|conventions?|preferences?|ideas?|questions?|plan|also|remember|reminder"
-    r"|important|from now on|going forward|in future|I(?:'d)? (?:want|think|mean|like|prefer|need))\b",
+    r"|how we|important|from now on|going forward|in future|I(?:'d)? (?:want|think|mean|like|prefer|need))\b",
     re.IGNORECASE,
 )
 # Rows that only a mail, an issue form or a review tool has.
@@ -78,7 +80,7 @@ def _is_a_document(rows: list[str]) -> bool:
 def _asks_about_the_rest(row: str) -> bool:
     first = sentences(row)[0]
     points_up = re.search(rf"(?i)\b(?:the above|(?:this|that) {_TEXT}|^(?:translate|proofread))\b", first)
-    return bool(points_up or _ASKS_FOR_A_VIEW.match(first))
+    return bool(points_up or row.startswith("^") or _ASKS_FOR_A_VIEW.match(first))
 
 
 def _after_introduction(row: str) -> str:
@@ -103,9 +105,11 @@ def _introduces(row: str, following: str, is_first: bool) -> bool:
     if closing.endswith((":", "：")):
         is_own = BULLET.match(following) or _OWN_POINTS.search(closing)
         return bool(PRESENTS.search(closing) or not is_own)
-    # Without a colon, it takes a short opening and then text that was written for publishing.
+    presents = PRESENTS.search(closing) or _ASKS_FOR_A_VIEW.search(closing)
+    if presents and not closing.endswith(".") and len(closing) <= _SHORT:
+        return not _GOES_ON.match(following)
+    # Otherwise it takes a short opening, and then text that was written for publishing.
     if not is_first or len(row) > _SHORT or BULLET.sub("", following, count=1)[:1].islower():
         return False
-    is_bare_question = row.endswith(("?", "？")) and len(row.split()) <= 6 and not _PERSONAL.search(row)
-    presents = PRESENTS.search(row) or _ASKS_FOR_A_VIEW.search(row)
-    return bool(presents or is_bare_question or _TITLE.fullmatch(following))
+    is_bare_question = row.endswith(("?", "？")) and not _PERSONAL.search(f"{row} {following}")
+    return bool(PRESENTS.search(row) or is_bare_question or _TITLE.fullmatch(following))

@@ -11,19 +11,27 @@ def words(pattern: str) -> re.Pattern[str]:
 
 # A closed list: "Always nice when..." and "Never picks up..." are no instructions.
 _VERBS = """
-    add allow amend annotate answer apply ask assert assume avoid branch build bump call catch change check
-    cite clean close comment commit confirm copy create declare define delete deploy disable do document
-    drop edit embed enable end ensure escape explain export expose fetch fix follow force format generate
-    give handle hard hardcode ignore import include indent install keep leave limit link lint list log make
-    mark mention merge mock modify move name open overwrite pass pin place prefer prefix print publish pull
-    push put quote raise read rebase rebuild reformat regenerate release rely remove rename reply require
-    respond restart retry return review rewrite run save seed send set share ship show sign skip sort spell
-    split squash start stick store support swallow tag target tell test throw touch treat update upgrade use
-    validate verify wait work wrap write"""
-_VERB = rf"(?:{'|'.join(_VERBS.split())}|don't|never|always)\b"
+    add allow amend annotate answer apply ask assert assume avoid branch build bump bypass cache call
+    capitalise capitalize cast catch change check cite clean close comment commit compile confirm convert
+    copy create declare define delete deploy disable do document drop edit embed enable encode encrypt end
+    ensure escape execute explain export expose fetch fix follow force format generate give group guess
+    handle hard hardcode ignore import include indent insert install invent keep label leave limit link
+    lint list lock log make mark mention merge mock modify move mutate name nest open overwrite pad
+    paginate parse pass pin place post prefer prefix print publish pull push put query quote raise read
+    rebase rebuild reference reformat regenerate release rely remove rename reply require reset respond
+    restart retry return reuse revert review rewrite round run sanitize save scope search seed send
+    separate set share ship show sign silence skip sort specify spell split squash stage start stash stick
+    store support suppress swallow sync tag target tell test throw touch treat trust type unwrap update
+    upgrade upload use validate vendor verify wait work wrap write"""
+_VERB = rf"(?:{'|'.join(_VERBS.split())}|don't|never|always)\b(?! into| out of)"
+# Without "always" before it, "Build breaks after every merge" starts with a noun.
+_NO_NOUN = (
+    r"(?!(?:build|test|log|release|update|check|commit|push|merge|deploy|install|import|export|review|format"
+    r"|lint|branch|link|list|work|support) (?!(?:the|an?|all|every|your|my|to|with|in)\b|`|\S+\.\w)|\w+ of\b)"
+)
 _NOT = r"(?:do not|don['’]?t)"
 HERE = r"(?:this|our|the) (?:repo|repository|project|code ?base|team|monorepo|company)"
-_THING = r"(?!(?:the|an?|this|that|these|those|it|my|your)\b)[^\s,]+(?: [^\s,]+){0,5}?"
+_THING = r"(?!(?:the|an?|of|this|that|these|those|it|my|your)\b)[^\s,]+(?: [^\s,]+){0,5}?"
 _OVER = r"(?:not|never|instead of|rather than)"
 SCOPE = (
     r"(?:from now on|from here on|going forward|in (?:the )?future(?: sessions)?|as a rule|by convention"
@@ -58,16 +66,17 @@ _ORDER = rf"(?:(?:please|only|we|you|(?:make|be) sure to|you (?:must|should)) )*
 # Each is matched from the sentence's first word, so that nothing can frame it as another's words.
 _CONVENTIONS = (
     rf"^(?:(?:(?:make sure|remember|I want you) to|you (?:must|should)) )?"
-    rf"(?:always|never(?: ever)?|{_NOT} ever),? (?:{_VERB}(?! into)|[`-])",
-    rf"^{_VERB} [^,;]+[,;] (?:and |but )?never \S",
+    rf"(?:always|never(?: ever)?|{_NOT} ever),? (?:{_VERB}|[`-])",
+    rf"^{_NO_NOUN}{_VERB} [^,;]+[,;] (?:and |but )?never \S",
     rf"^(?:when|if|for|in|before|after) (?!the )[^,]+, (?:always|never) {_VERB}",
-    rf"^{SCOPE}[,:]? {_ORDER}|^{_ORDER}.* {SCOPE}\W*$",
+    rf"^{SCOPE}[,:]? {_ORDER}|^{_NO_NOUN}{_ORDER}.* {SCOPE}\W*$",
     rf"^(?!(?:the|it|its|this|that|these|those|there|I)\b)"
     rf"(?:\S+ ){{1,3}}(?:must|should) (?:always|never) {_VERB}",
     rf"^(?:we [^,]+, )?we (?:always|never|only) {_VERB}",
     rf"^(?:use|prefer) {_THING},? (?:and )?(?:{_OVER}|over) [^\s,]+(?: [^\s,]+)?\W*$",
     rf"^{_NOT} use {_THING}[,;] use \S",
-    rf"^we (?:{_VERB}.*(?:\w,? {_OVER}|\b(?:only|here|{HERE}))|(?:{_NOT}|no longer) (?:use|allow))\b",
+    rf"^we (?!always|never)"
+    rf"(?:{_VERB}.*(?:\w,? {_OVER}|\b(?:only|here|{HERE}))|(?:{_NOT}|no longer) (?:use|allow))\b",
     rf"^(?:{HERE} (?:only )?(?:uses|requires)\b|in {HERE},? {_ORDER})",
     rf"^(?:\w+ ){{1,2}}only in {HERE}\W*$|^no {_THING}, ever\b",
     rf"^(?:our|house|standing) (?:rule|convention)(?: here| for {HERE})?: {_ORDER}",
@@ -79,9 +88,11 @@ RULES: dict[Kind, re.Pattern[str]] = {
     "preference": words(
         r"^I (?:always|never|generally|usually) (?:prefer|like|use)\b|^I prefer .+ (?:over|to|rather than)\b"
     ),
-    "process": words(rf"^(?:{_OCCASION}[^,]*, {_ORDER}|{_VERB} .*\b{_OCCASION})\b"),
+    "process": words(rf"^(?:{_OCCASION}[^,]*, {_NO_NOUN}{_ORDER}|{_NO_NOUN}{_VERB} .*\b{_OCCASION})\b"),
     "convention": words("|".join(_CONVENTIONS)),
-    "fact": words(r"^remember(?: that\b|(?: this)?(?: for [\w ]+)?[:,])(?!.*\b(?:was|were|had|when|time)\b)"),
+    "fact": words(
+        r"^remember(?: that\b|(?: this)?(?: for [\w ]+)?:)(?!.*\b(?:was|were|had|when|time|I|now)\b)"
+    ),
 }
 
 LASTING = words(rf"\b(?:always|never|{SCOPE})")
@@ -90,9 +101,9 @@ NARROWED = words(
     r"\b(?:while|during|as long as|before \w+day|(?:old|other|last|previous) (?:job|team|company))\b"
 )
 # What may surround a rule: a reason after it, a complaint before it, or a sign that it is for the agent.
-EXPLAINS = words(r"(?:it|they|we|otherwise|because|I(?:'d| would)? (?:rather|prefer))\b")
+EXPLAINS = words(r"(?:it(?:'s| (?!was)\w+s)|we (?:had|got)|otherwise|because|I(?:'d)? (?:rather|prefer))\b")
 REPROACH = words(r"\byou(?:'ve| have| just| keep| \w+ed| broke| forgot| ran| did| left)\b|\bagain\b")
-ADDRESSED = words(rf"\b(?:{SCOPE}|{_SCOPE_ABROAD}|{HERE}|please|remember|by the way|btw)\b|今後|以后|앞으로")
+ADDRESSED = words(rf"\b(?:{SCOPE}|{_SCOPE_ABROAD}|{HERE}|remember|by the way|btw)\b|今後|以后|앞으로")
 IRONY = words(
     r"\b(?:oh|ah|yeah|yes|wow),? (?:great|brilliant|sure|right|perfect|wonderful|yes)"
     r"|^(?:sure|brilliant|genius|wonderful|fantastic)\b|\b(?:great|brilliant) (?:idea|plan|job)"
@@ -118,13 +129,14 @@ ONE_OFF = words(
     r"|let me know|^tell me|your best guess"
     r"|(?:for|in|on) this (?:one|task|pr|run|session|change|commit|test|case|experiment|demo|ticket))\b"
 )
-REPORTED = words(r"\b(?:says|said|claims?|told|wrote|reads|according to|suggest(?:s|ed))\b")
+REPORTED = words(
+    r"\b(?:says|said|claims?|told|wrote|reads|according to|suggest(?:s|ed)|gesagt|sagt|dijo|dit|disse)\b"
+)
 # With nothing before it, such a sentence cannot be understood on a page.
 POINTS_BACK = words(
-    r"^(?:it|this(?! (?:repo|project|code ?base|team|monorepo))|thats?|these|those|they)\b"
+    r"^(?:it|thats?|those|they)\b"
     r"|^(?:\S+ ){1,3}(?:it|that|this|them|those|these|so)(?: again| like that| here)?\W*$"
-    r"|\b(?:do|like|we use) (?:that|this|it)\b"
-    r"|\bthis (?:function|method|line|variable|file|loop|block)\b"
+    r"|\b(?:do|like|we use) (?:that|it)\b|\b(?:this|these)\b(?! (?:repo|project|code ?base|team|monorepo))"
 )
 PASTED_WARNING = words(r"\b(?:error|warning|failed|exception):|^\W+ (?:warn|info|error)\b")
 

@@ -99,7 +99,7 @@ def _rule(line: Line, sentence: str, said: str) -> Find | None:
     if not kind:
         return None
     statement, doubt = finished(statement), ""
-    if cues.POINTS_BACK.search(statement):
+    if cues.POINTS_BACK.search(without_quotations(statement)):
         doubt = "It refers to something said before, so it needs rewording."
     elif cues.HEDGE.search(statement):
         doubt = "It was said with some doubt."

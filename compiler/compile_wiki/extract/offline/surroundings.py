@@ -46,6 +46,8 @@ def _goes_with_a_rule(sentence: str) -> bool:
     said = without_opening(sentence)
     if cues.QUESTION.search(said) or cues.REPORTED.search(said) or PRESENTS.search(said):
         return False
+    if sentence.lower().startswith(("actually", "wait", "but ")):
+        return False
     is_command = cues.COMMAND.match(said) and not cues.POINTS_BACK.search(said)
     return bool(is_command or cues.EXPLAINS.match(said) or not said.strip(".! "))
 
