@@ -13,6 +13,7 @@ from compile_wiki.core.config import Settings
 from compile_wiki.core.project import Project
 from compile_wiki.index import chroma
 from compile_wiki.index.chroma import Index
+from compile_wiki.index.client import connect
 from compile_wiki.store import open_store
 
 
@@ -113,6 +114,17 @@ def test_a_server_that_stops_answering_is_given_up(embeddings, project, store, m
         index.catch_up(["learning"])
         server.shutdown()
     assert "ReadTimeout" in index.limitation
+
+
+@pytest.mark.parametrize("proxy", ["http://127.0.0.1:9", "socks4://127.0.0.1:9"])
+def test_a_server_on_this_machine_is_reached_without_the_proxy(proxy, tmp_path, monkeypatch):
+    monkeypatch.delenv("NO_PROXY")
+    monkeypatch.setenv("HTTP_PROXY", proxy)
+    with ThreadingHTTPServer(("127.0.0.1", 0), GreetsThenHangs) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        with connect(tmp_path, f"127.0.0.1:{server.server_port}") as client:
+            assert client.get_user_identity().user_id == ""
+        server.shutdown()
 
 
 DIES_WHILE_WRITING = """

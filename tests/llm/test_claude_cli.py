@@ -1,13 +1,18 @@
 """The claude-cli provider, through the real client."""
 
 import json
+import os
 import subprocess
 import time
+from urllib.request import urlopen
 
 import pytest
 
+from compile_wiki.core import environment
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import BadReply, MustWait, ProviderError, TooLarge
+from compile_wiki.core.project import Project
+from compile_wiki.llm import claude_login
 from compile_wiki.llm.ledger import Usage, spent_today
 from compile_wiki.llm.provider import open_model
 from support.asking import EXPECTED, GOOD, request
@@ -15,6 +20,7 @@ from support.drive_claude import MockApi, client_env, text_of, tool
 from support.provider import Delay, Raw, Status
 
 ANSWER = tool("StructuredOutput", **GOOD)
+STREAMED = {"model": "m", "stream": True, "messages": [], "tools": [{"name": "StructuredOutput"}]}
 
 
 @pytest.fixture(autouse=True)
@@ -86,7 +92,7 @@ def test_an_api_error_names_its_advice(fault, expected, advice, claude_bin, serv
     with pytest.raises(expected, match=advice):
         model.ask(request())
     assert model.usage == Usage()
-    assert len(server.requests) <= 3
+    assert len(server.requests) <= 4
 
 
 @pytest.mark.parametrize(
@@ -122,6 +128,32 @@ def test_a_usage_limit_leaves_the_work_queued(claude_bin, serve, connect):
 def test_without_a_login_the_cure_is_to_log_in(claude_bin, serve, connect):
     with pytest.raises(ProviderError, match="/login"):
         connect("claude-cli", serve(GOOD), api_key="").ask(request())
+
+
+@pytest.mark.parametrize("variable", ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"])
+def test_init_saves_an_exported_login_for_the_worker(variable, claude_bin, repo, init, home, monkeypatch):
+    with MockApi([ANSWER]) as api:
+        monkeypatch.setenv(variable, "dummy-login")
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", api.url)
+        monkeypatch.delenv("NO_PROXY")  # The proxy is not there, so only a direct call gets a reply.
+        assert "no login in the background" in init("--provider", "claude-cli")
+        assert not claude_login.file(home).exists()
+        said = init("--provider", "claude-cli", "--yes", "--no-mcp")
+        assert variable in said and "no login" not in said and "dummy-login" not in said
+        assert claude_login.file(home).stat().st_mode & 0o077 == 0
+        with environment.as_worker(home):
+            os.environ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+            project = Project.at(repo, home)
+            assert open_model(project, project.settings).ask(request()) == EXPECTED
+
+
+def test_a_text_that_is_always_rejected_is_a_bad_reply(claude_bin, serve, connect):
+    with MockApi([ANSWER]) as api:
+        stream = urlopen(f"{api.url}/v1/messages", json.dumps(STREAMED).encode()).read().decode()
+    accepted = Raw(stream, "text/event-stream")
+    server = serve(lambda sent: Status(400) if "cursed" in sent.text else accepted)
+    with pytest.raises(BadReply, match="accepts others"):
+        connect("claude-cli", server).ask(request("cursed"))
 
 
 def test_an_endpoint_that_is_down_is_named(claude_bin, serve, connect):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from compile_wiki.core.errors import BadReply, MustWait, ProviderError, TooLarge
+from compile_wiki.core.errors import BadReply, MustWait, ProviderError, ReplyTooLong, TooLarge
 from compile_wiki.llm.ledger import Usage, spent_today
 from support.asking import EXPECTED, GOOD, request, worst_cost
 from support.provider import CutOff, Delay, HangUp, Prose, Raw, Refusal, Status
@@ -21,27 +21,50 @@ UNENFORCED = {
     "stop_reason": "schema_enforcement_failed",
     "usage": {"input_tokens": 9, "output_tokens": 9},
 }
+AT_CAP = {"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}}
 GROQ_429 = "Rate limit reached. Upgrade at https://console.groq.com/settings/billing"
 
 # The fault, the error, how many requests are sent, how many of them count, and the advice.
 FAULTS = {
     "401": (Status(401, f"Bad key dummy-key {SECRET}"), ProviderError, 1, 0, "init --provider"),
-    "403": (Status(403), ProviderError, 1, 0, "COMPILE_WIKI_API_KEY"),
+    "403": (
+        Status(403, fields={"code": "model_permission_blocked_org"}),
+        ProviderError,
+        2,
+        0,
+        "Allow the model",
+    ),
+    "403 for the key": (Status(403, "Invalid API key"), ProviderError, 1, 0, "COMPILE_WIKI_API_KEY"),
+    "400 for the key": (
+        Status(400, "Please pass a valid API key"),
+        ProviderError,
+        1,
+        0,
+        "COMPILE_WIKI_API_KEY",
+    ),
+    "spending limit": (Status(429, fields=AT_CAP), ProviderError, 1, 0, "raise the limit"),
+    "409": (Status(409), ProviderError, 3, 0, "Try again later"),
+    "422": (Status(422), ProviderError, 2, 0, "config set model"),
+    "long 503": (Status(503, headers={"retry-after": "3600"}), MustWait, 1, 0, "overloaded"),
+    "long 529": (Status(529, headers={"retry-after-ms": "3600000"}), MustWait, 1, 0, "overloaded"),
+    "only thinking": (CutOff(f"<think>{SECRET}"), ProviderError, 1, 1, "on thinking.*set reply_tokens"),
+    "hidden thinking": (CutOff(""), ProviderError, 1, 1, "on thinking.*set reply_tokens"),
+    "broken body": (Raw("{", "application/json"), ProviderError, 3, 0, "base_url"),
     "402": (Status(402), ProviderError, 1, 0, "Add credit"),
     "no credit": (Status(400, "Your credit balance is too low"), ProviderError, 1, 0, "Add credit"),
     "no quota": (Status(429, fields={"code": "insufficient_quota"}), ProviderError, 1, 0, "Add credit"),
     "404": (Status(404), ProviderError, 1, 0, "config set model"),
     "retired": (Status(400, fields={"code": "model_decommissioned"}), ProviderError, 1, 0, "has no model"),
-    "400": (Status(400, f"Cannot parse {SECRET}"), ProviderError, 1, 0, "config set model"),
+    "400": (Status(400, f"Cannot parse {SECRET}"), ProviderError, 2, 0, "config set model"),
     "redirect": (Status(307, headers={"location": "/v2"}), ProviderError, 1, 0, "config set base_url"),
     "413": (Status(413), TooLarge, 1, 0, "config set request_tokens"),
     "long prompt": (Status(400, "prompt is too long: 9 > 8"), TooLarge, 1, 0, "request_tokens"),
     "context": (Status(400, fields={"code": "context_length_exceeded"}), TooLarge, 1, 0, "request_tokens"),
-    "cut off": (CutOff(f'{{"notes": "{SECRET}'), TooLarge, 1, 1, "config set reply_tokens"),
-    "cut off, as a 400": (Status(400, fields=RAN_OUT), TooLarge, 1, 1, "config set reply_tokens"),
+    "cut off": (CutOff(f'{{"notes": "{SECRET}'), ReplyTooLong, 1, 1, "config set reply_tokens"),
+    "cut off, as a 400": (Status(400, fields=RAN_OUT), ReplyTooLong, 1, 1, "config set reply_tokens"),
     "429": (Status(429, GROQ_429), MustWait, 4, 0, "compile-wiki run"),
     "long 429": (Status(429, headers={"retry-after": "3600"}), MustWait, 1, 0, "compile-wiki run"),
-    "500": (Status(500, SECRET), ProviderError, 3, 0, "Try again later"),
+    "500": (Status(500, SECRET), ProviderError, 4, 0, "Try again later"),
     "529": (Status(529), ProviderError, 3, 0, "Try again later"),
     "504": (Status(504), ProviderError, 3, 3, "timeout_seconds"),
     "hang-up": (HangUp(), ProviderError, 3, 3, "Check the network"),
@@ -76,7 +99,7 @@ def test_a_lasting_fault_names_its_cure_and_quotes_nothing(name, provider, serve
     assert SECRET not in told and "dummy-key" not in told
 
 
-@pytest.mark.parametrize("name", [name for name, fault in FAULTS.items() if fault[2] > 1])
+@pytest.mark.parametrize("name", [name for name, fault in FAULTS.items() if fault[2] > 2 or fault[3] > 1])
 def test_a_passing_fault_is_retried_with_a_valid_request(name, provider, serve, connect):
     server = serve(FAULTS[name][0], GOOD)
 
@@ -90,7 +113,7 @@ def test_a_passing_fault_is_retried_with_a_valid_request(name, provider, serve, 
 
 
 def test_mixed_faults_end_after_five_requests(provider, serve, connect):
-    server = serve(Status(500), Status(429), Prose(), Status(429), Status(500), GOOD)
+    server = serve(Status(500), Status(429), Prose(), Status(429), Status(503), GOOD)
     with pytest.raises(ProviderError):
         connect(provider, server).ask(request())
     assert len(server.requests) == 5
@@ -133,6 +156,22 @@ def test_after_a_bad_reply_other_requests_still_go(provider, serve, connect):
     with pytest.raises(BadReply):
         model.ask(request("one"))
     assert model.ask(request("two")) == EXPECTED
+
+
+@pytest.mark.parametrize("status", [400, 403, 422, 500])
+def test_a_text_that_is_always_rejected_stops_no_other(status, provider, serve, connect):
+    model = connect(provider, serve(lambda sent: Status(status) if "cursed" in sent.text else GOOD))
+    with pytest.raises(BadReply, match=f"HTTP {status}"):
+        model.ask(request("cursed"))
+    assert model.ask(request()) == EXPECTED
+    assert not model.is_cached(request("cursed"))
+
+
+@pytest.mark.parametrize("status", [503, 529])
+def test_an_overloaded_provider_is_left_alone_for_as_long_as_it_asks(status, provider, serve, connect):
+    server = serve(Status(status, headers={"retry-after": "0.1"}), GOOD)
+    assert connect(provider, server).ask(request()) == EXPECTED
+    assert server.requests[1].at >= server.requests[0].at + 0.1
 
 
 def test_a_reply_that_anthropic_disowns_is_discarded_though_it_parses(serve, connect):

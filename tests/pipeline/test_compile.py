@@ -120,9 +120,10 @@ def test_a_request_that_is_too_large_is_split(repo, provider, cli, fault):
 
 
 @pytest.mark.slow
-def test_a_session_that_always_fails_is_parked_and_holds_up_no_other(repo, provider, cli):
+@pytest.mark.parametrize("fault", [Prose(), Status(400), Status(422)])
+def test_a_session_that_always_fails_is_parked_and_holds_up_no_other(fault, repo, provider, cli):
     provider.items = [item(RULE)]
-    provider.replies["extract"] = lambda r: Prose() if "cursed" in r.text else provider.extracted(r)
+    provider.replies["extract"] = lambda r: fault if "cursed" in r.text else provider.extracted(r)
     Session(repo, "empty").path.touch()
     Session(repo, "bad").user("A cursed request.")
     Session(repo, "good").user(RULE)
@@ -134,6 +135,30 @@ def test_a_session_that_always_fails_is_parked_and_holds_up_no_other(repo, provi
     provider.replies.clear()
     cli("run", "--model", "another")
     assert cli("status", "--json")["problems"] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("fault", "advice", "most_calls", "later_runs"),
+    [
+        (Status(400), "config set model", 2, 2),
+        (CutOff("<think>Let me see"), "reply_tokens", 1, 2),
+        (CutOff(), "reply_tokens", 7, 0),
+    ],
+)
+def test_a_fault_of_every_request_is_named_and_parks_nothing(
+    fault, advice, most_calls, later_runs, repo, provider, cli
+):
+    provider.items, provider.replies["extract"] = [item(RULE)], fault
+    long_session(repo, 50)
+    planned = cli("run", "--dry-run", "--json")["calls"]
+    assert advice in cli("run", status=1)
+    assert len(provider.requests) <= most_calls * planned
+    for _ in range(later_runs):
+        assert "no usable reply" not in cli("run", status=1)
+    provider.replies.clear()
+    cli("run")
+    assert statements(cli) == [RULE]
 
 
 def test_at_the_daily_cap_work_waits_and_no_chunk_is_paid_for_twice(repo, provider, cli, monkeypatch):

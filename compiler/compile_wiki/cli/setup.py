@@ -1,6 +1,7 @@
 """`init` and `uninstall`."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,11 +17,13 @@ from compile_wiki.cli.compile import compile_and_report, describe_estimate
 from compile_wiki.cli.doctor import download_model
 from compile_wiki.cli.options import ModelOption, ProjectOption, ProviderOption, YesOption
 from compile_wiki.cli.terminal import confirm, say, warn
-from compile_wiki.core import config
+from compile_wiki.core import config, environment
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.project import Project, known_projects
 from compile_wiki.install import checks, relink, setup
+from compile_wiki.llm import claude_login
 from compile_wiki.llm.defaults import DEFAULTS
+from compile_wiki.llm.provider import ProviderModel
 from compile_wiki.pipeline.work import work_for
 from compile_wiki.store import open_store
 
@@ -74,6 +77,8 @@ def init(
     changes += setup.turn_on(project, given, all_projects=all_projects)
     project = saved_project(folder)
     try:
+        if yes or may_ask:
+            changes += _offer_to_save_login(project, yes)
         if not no_mcp and (yes or may_ask):
             changes += _offer_mcp(project, yes)
         if not no_download:
@@ -124,6 +129,25 @@ def _ask_for_provider(project: Project, given: dict[str, Any]) -> None:
     key = typer.prompt(f"API key (hidden; Enter to {otherwise})", "", hide_input=True, show_default=False)
     if key.strip():
         given["api_key"] = key
+
+
+def _offer_to_save_login(project: Project, yes: bool) -> list[str]:
+    """Offer this shell's Claude Code login to the worker, if that has none or an older copy."""
+    stages = (project.settings, project.settings.for_judging())
+    settings = next((one for one in stages if one.provider == "claude-cli"), None)
+    login, file = claude_login.exported(), claude_login.file(project.home)
+    if not (settings and login and shutil.which("claude")) or login == claude_login.saved(project.home):
+        return []
+    with environment.as_worker(project.home):
+        if not file.exists() and ProviderModel(project, settings).is_logged_in():
+            return []
+    say(f"Background compiles cannot see the login that this shell exports: {', '.join(login)}.")
+    if "CLAUDE_CODE_OAUTH_TOKEN" not in login:
+        say("That login may be billed by the token. Only `daily_calls` limits its use.")
+    if not confirm("Save it for them?", yes):
+        return []
+    claude_login.save(project.home)
+    return [f"Saved Claude Code's login in {file}, which only you can read."]
 
 
 def _offer_mcp(project: Project, yes: bool) -> list[str]:

@@ -33,6 +33,10 @@ class TooLarge(BadReply):
     """The request was over the provider's limit, or the reply was cut off. A smaller one may work."""
 
 
+class ReplyTooLong(TooLarge):
+    """The reply was cut off at `reply_tokens`."""
+
+
 def explain(error: Exception) -> CompileWikiError | None:
     """The error as the user should see it, or None if it is a bug of ours."""
     if isinstance(error, CompileWikiError):

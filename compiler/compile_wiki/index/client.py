@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from compile_wiki.core.proxies import direct_if_local
+
 CONNECT_SECONDS = 5
 REQUEST_SECONDS = 60
 
@@ -20,9 +22,10 @@ def connect(folder: Path, url: str) -> Any:
     import httpx
 
     url = (url if "://" in url else f"http://{url}").rstrip("/")
-    # Chroma's own client would wait for ever on a server that hangs.
-    httpx.get(f"{url}/api/v2/heartbeat", timeout=CONNECT_SECONDS)
-    client = chromadb.HttpClient(url, ssl=url.startswith("https"), settings=options)
+    with direct_if_local(url):
+        # Chroma's own client would wait for ever on a server that hangs.
+        httpx.get(f"{url}/api/v2/heartbeat", timeout=CONNECT_SECONDS)
+        client = chromadb.HttpClient(url, ssl=url.startswith("https"), settings=options)
     client._server._session.timeout = REQUEST_SECONDS  # It has no setting for this.
     return client
 

@@ -147,6 +147,7 @@ def _secrets(project: Project) -> Iterator[Finding]:
 
 
 def provider(project: Project) -> Iterator[Finding]:
+    from compile_wiki.llm.advice import how_to_log_in
     from compile_wiki.llm.provider import open_model  # Late: it imports pydantic.
 
     stages = dict.fromkeys((project.settings, project.settings.for_judging()))
@@ -156,6 +157,9 @@ def provider(project: Project) -> Iterator[Finding]:
             with environment.as_worker(project.home):
                 if model:
                     model.check()
+                if model and model.is_logged_in() is False:
+                    advice = how_to_log_in(project)
+                    raise CompileWikiError(f"`claude` has no login in the background. {advice}")
         except CompileWikiError as error:
             finding = Finding("fault", str(error))
         yield finding

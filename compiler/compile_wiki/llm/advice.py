@@ -6,8 +6,9 @@ from urllib.parse import urlsplit
 
 from compile_wiki.core import config
 from compile_wiki.core.config import Settings
-from compile_wiki.core.errors import BadReply, CompileWikiError, ProviderError, TooLarge
+from compile_wiki.core.errors import BadReply, CompileWikiError, ProviderError, ReplyTooLong, TooLarge
 from compile_wiki.core.project import Project
+from compile_wiki.llm import claude_login
 from compile_wiki.llm.defaults import DEFAULTS
 from compile_wiki.llm.outcome import Kind, Outcome
 
@@ -53,7 +54,7 @@ def error_for(outcome: Outcome, project: Project, settings: Settings) -> Compile
             did = "refused the request" if outcome.kind is Kind.REFUSED else "gave an invalid reply"
             return BadReply(f"{model} {did}, also when asked again. If this goes on, {other_model}.")
         case Kind.CUT_OFF:
-            return TooLarge(
+            return ReplyTooLong(
                 f"The reply of {model} was cut off at {settings.reply_tokens} tokens. "
                 f"Allow more with {advice.set('reply_tokens', 'NUMBER')}."
             )
@@ -62,12 +63,25 @@ def error_for(outcome: Outcome, project: Project, settings: Settings) -> Compile
                 f"The request was too large for {model}{status}. "
                 f"Go below {settings.request_tokens} with {advice.set('request_tokens', 'NUMBER')}."
             )
+        case Kind.ONLY_THOUGHT:
+            message = (
+                f"{model} used up its {settings.reply_tokens} reply tokens on thinking. Allow more with "
+                f"{advice.set('reply_tokens', 'NUMBER')}, or {other_model}."
+            )
+        case Kind.FORBIDDEN:
+            message = (
+                f"{who} does not allow the use of {model}{status}. Allow the model in the account's "
+                f"permissions, or {other_model}. A blocked region or network gets the same answer."
+            )
         case Kind.UNAUTHORIZED if provider == "claude-cli":
-            message = f"Claude Code's login or key was not accepted{status}. Run `claude`, then `/login`."
+            message = f"Claude Code's login or key was not accepted{status}. {how_to_log_in(project)}"
         case Kind.UNAUTHORIZED:
             message = f"{who} did not accept the API key{status}. {advice.save_key}"
         case Kind.NO_CREDIT:
-            message = f"The {provider} account is out of credit{status}. Add credit, or use another API key."
+            message = (
+                f"The {provider} account is out of credit or at its spending limit{status}. "
+                "Add credit, raise the limit, or use another API key."
+            )
         case Kind.NOT_FOUND:
             message = f"{who} has no model {model}{status}. Either {other_model}, or {endpoint}."
         case Kind.REJECTED:
@@ -85,8 +99,28 @@ def error_for(outcome: Outcome, project: Project, settings: Settings) -> Compile
         case Kind.UNAVAILABLE:
             message = f"{who} is not answering properly{status}. Try again later, or {endpoint}."
         case _:
-            message = f"The connection to {who} failed. Check the network, and {endpoint}."
+            message = f"The connection to {who} failed. Check the network and any proxy, and {endpoint}."
     return ProviderError(message)
+
+
+def error_for_text(outcome: Outcome, settings: Settings) -> BadReply:
+    """The error for a request that is turned away while others are taken."""
+    return BadReply(
+        f"{settings.provider} rejected one request (HTTP {outcome.status}), but accepts others. "
+        "If this goes on, that piece of text is set aside."
+    )
+
+
+def how_to_log_in(project: Project) -> str:
+    if (saved := claude_login.file(project.home)).exists():
+        return (
+            "Export a valid login and run `compile-wiki init`, "
+            f"or delete {saved} and run `claude`, then `/login`."
+        )
+    return (
+        "Run `claude`, then `/login`. If your login is exported in the shell, "
+        "run `compile-wiki init` there, and let it save the login for background compiles."
+    )
 
 
 class _Advice:

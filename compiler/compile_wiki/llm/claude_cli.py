@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from compile_wiki.core.config import Settings
+from compile_wiki.core.proxies import local_host
+from compile_wiki.llm import claude_login
 from compile_wiki.llm.outcome import Kind, Outcome, kind_of_error
 from compile_wiki.llm.request import Request
 
 LEAD = "Input:\n\n"  # Input that starts with a slash would run as a command.
 INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+STATUS_SECONDS = 15
 WORDINGS = (
     (Kind.RATE_LIMITED, r"hit your .{0,30}limit|limit reached|out of .{0,20}usage"),
     (Kind.UNAUTHORIZED, r"/login|not logged in"),
@@ -24,7 +27,7 @@ WORDINGS = (
 
 
 class ClaudeCli:
-    def __init__(self, settings: Settings, key: str) -> None:
+    def __init__(self, home: Path, settings: Settings, key: str) -> None:
         self._timeout = settings.timeout_seconds
         # Not --bare, which ignores a subscriber's login. --safe-mode turns off hooks, MCP and memory.
         self._command = [
@@ -32,8 +35,10 @@ class ClaudeCli:
             *("-p", f"--model={settings.model}", "--effort=low", "--safe-mode", "--tools", ""),
             *("--no-session-persistence", "--output-format=json"),
         ]
+        login = {} if key or claude_login.exported() else claude_login.saved(home)
         self._environment = {
             **os.environ,
+            **login,
             "COMPILE_WIKI_OFF": "1",
             "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # Or an @path in the text would send that file.
             "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(settings.reply_tokens),
@@ -45,6 +50,21 @@ class ClaudeCli:
         if key:
             self._environment["ANTHROPIC_API_KEY"] = key
             self._environment.pop("ANTHROPIC_AUTH_TOKEN", None)
+        # The endpoint can also come from Claude Code's own settings, so the usual local names always count.
+        endpoint = local_host(self._environment.get("ANTHROPIC_BASE_URL", ""))
+        direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        if direct != "*":
+            direct = ",".join(filter(None, (direct, "localhost,127.0.0.1,::1", endpoint)))
+        self._environment |= {"no_proxy": direct, "NO_PROXY": direct}
+
+    def is_logged_in(self) -> bool | None:
+        """None if the client does not say. This calls no model, so the login may still be out of date."""
+        try:
+            with tempfile.TemporaryDirectory(prefix="compile-wiki-", ignore_cleanup_errors=True) as empty:
+                said = self._run([_program(), "auth", "status"], "", Path(empty), STATUS_SECONDS)
+            return bool(json.loads(said)["loggedIn"])
+        except (OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError):
+            return None
 
     def send(self, request: Request[Any]) -> Outcome:
         with tempfile.TemporaryDirectory(prefix="compile-wiki-", ignore_cleanup_errors=True) as scratch:
@@ -54,21 +74,24 @@ class ClaudeCli:
             empty.mkdir()
             # The client rejects a whole reply for one missing field, so fields with defaults stay optional.
             schema = json.dumps(request.schema.model_json_schema(), separators=(",", ":"))
+            command = [*self._command, "--system-prompt-file", str(system), "--json-schema", schema]
             try:
-                done = subprocess.run(
-                    [*self._command, "--system-prompt-file", str(system), "--json-schema", schema],
-                    input=(LEAD + request.text).encode(),
-                    capture_output=True,
-                    cwd=empty,
-                    env=self._environment,
-                    timeout=self._timeout,
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-                )
+                return _outcome_of(self._run(command, LEAD + request.text, empty, self._timeout))
             except subprocess.TimeoutExpired:
                 return Outcome(Kind.TIMEOUT)
             except OSError:
                 return Outcome(Kind.CRASHED)
-        return _outcome_of(done.stdout)
+
+    def _run(self, command: list[str], input: str, folder: Path, seconds: float) -> bytes:
+        return subprocess.run(
+            command,
+            input=input.encode(),
+            capture_output=True,
+            cwd=folder,
+            env=self._environment,
+            timeout=seconds,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        ).stdout
 
 
 def _program() -> str:

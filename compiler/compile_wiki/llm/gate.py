@@ -18,7 +18,7 @@ LONGEST_WAIT = 75.0  # Seconds. It outlasts a per-minute limit; a longer wait is
 def rate_limited(provider: str, seconds: float) -> MustWait:
     retry_at = time.time() + min(seconds, 86_400)
     return MustWait(
-        f"The rate or usage limit of {provider} is reached. The work stays queued: "
+        f"The rate or usage limit of {provider} is reached, or it is overloaded. The work stays queued: "
         f"run `compile-wiki run` after {time.strftime('%H:%M', time.localtime(retry_at + 59))}.",
         retry_at,
     )

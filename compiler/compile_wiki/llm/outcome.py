@@ -11,6 +11,7 @@ class Kind(StrEnum):
     INVALID = "invalid"
     REFUSED = "refused"
     CUT_OFF = "cut off"
+    ONLY_THOUGHT = "cut off while thinking"
     TIMEOUT = "timeout"
     DROPPED = "dropped"
     UNREACHABLE = "unreachable"
@@ -18,6 +19,7 @@ class Kind(StrEnum):
     RATE_LIMITED = "rate limited"
     TOO_LARGE = "too large"
     UNAUTHORIZED = "unauthorized"
+    FORBIDDEN = "forbidden"
     NO_CREDIT = "no credit"
     NOT_FOUND = "not found"
     REJECTED = "rejected"
@@ -26,8 +28,12 @@ class Kind(StrEnum):
 
 BAD_REPLIES = {Kind.INVALID, Kind.REFUSED}
 OUTAGES = {Kind.TIMEOUT, Kind.DROPPED, Kind.UNREACHABLE, Kind.UNAVAILABLE}
-FATAL = {Kind.UNAUTHORIZED, Kind.NO_CREDIT, Kind.NOT_FOUND, Kind.REJECTED, Kind.CRASHED}
-MAY_BE_BILLED = {Kind.OK, *BAD_REPLIES, Kind.CUT_OFF, Kind.TIMEOUT, Kind.DROPPED}
+FATAL = {
+    *(Kind.UNAUTHORIZED, Kind.FORBIDDEN, Kind.NO_CREDIT, Kind.NOT_FOUND),
+    *(Kind.REJECTED, Kind.CRASHED, Kind.ONLY_THOUGHT),
+}
+ANSWERED = {Kind.OK, *BAD_REPLIES, Kind.CUT_OFF, Kind.ONLY_THOUGHT}
+MAY_BE_BILLED = {*ANSWERED, Kind.TIMEOUT, Kind.DROPPED}
 
 
 @dataclass(frozen=True)
@@ -38,12 +44,22 @@ class Outcome:
     status: int | None = None
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
+    def may_be_due_to_text(self) -> bool:
+        """Whether this error can come from one request's text, as well as from the setup.
+
+        Firewalls and moderation answer 403, and local servers answer 500 to text that they cannot handle.
+        """
+        is_unexplained = self.kind in (Kind.REJECTED, Kind.FORBIDDEN, Kind.UNAVAILABLE)
+        return is_unexplained and self.status in (400, 403, 422, 500)
+
 
 # Providers share one status among several causes, which only their wording tells apart.
 WORDINGS = (
     (Kind.CUT_OFF, r"max completion tokens reached|output token maximum"),
     (Kind.INVALID, r"json_validate_failed|output_parse_failed|tool_use_failed"),
-    (Kind.NO_CREDIT, r"credit balance|insufficient_quota|billing_error|blocked_api_access|API usage limits"),
+    (Kind.UNAUTHORIZED, r"authentication_error|(valid|incorrect).api.key|api key not valid"),
+    (Kind.NO_CREDIT, r"(spend|usage)_limit_(reached|exceeded)"),
+    (Kind.NO_CREDIT, r"credit.balance|insufficient_quota|billing_error|blocked_api_access|API usage limits"),
     (
         Kind.TOO_LARGE,
         r"context.(length|window|size|limit)|(prompt|input|request).{0,9} too (long|large)|reduce the length",
@@ -54,7 +70,6 @@ WORDINGS = (
 STATUSES = {
     401: Kind.UNAUTHORIZED,
     402: Kind.NO_CREDIT,
-    403: Kind.UNAUTHORIZED,
     404: Kind.NOT_FOUND,
     408: Kind.TIMEOUT,
     413: Kind.TOO_LARGE,
@@ -68,6 +83,10 @@ def kind_of_error(status: int | None, wording: str) -> Kind:
     for kind, pattern in WORDINGS:
         if re.search(pattern, wording, re.IGNORECASE):
             return kind
+    if status == 403:
+        return Kind.FORBIDDEN
+    if status in (409, 424):  # A lock timed out, or something behind the provider failed.
+        return Kind.UNAVAILABLE
     if status == 429:
         return Kind.RATE_LIMITED
     return Kind.UNAVAILABLE if status and status >= 498 else Kind.REJECTED  # Groq's 498: out of capacity.

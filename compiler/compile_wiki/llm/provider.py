@@ -11,12 +11,12 @@ from typing import Any, Protocol
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import ProviderError
 from compile_wiki.core.project import Project
-from compile_wiki.llm.advice import checked_key, error_for
+from compile_wiki.llm.advice import checked_key, error_for, error_for_text
 from compile_wiki.llm.cache import ReplyCache
 from compile_wiki.llm.defaults import with_defaults
 from compile_wiki.llm.gate import Gate, rate_limited
 from compile_wiki.llm.ledger import Usage
-from compile_wiki.llm.outcome import BAD_REPLIES, FATAL, MAY_BE_BILLED, OUTAGES, Kind, Outcome
+from compile_wiki.llm.outcome import ANSWERED, BAD_REPLIES, FATAL, MAY_BE_BILLED, OUTAGES, Kind, Outcome
 from compile_wiki.llm.pace import seconds_until
 from compile_wiki.llm.request import Reply, Request, estimate_tokens, parse_reply, schema_json
 
@@ -29,6 +29,7 @@ BACKOFF_SECONDS = 0.5
 LIKELY_REPLY_TOKENS = 500
 # The bad reply is not sent back, since the request might then be over the provider's limit.
 REASK = "\n\nYour last reply could not be used. Reply with one JSON object that follows the schema."
+HARMLESS_TEXT = "(There is no input this time.)"
 
 
 class Client(Protocol):
@@ -53,10 +54,20 @@ class ProviderModel:
         self._gate = Gate(project, settings)
         self._client: Client | None = None
         self._lock = threading.Lock()
+        self._probing = threading.Lock()
 
     def check(self) -> None:
         """Raise ProviderError if the settings are not complete. This makes no call."""
         checked_key(self._project, self._settings)
+
+    def is_logged_in(self) -> bool | None:
+        """Whether `claude-cli` has a login. None for other providers, or if the client does not say."""
+        if self._settings.provider != "claude-cli":
+            return None
+        from compile_wiki.llm.claude_cli import ClaudeCli
+
+        key = checked_key(self._project, self._settings)
+        return ClaudeCli(self._project.home, self._settings, key).is_logged_in()
 
     def is_cached(self, request: Request[Any]) -> bool:
         return self._cache.get(request) is not None
@@ -76,7 +87,9 @@ class ProviderModel:
             return reply
         try:
             outcome = self._attempt_with_retries(request)
-            if outcome.kind is Kind.RATE_LIMITED:
+            if outcome.may_be_due_to_text():
+                outcome = self._probe(request, outcome)
+            if _must_wait(outcome):
                 raise rate_limited(self._settings.provider, max(_retry_after(outcome) or 0, 60))
             if (reply := parse_reply(request.schema, outcome.reply)) is None:
                 raise error_for(outcome, self._project, self._settings)
@@ -85,6 +98,17 @@ class ProviderModel:
             raise
         self._cache.put(request, outcome.reply)
         return reply
+
+    def _probe(self, request: Request[Any], failure: Outcome) -> Outcome:
+        """Send the request with a harmless text. Raise BadReply if that works, or return how it failed."""
+        harmless = replace(request, system=_encodable(request.system), text=HARMLESS_TEXT)
+        with self._probing:  # One at a time, since the first to fail may close the gate for the rest.
+            outcome = self._attempt(harmless, 0)
+            if outcome.kind in ANSWERED:
+                raise error_for_text(failure, self._settings)
+            if outcome.kind in FATAL:
+                self._gate.close(error_for(outcome, self._project, self._settings))
+            return outcome
 
     def _attempt_with_retries(self, request: Request[Any]) -> Outcome:
         from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential, wait_random
@@ -123,7 +147,8 @@ class ProviderModel:
             outcome = client.send(request)
             if outcome.kind is Kind.OK and parse_reply(request.schema, outcome.reply) is None:
                 outcome = replace(outcome, kind=Kind.INVALID)
-            if outcome.kind in FATAL:  # Before leaving, which would let the next thread in.
+            # Close the gate before leaving, which would let the next thread in.
+            if outcome.kind in FATAL and not outcome.may_be_due_to_text():
                 self._gate.close(error_for(outcome, self._project, self._settings))
             return outcome
         finally:
@@ -145,7 +170,7 @@ class ProviderModel:
                 if self._settings.provider == "claude-cli":
                     from compile_wiki.llm.claude_cli import ClaudeCli
 
-                    self._client = ClaudeCli(self._settings, key)
+                    self._client = ClaudeCli(self._project.home, self._settings, key)
                 else:
                     from compile_wiki.llm.sdk import SdkClient
 
@@ -166,11 +191,18 @@ class ProviderModel:
 
 
 def _retry_after(outcome: Outcome) -> float | None:
+    if seconds := seconds_until(outcome.headers.get("retry-after-ms", "") + "ms"):
+        return seconds
     return seconds_until(outcome.headers.get("retry-after", ""))
 
 
+def _must_wait(outcome: Outcome) -> bool:
+    """Whether the provider has asked us to come back later."""
+    return outcome.kind is Kind.RATE_LIMITED or (outcome.kind in OUTAGES and bool(_retry_after(outcome)))
+
+
 def _pause_after(outcome: Outcome, earlier_attempts: int) -> float:
-    if outcome.kind is not Kind.RATE_LIMITED:
+    if not _must_wait(outcome):
         return 0
     told = _retry_after(outcome)
     return BACKOFF_SECONDS * 2 ** (earlier_attempts + 1) if told is None else told

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
@@ -12,6 +13,9 @@ from instructor.core import IncompleteOutputException, InstructorRetryException
 from pydantic import BaseModel, create_model
 
 from compile_wiki.core.config import Settings
+from compile_wiki.core.errors import ProviderError
+from compile_wiki.core.proxies import direct_if_local
+from compile_wiki.llm import completion
 from compile_wiki.llm.defaults import known_model
 from compile_wiki.llm.outcome import Kind, Outcome, kind_of_error
 from compile_wiki.llm.request import Request, schema_json
@@ -32,7 +36,7 @@ class SdkClient:
             "base_url": settings.base_url,
             "timeout": settings.timeout_seconds,
             "max_retries": 0,
-            "http_client": sdk.DefaultHttpxClient(follow_redirects=False),
+            "http_client": _http_client(sdk, settings.base_url),
         }
         if settings.provider == "anthropic":
             client = sdk.Anthropic(**given, open_telemetry=False)
@@ -48,48 +52,58 @@ class SdkClient:
             logging.getLogger(name).setLevel(logging.CRITICAL)
 
     def send(self, request: Request[BaseModel]) -> Outcome:
-        outcome = Outcome(Kind.INVALID)
+        outcome = Outcome(Kind.DROPPED)
 
         def post(**body: Any) -> Any:
             nonlocal outcome
-            response = self._post(**body)
-            outcome = Outcome(Kind.INVALID, status=response.status_code, headers=response.headers)
-            completion = response.parse()
-            outcome = replace(outcome, kind=_failure_in(completion), tokens=_tokens_of(completion))
-            if getattr(completion, "stop_reason", None) == "schema_enforcement_failed":
-                raise ValueError("Anthropic says to discard such a reply, even if it parses.")
-            return completion
+            try:
+                response = self._post(**body)
+            except (self._sdk.APIStatusError, self._sdk.APIConnectionError) as error:
+                outcome = self._outcome_of(error)
+                raise
+            told = {"status": response.status_code, "headers": response.headers}
+            outcome = Outcome(Kind.UNAVAILABLE, **told)  # This stands if the body cannot be read.
+            parsed = response.parse()
+            outcome = replace(completion.outcome_of(parsed), **told)
+            return parsed
 
         create = instructor.patch(
             create=post, mode=instructor.Mode.JSON_SCHEMA, provider=instructor.Provider(self._provider)
         )
         messages = [{"role": "system", "content": request.system}, {"role": "user", "content": request.text}]
-        try:
+        # Instructor builds the request. Its own reading of the reply is too strict, so ours counts.
+        with suppress(IncompleteOutputException, InstructorRetryException):
             # No `context`: with one, Instructor would render the transcript as a Jinja template.
-            reply = create(
+            create(
                 response_model=_response_model(request.schema),
                 messages=messages,
                 max_retries=0,
                 **self._options,
             )
-        except IncompleteOutputException:
-            return replace(outcome, kind=Kind.CUT_OFF)
-        except InstructorRetryException as error:
-            return self._outcome_of(error.__cause__) or outcome
-        if outcome.kind is not Kind.INVALID:
-            return outcome
-        return replace(outcome, kind=Kind.OK, reply=reply.model_dump_json())
+        return outcome
 
-    def _outcome_of(self, error: Any) -> Outcome | None:
+    def _outcome_of(self, error: Any) -> Outcome:
         if isinstance(error, self._sdk.APIStatusError):
             kind = kind_of_error(error.status_code, _wording(error.body))
             return Outcome(kind, status=error.status_code, headers=error.response.headers)
-        if not isinstance(error, self._sdk.APIConnectionError):
-            return None
         # By name, because the SDKs are built on two different HTTP libraries.
         if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
             return Outcome(Kind.UNREACHABLE)
         return Outcome(Kind.TIMEOUT if isinstance(error, self._sdk.APITimeoutError) else Kind.DROPPED)
+
+
+def _http_client(sdk: Any, url: str) -> Any:
+    try:
+        with direct_if_local(url):
+            return sdk.DefaultHttpxClient(follow_redirects=False)
+    except OSError:
+        problem = "The certificates in SSL_CERT_FILE or SSL_CERT_DIR cannot be read."
+    except Exception:  # Each HTTP library has its own errors, and they can quote the proxy's password.
+        problem = (
+            "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY cannot be used. "
+            "A proxy is written as http://HOST:PORT or socks5://HOST:PORT."
+        )
+    raise ProviderError(f"{problem} Correct the variable, then run `compile-wiki init`.")
 
 
 def _response_model(schema: type[BaseModel]) -> type[BaseModel]:
@@ -103,25 +117,6 @@ def _response_model(schema: type[BaseModel]) -> type[BaseModel]:
     return create_model(schema.__name__, __base__=AsItCame)
 
 
-def _failure_in(completion: Any) -> Kind:
-    """The kind of failure to report if no reply can be taken from the completion."""
-    if choices := getattr(completion, "choices", None):
-        refused = getattr(choices[0].message, "refusal", None) or choices[0].finish_reason == "content_filter"
-        return Kind.REFUSED if refused else Kind.INVALID
-    if not (reason := getattr(completion, "stop_reason", None)):
-        return Kind.UNAVAILABLE  # No completion at all: a login page, or a gateway's error with status 200.
-    return {"refusal": Kind.REFUSED, "model_context_window_exceeded": Kind.CUT_OFF}.get(reason, Kind.INVALID)
-
-
-def _tokens_of(completion: Any) -> tuple[int, int] | None:
-    usage = getattr(completion, "usage", None)
-    for names in (("input_tokens", "output_tokens"), ("prompt_tokens", "completion_tokens")):
-        read, written = (getattr(usage, name, None) for name in names)
-        if isinstance(read, int) and isinstance(written, int) and read > 0 and written >= 0:
-            return read, written
-    return None
-
-
 def _wording(body: Any) -> str:
     """The provider's own words about an error, without the model output that Groq adds to them."""
     error = body.get("error", body) if isinstance(body, dict) else body
@@ -129,4 +124,4 @@ def _wording(body: Any) -> str:
         return str(error)
     generation = str(error.get("failed_generation", ""))
     notice = generation if generation.startswith("max completion tokens") else ""
-    return " ".join(str(error.get(name, "")) for name in ("type", "code", "message")) + notice
+    return " ".join(str(error.get(name, "")) for name in ("type", "code", "message", "details")) + notice

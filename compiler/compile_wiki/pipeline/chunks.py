@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict
 
-from compile_wiki.core.errors import BadReply, MustWait, ProviderError, TooLarge
+from compile_wiki.core.errors import BadReply, MustWait, ProviderError, ReplyTooLong, TooLarge
 from compile_wiki.extract import handoff
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.extractor import Extracted, Extractor
@@ -17,6 +17,7 @@ from compile_wiki.store.queue import MAX_TRIES, Job, StoredChunk
 CALLS_PER_ROUND = 8
 OFFLINE_ROUND = 200
 SMALLEST_SPLIT_TOKENS = 400  # If less than this is too large, size is not the trouble.
+MOST_VAIN_SPLITS = 2
 
 Progress = Callable[[str, int, int], None]  # Takes the stage, how much is done, and of how much.
 
@@ -70,11 +71,12 @@ class Chunks:
         """Return the chunks that now have candidates. One that was too large comes back in pieces."""
         waiting = [chunk for chunk in chunks if chunk.candidates is None]
         self.done += len(chunks) - len(waiting)
+        vain_tries = 0  # How often in a row every reply was cut off.
         pool = ThreadPoolExecutor(self.model.parallel_calls if self.model else 1)
         try:
             while waiting:
                 calls = {pool.submit(extractor.extract, Chunk.from_json(c.body)): c for c in waiting}
-                waiting = []
+                failed: list[tuple[StoredChunk, BadReply]] = []
                 for call in as_completed(calls):
                     self.progress("Extracting", self.done, self.total)
                     try:
@@ -82,7 +84,16 @@ class Chunks:
                     except ProviderError as error:
                         self.result.error = error
                     except BadReply as error:
-                        waiting += self._split_or_count_try(calls[call], error)
+                        failed.append((calls[call], error))
+                cut_off = [reason for _, reason in failed if isinstance(reason, ReplyTooLong)]
+                vain_tries = vain_tries + 1 if len(cut_off) == len(calls) else 0
+                if vain_tries > MOST_VAIN_SPLITS:
+                    # Splitting has not helped at all: thinking that we cannot see may be using the room.
+                    self.result.error = ProviderError(str(cut_off[0]))
+                    break
+                waiting = []
+                for stored, reason in failed:
+                    waiting += self._split_or_count_try(stored, reason)
                 chunks = chunks + waiting
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
