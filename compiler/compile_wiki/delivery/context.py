@@ -10,6 +10,7 @@ from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.sentences import sentences
+from compile_wiki.hook.shared.harmless import sets_up
 from compile_wiki.hook.shared.keywords import words
 from compile_wiki.hook.shared.snapshot import MAX_CHARS
 
@@ -28,6 +29,8 @@ def choose(learnings: list[Learning], today: str, instructions: list[Path]) -> l
         is_capped = is_ordinary and per_topic[learning.topic] >= PER_TOPIC
         if is_minor(learning) or is_capped or learning.stale or _is_said(learning, said):
             continue
+        if waits_for_its_error(learning):
+            continue
         chosen.append(learning)
         if is_ordinary:
             per_topic[learning.topic] += 1
@@ -39,6 +42,12 @@ def choose(learnings: list[Learning], today: str, instructions: list[Path]) -> l
 
 def is_minor(learning: Learning) -> bool:
     return learning.importance <= MINOR and learning.sessions == 1 and not learning.reviewed
+
+
+def waits_for_its_error(learning: Learning) -> bool:
+    """Whether its fix is only an edit or a changed command line, which is of no use until the error comes."""
+    is_persons = learning.trust == "user" or learning.pinned or learning.origin == "team"
+    return bool(learning.fix) and not is_persons and not sets_up(learning.fix, learning.statement)
 
 
 def line(learning: Learning) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
-from compile_wiki.delivery.context import as_text
+from compile_wiki.delivery.context import as_text, is_minor, waits_for_its_error
 from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.hook.shared.recall import FILE
 from compile_wiki.store import Store
@@ -37,7 +37,7 @@ def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> Non
         with closing(sqlite3.connect(path, timeout=30)) as db:
             known, revision = db.execute("SELECT made_for, revision FROM state").fetchone()
             if known == made_for:
-                _fill(db, project, store, as_entry, revision)
+                _fill(db, store, as_entry, revision)
                 return
     except (sqlite3.DatabaseError, TypeError):
         pass  # Missing, unfinished or damaged.
@@ -46,7 +46,7 @@ def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> Non
     with closing(sqlite3.connect(path)) as db:
         db.executescript(SCHEMA)
         db.execute("INSERT INTO state VALUES (?, 0, 0)", [made_for])
-        _fill(db, project, store, as_entry, 0)
+        _fill(db, store, as_entry, 0)
 
 
 def erase(project: Project) -> None:
@@ -54,7 +54,7 @@ def erase(project: Project) -> None:
         (project.folder / name).unlink(missing_ok=True)
 
 
-def _fill(db: sqlite3.Connection, project: Project, store: Store, as_entry: AsEntry, revision: int) -> None:
+def _fill(db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int) -> None:
     with db:
         for learning in store.learnings.changed_since(revision):
             before = db.execute("SELECT line, since FROM entries WHERE id = ?", [learning.id]).fetchone()
@@ -68,13 +68,14 @@ def _fill(db: sqlite3.Connection, project: Project, store: Store, as_entry: AsEn
                     since = time.time() if revision else store.learnings.stored_at(learning.id)
                 _insert(db, store, learning, entry, since)
         db.execute("DELETE FROM errors")
-        for error in store.failures.latest_fixes():
-            if error.signature and (told := fix_to_tell(project, store, error)):
-                fix, id = told
-                line = as_text(f"- [{error.id}] On {error.at[:10]} this error was fixed by: {fix}")
-                db.execute(
-                    "INSERT OR REPLACE INTO errors VALUES (?, ?, ?, ?)", [error.signature, error.id, line, id]
+        for latest in store.failures.latest_fixes():
+            if latest.signature and (told := fix_to_tell(store, latest.id)):
+                error, learning = told
+                line = as_text(
+                    f"- [{learning.id}] On {error.at[:10]} this error was fixed by: {learning.fix}"
                 )
+                row = [error.signature, error.id, line, learning.id]
+                db.execute("INSERT OR REPLACE INTO errors VALUES (?, ?, ?, ?)", row)
         sql = "UPDATE state SET revision = ?, entries = (SELECT count(*) FROM entries)"
         db.execute(sql, [store.learnings.revision()])
 
@@ -89,17 +90,22 @@ def _insert(
     row = [learning.id, entry["line"], entry["topic"], entry["block"], entry["rule"], learning.score("")]
     row += [since, evidence[0].session if evidence else "", len(own)]
     db.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row)
+    if is_minor(learning) and waits_for_its_error(learning):
+        return  # A routine fix is of no use at a prompt, or when its file is read.
     db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in own])
     db.executemany("INSERT INTO files VALUES (?, ?)", [(path, learning.id) for path in files])
 
 
-def fix_to_tell(project: Project, store: Store, error: PastError) -> tuple[str, str] | None:
-    """The fix to show for an error, and its learning's id or "". None if it keeps failing or was rejected."""
-    if error.id in store.state.failing_fixes:
-        return None
-    learnings = store.learnings.seen_on(error.fix_line)
-    for learning in learnings:
-        if learning.status == "active" and learning.fix and not learning.stale:
-            return learning.fix, learning.id
-    is_rejected = any(one.status in ("retired", "superseded") for one in learnings)
-    return None if is_rejected or project.settings.review == "required" else (error.fix, "")
+def fix_to_tell(store: Store, error_id: str) -> tuple[PastError, Learning] | None:
+    """The error's latest fix that is an active learning, with that learning. None if it keeps failing."""
+    if error_id not in store.state.failing_fixes:
+        for error in store.failures.fixes(error_id):
+            if learning := learning_of(store, error):
+                return error, learning
+    return None
+
+
+def learning_of(store: Store, error: PastError) -> Learning | None:
+    """The active learning that holds this fix. No fix is told to an agent without one."""
+    learnings = store.learnings.seen_on(error.fix_line) if error.fix else []
+    return next((one for one in learnings if one.status == "active" and one.fix and not one.stale), None)

@@ -52,6 +52,7 @@ def write(project: Project, store: Store) -> None:
     due = [max(job.due, job.retry_at) for job in store.queue.jobs()]
     data = {
         "format": FORMAT,
+        "fixes_checked": True,
         "revision": store.learnings.revision(),
         "entries": [as_entry(learning) for learning in chosen],
         "pages": {topic: str(page) for topic, page in pages.items()},

@@ -70,4 +70,16 @@ class Extractor:
                 extracted.dropped[str(reason)] += 1
         for candidate in extracted.candidates:
             candidate.learning.model, candidate.learning.prompt_version = self.model.name, self.prompt.version
+        extracted.candidates += _fixes_left_out(chunk, extracted.candidates)
         return extracted
+
+
+def _fixes_left_out(chunk: Chunk, found: list[Candidate]) -> list[Candidate]:
+    """The harmless fixes that the model did not mention. With no learning, no agent would hear of them."""
+    mentioned = {candidate.evidence.line for candidate in found if candidate.learning.fix}
+    left_out = [one for one in chunk.failures if one.fix and not one.doubt and one.id not in mentioned]
+    if not left_out:
+        return []
+    from compile_wiki.extract.offline import rules
+
+    return rules.extract_fixes(chunk.lines, left_out)

@@ -16,6 +16,7 @@ from compile_wiki.hook.switches import kept_out
 from compile_wiki.pipeline.scope import Scope
 from compile_wiki.pipeline.work import NO_FILE, Work
 from compile_wiki.sources.digest import Failure, Line
+from compile_wiki.sources.failures import reason_to_wait
 from compile_wiki.store import Store
 from compile_wiki.store.failures import PastError
 
@@ -29,6 +30,8 @@ class Intake:
         self.has_erased = bool(store.erased.hashes())
         self.unreadable = Counter[str]()
         self.unopened = store.state.unopened
+        if not store.queue.stamps():
+            store.state.old_fixes_rechecked = True  # No earlier release has read anything.
 
     def in_order(self) -> list[str]:
         """Sessions that are kept out come first, so that no fork brings their lines in. Then the newest."""
@@ -101,6 +104,9 @@ class Intake:
             failures = [f for f in digest.failures if f.id in unseen and f.session not in self.kept_out]
             for failure in failures:
                 self.store.failures.save(_past_error(failure))
+            # A protest can come in a later reading than the fix.
+            if doubts := {f.id: reason_to_wait(f) for f in digest.failures if f.doubt}:
+                self.store.state.doubted_fixes |= doubts
             if not lines:
                 return
             chunk = Chunk(lines, [Line(**line) for line in tail], failures, redo)

@@ -10,7 +10,8 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.templates import SAMPLES, Template
 from compile_wiki.delivery import snapshot
 from compile_wiki.llm.request import Model
-from compile_wiki.reconcile import undo
+from compile_wiki.pipeline import old_fixes
+from compile_wiki.reconcile import fixes, undo
 from compile_wiki.reconcile.status import NEEDS_REVIEW
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import ChangeKind
@@ -130,6 +131,8 @@ def _follow_revert(project: Project, store: Store, commit: str, is_taken_back: b
 
 
 def _hold_for_review(project: Project, store: Store) -> None:
+    old_fixes.recheck(project, store)
+    fixes.hold_doubtful(store)
     if project.settings.review == "required":
         with store.learnings.change("check"):
             for learning in store.learnings.unreviewed():

@@ -8,7 +8,7 @@ from compile_wiki.core.templates import Template
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm.request import Model
-from compile_wiki.reconcile import neighbours
+from compile_wiki.reconcile import fixes, neighbours
 from compile_wiki.reconcile.apply import REREAD, Reconciler, rereadable
 from compile_wiki.reconcile.judge import judge
 from compile_wiki.reconcile.rules import Relation
@@ -30,6 +30,7 @@ class Judged:
             statement = candidate.learning.statement
             # A purge may have cut words out of a candidate that was still queued.
             if ERASED not in statement and not store.erased.holds(statement):
+                fixes.hold_if_doubtful(store, candidate.learning, [candidate.evidence])
                 reconciler.apply(candidate, self.verdicts[candidate.learning.id])
         return reconciler.merged_into
 

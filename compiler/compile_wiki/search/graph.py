@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.lines import wording
+from compile_wiki.delivery.recall import learning_of
 from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.store import Store
 
@@ -128,8 +129,8 @@ def build(store: Store, *, with_errors: bool = True) -> Graph:
         graph.nodes[error.key] = error
         for path in past.files:
             graph.link(error, "occurred_in", Node("file", path, path))
-        if past.fix:
-            fix = Node("fix", f"{past.id}@{past.line}", past.fix, at=past.at)
+        if told := learning_of(store, past):
+            fix = Node("fix", told.id, told.fix, at=past.at)
             graph.link(fix, "resolved", error)
             for path in past.fixed_files:
                 graph.link(fix, "applied_to", Node("file", path, path))
@@ -154,4 +155,5 @@ def build(store: Store, *, with_errors: bool = True) -> Graph:
 
 
 def _node(learning: Learning) -> Node:
-    return Node("learning", learning.id, learning.text(), learning.status, learning.said_at)
+    text = learning.text() if learning.status == "active" else learning.statement
+    return Node("learning", learning.id, text, learning.status, learning.said_at)

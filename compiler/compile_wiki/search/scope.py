@@ -77,13 +77,13 @@ class Scope:
         return Result(learning.id, learning.text(), str(page), "learning", learning)
 
     def _error(self, document: Document) -> Result | None:
-        error = self.store.failures.latest_fix(document.id)
-        if not error or (self.filters.file and not self._is_wanted(error.files + error.fixed_files)):
+        if not (told := fix_to_tell(self.store, document.id)):
             return None
-        if not (told := fix_to_tell(self.project, self.store, error)):
+        error, learning = told
+        if self.filters.file and not self._is_wanted(error.files + error.fixed_files):
             return None
-        error.fix = told[0]
-        return Result(error.id, error.text(), f"session {error.session}", "error")
+        error.fix = learning.fix
+        return Result(learning.id, error.text(), f"session {error.session}", "error")
 
     def _passage(self, document: Document) -> Result | None:
         if self.filters.file and not self._is_wanted([document.source]):

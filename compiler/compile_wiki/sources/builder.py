@@ -11,7 +11,7 @@ from compile_wiki.hook.shared.signature import signature, telling_lines
 from compile_wiki.sources import paths
 from compile_wiki.sources.commands import actions, runs_us
 from compile_wiki.sources.digest import Digest, Failure, Line
-from compile_wiki.sources.failures import ERROR_BREAK, OpenFailures, describe, files_named
+from compile_wiki.sources.failures import ERROR_BREAK, OpenFailures, describe, files_named, folder_of
 from compile_wiki.sources.passages import PASTED, assistants_passages, persons_passages
 from compile_wiki.sources.source import Redact
 from compile_wiki.sources.tags import without_ours
@@ -71,6 +71,8 @@ class DigestBuilder(ABC):
     def person_said(self, lead: str, text: str) -> list[str]:
         """Returns the ids of the lines that it added."""
         lead = f"{clip(self.redact(lead), 200)} " if lead else ""
+        for failure in self.open.heard(text):
+            self.failures[failure.id] = failure
         passages = persons_passages(self.redact(text))
         return [
             self.add("user", one.text, PASTED if one.pasted else lead, borrowed=one.borrowed)
@@ -84,6 +86,7 @@ class DigestBuilder(ABC):
 
     def person_ran(self, command: str) -> None:
         if not runs_us(command):
+            self.open.ran_unseen(self.redact(command))
             self.add("tool", clip(self.redact(command), 200), "(run by the user) $ ")
 
     def person_rejected(self, tool: str, subject: str, reason: str) -> None:
@@ -97,10 +100,10 @@ class DigestBuilder(ABC):
             for passage in assistants_passages(self.redact(text)):
                 self.add("assistant", passage)
 
-    def file_edited(self, path: str, gist: str) -> None:
+    def file_edited(self, path: str, gist: str, doubt: str = "") -> None:
         if file := self.relative(path):
             self.changed[file] = None
-            self.open.edited(file, gist)
+            self.open.edited(file, gist, doubt)
 
     def command_failed(self, command: str, output: str) -> None:
         if not actions(command):
@@ -120,14 +123,15 @@ class DigestBuilder(ABC):
             branch=state.branch,
             files=tuple(files)[:5],
         )
-        is_new = self.open.failed(failure)
+        is_new = self.open.failed(failure, folder_of(command, state.cwd))
         if not self.in_subagent:
             self.failures[failure.id] = failure
             if is_new:
                 self.add("tool", describe(failure), id=failure.id)
 
     def command_passed(self, command: str, output: str) -> None:
-        for failure in self.open.passed(self._without_checkout(command), output):
+        branch, folder = self.state.branch, folder_of(command, self.state.cwd)
+        for failure in self.open.passed(self._without_checkout(command), output, branch, folder):
             self.failures.pop(failure.first_id, None)
             self.failures[failure.id] = failure
             self.add("tool", describe(failure), id=failure.id, verified=True)

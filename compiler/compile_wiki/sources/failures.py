@@ -1,14 +1,18 @@
 """Follow each failed command until a change makes it pass."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from compile_wiki.core.text.lines import clip
-from compile_wiki.sources.commands import Step, actions, steps
+from compile_wiki.hook.shared.harmless import changed_flags, doubt_about_step, setup_kind
+from compile_wiki.hook.shared.steps import Step, steps
+from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure
 from compile_wiki.sources.passages import MAX_LINE
+from compile_wiki.sources.protests import is_protest
 
 ERROR_BREAK = " ¦ "  # Between the lines of an error.
 _MAX_OPEN = 8
@@ -30,6 +34,17 @@ _SETUP_FILE = re.compile(
 _FORMATS = re.compile(r"--fix|--write|fmt\b|\bformat\b|`sed -i")
 _CHANGES_FILES = re.compile(rf"{_FORMATS.pattern}|\b(?:build|install|add|generate|migrate|up|start)\b")
 _HOUSEKEEPING = re.compile(r"git (?:add|commit|push|stash)\b|gh ")
+_PROSE_FILE = re.compile(r"\.(?:md|rst|adoc)$")
+_WRONG_FOLDER = re.compile(
+    r"(?i)no such file|not found|(?:cannot|can't|could not|couldn't|unable to) (?:find|locate|open)|ENOENT"
+    r"|\bno .{1,40}(?:found|provided)|not a git|does not (?:contain|exist)|no rule to|no module named|missing script"
+)
+_RUNS_LESS = re.compile(
+    r"--?(?:dry-?run|collect-only|co|list\w*|lf|last-failed|filter|run|skip|short|deselect|ignore|exclude|only\w*"
+    r"|grep|testNamePattern|tests|changed|new(?:-from-rev)?|no-run|lib)(?:=|$)"
+)
+_PROTEST_REACH = 10  # Commands and edits. A protest that comes later is about something else.
+PROTESTED = "you objected after this step"
 
 
 @dataclass
@@ -40,63 +55,115 @@ class _Open:
     ran_setup: bool = False
     age: int = 0
     moved_on: bool = False  # The command now fails in another way, so later changes are not its fix.
+    folder: str = ""
+    doubt: str = ""  # About any step since the failure, also one that `changes` leaves out or cuts short.
 
 
 class OpenFailures:
     """The failures that have no fix yet. Give it redacted text only, since it is saved in the cursor."""
 
     def __init__(self, saved: list[dict[str, Any]]) -> None:
-        self._open = [_Open(**{**entry, "failure": _restore(entry["failure"])}) for entry in saved]
+        # The first release saved no doubts, and did not note a stash.
+        unknown = {"doubt": "its steps were recorded by an earlier version"}
+        entries = [_Open(**{**unknown, **entry, "failure": _restore(entry["failure"])}) for entry in saved]
+        self._open = [entry for entry in entries if not entry.failure.fix]
+        self._fixed = [entry for entry in entries if entry.failure.fix]  # The user has yet to react to these.
 
     def __bool__(self) -> bool:
         return bool(self._open)
 
     def save(self) -> list[dict[str, Any]]:
-        return [asdict(entry) for entry in self._open]
+        return [asdict(entry) for entry in self._open + self._fixed]
 
-    def failed(self, failure: Failure) -> bool:
+    def failed(self, failure: Failure, folder: str) -> bool:
         """Note a failure. Returns False if it only repeats one that is still open."""
         self._grow_older()
         ran = actions(failure.command)
+        if any(step.swaps_code for step in ran):
+            self._open = []
+            return True
+        self._note_doubts(ran[:-1])  # The steps before the last may have done their work.
         for entry in self._open:
             earlier = entry.failure
             if not _reruns(ran, actions(earlier.command)):
                 continue
             if (earlier.signature or earlier.error) == (failure.signature or failure.error):
-                self._open[self._open.index(entry)] = _Open(earlier)  # What was tried did not help.
+                # What was tried did not help.
+                self._open[self._open.index(entry)] = _Open(earlier, folder=entry.folder)
                 return False
             entry.moved_on = bool(entry.changes)
-        self._open = [*self._open, _Open(failure)][-_MAX_OPEN:]
+        self._open = [*self._open, _Open(failure, folder=folder)][-_MAX_OPEN:]
         return True
 
-    def edited(self, file: str, gist: str) -> None:
+    def edited(self, file: str, gist: str, doubt: str) -> None:
         self._grow_older()
         for entry in self._open:
+            if _PROSE_FILE.search(file) and posixpath.basename(file) not in describe(entry.failure):
+                continue
+            entry.doubt = entry.doubt or doubt
             if not entry.moved_on and file not in entry.edited:
                 entry.edited.append(file)
                 entry.changes.append(f"edit {file} ({gist})" if gist else f"write {file}")
 
-    def passed(self, command: str, output: str) -> list[Failure]:
+    def ran_unseen(self, command: str) -> None:
+        """Note a command whose outcome is not known. It is no fix, but it may spoil one."""
+        if any(step.swaps_code for step in actions(command)):
+            self._open = []
+        self._note_doubts(actions(command))
+
+    def passed(self, command: str, output: str, branch: str, folder: str) -> list[Failure]:
         """The failures that this command shows to be fixed, each with its fix."""
         ran = actions(command)
-        if not ran or _STILL_FAILING.search(output[-1500:]):
+        if _STILL_FAILING.search(output[-1500:]) or any(step.swaps_code for step in ran):
+            self.ran_unseen(command)
+            return []
+        if not ran:
             return []
         self._grow_older()
+        self._open = [entry for entry in self._open if entry.failure.branch == branch]
         fixed = []
         for entry in list(self._open):
             failed = actions(entry.failure.command)
-            if _reruns(ran, failed) or _supplies_variable(ran, failed, entry.failure.error):
+            if not _checks_again(ran, failed, entry.failure.error):
+                _note_doubt(entry, ran)
+                if not entry.moved_on and (setup := _setup(ran, failed)) and setup not in entry.changes:
+                    entry.changes.append(setup)
+                    entry.ran_setup |= not _FORMATS.search(setup)
+            elif not _hides_outcome(command, output) and _is_right_place(entry, folder):
                 self._open.remove(entry)
+                _note_doubt(entry, _up_to_rerun(list(ran), failed))
                 fixed.append(_with_fix(entry, command))
-            elif not entry.moved_on and (setup := _setup(ran, failed)) and setup not in entry.changes:
-                entry.changes.append(setup)
-                entry.ran_setup |= not _FORMATS.search(setup)
-        return [failure for failure in fixed if failure.fix]
+        fixed = [failure for failure in fixed if failure.fix]
+        self._fixed = [*self._fixed, *map(_Open, fixed)][-_MAX_OPEN:]
+        return fixed
+
+    def heard(self, message: str) -> list[Failure]:
+        """Note what the user said. Returns the fixed failures that it puts in doubt."""
+        for entry in self._open:
+            if entry.changes and is_protest(message, " ".join(entry.changes)):
+                entry.doubt = PROTESTED
+        fixed, self._fixed = [entry.failure for entry in self._fixed], []
+        return [replace(failure, doubt=PROTESTED) for failure in fixed if is_protest(message, failure.fix)]
+
+    def _note_doubts(self, ran: Sequence[Step]) -> None:
+        for entry in self._open:
+            _note_doubt(entry, ran)
 
     def _grow_older(self) -> None:
-        for entry in self._open:
+        for entry in self._open + self._fixed:
             entry.age += 1
         self._open = [entry for entry in self._open if entry.age <= _PATIENCE]
+        self._fixed = [entry for entry in self._fixed if entry.age <= _PROTEST_REACH]
+
+
+def folder_of(command: str, cwd: str) -> str:
+    """Where the command ran. `cwd` may be from before it or after it."""
+    for step in steps(command):
+        if step.is_cd:
+            target = posixpath.normpath(step.plain.removeprefix("cd").strip())
+            if not cwd.endswith("/" + target.lstrip("./")):
+                cwd = posixpath.normpath(posixpath.join(cwd, target))
+    return cwd
 
 
 def is_hidden_failure(command: str, output: str) -> bool:
@@ -104,6 +171,13 @@ def is_hidden_failure(command: str, output: str) -> bool:
     if not _CUT_SHORT.search(command) or not any(step.is_check for step in actions(command)):
         return False
     return bool(_STILL_FAILING.search(output[-1500:]))
+
+
+def reason_to_wait(failure: Failure) -> str:
+    """Its doubt without any words from the transcript, for a place that a purge does not reach."""
+    if failure.doubt in ("", PROTESTED):
+        return failure.doubt
+    return "a step before the pass is not of a kind that is known to be harmless"
 
 
 def describe(failure: Failure) -> str:
@@ -138,7 +212,7 @@ def files_named(output: str) -> list[str]:
 
 
 def _restore(saved: dict[str, Any]) -> Failure:
-    return replace(Failure(**saved), files=tuple(saved["files"]), fixed_files=())
+    return replace(Failure(**saved), files=tuple(saved["files"]), fixed_files=tuple(saved["fixed_files"]))
 
 
 def _reruns(ran: Sequence[Step], failed: Sequence[Step]) -> bool:
@@ -147,11 +221,51 @@ def _reruns(ran: Sequence[Step], failed: Sequence[Step]) -> bool:
     return bool(programs) and all(any(new.repeats(old) for new in ran) for old in programs)
 
 
+def _checks_again(ran: Sequence[Step], failed: Sequence[Step], error: str) -> bool:
+    """Whether the same check ran: not a part of it, and not the formatter whose check had failed."""
+    for step in ran:
+        for old in filter(step.repeats, failed):
+            flags = changed_flags(step, old)
+            if any(map(_RUNS_LESS.match, flags & step.flags)) or (
+                flags and setup_kind(step) == "a formatter"
+            ):
+                return _reruns([other for other in ran if other != step], failed)
+    return _reruns(ran, failed) or _supplies_variable(ran, failed, error)
+
+
+def _hides_outcome(command: str, output: str) -> bool:
+    """Whether a failure would have shown neither in the exit status nor in the output."""
+    if head := re.search(r"\| ?head\b\D{0,9}(\d*)", command):
+        return len(output.splitlines()) >= int(head[1] or 10)
+    return bool(re.search(r"\|\| *(?:true|:|echo)|\| ?(?:grep|wc)\b|2> ?/dev/null *[|;]", command))
+
+
+def _is_right_place(entry: _Open, folder: str) -> bool:
+    """A pass in another folder is another check, unless the folder was what was wrong."""
+    if entry.folder in ("", folder):
+        return True
+    return not entry.changes and bool(_WRONG_FOLDER.search(entry.failure.error))
+
+
+def _note_doubt(entry: _Open, ran: Sequence[Step]) -> None:
+    for step in ran:
+        entry.doubt = entry.doubt or doubt_about_step(
+            step, actions(entry.failure.command), entry.failure.error
+        )
+
+
+def _up_to_rerun(ran: list[Step], failed: Sequence[Step]) -> list[Step]:
+    repeats = [n for n, step in enumerate(ran) if not step.is_cd and any(map(step.repeats, failed))]
+    return ran[: repeats[-1] + 1] if repeats else ran
+
+
 def _supplies_variable(ran: Sequence[Step], failed: Sequence[Step], error: str) -> bool:
-    """Whether a program passed when given the very variable that the error asked for."""
+    """Whether a like program passed when given the very variable that the error asked for."""
     had = {variable for step in failed for variable in step.variables}
     names = {new.partition("=")[0] for step in ran for new in step.variables if new not in had}
-    return any(step.words for step in ran) and not names.isdisjoint(re.findall(r"[A-Z][A-Z\d_]{3,}", error))
+    programs = {step.words[0] for step in failed if step.words}
+    is_like = any(step.words and (step.is_check or step.words[0] in programs) for step in ran)
+    return is_like and not names.isdisjoint(re.findall(r"[A-Z][A-Z\d_]{3,}", error))
 
 
 def _setup(passed: Sequence[Step], failed: Sequence[Step]) -> str:
@@ -161,7 +275,7 @@ def _setup(passed: Sequence[Step], failed: Sequence[Step]) -> str:
         for step in passed
         if step.words
         and not (step.is_throwaway or _HOUSEKEEPING.match(step.text) or step in failed)
-        and (_CHANGES_FILES.search(step.text) or not step.is_check)
+        and (_CHANGES_FILES.search(step.text) or setup_kind(step) or not step.is_check)
     ]
     return f"run `{clip(' && '.join(texts), 120)}`" if texts else ""
 
@@ -181,6 +295,7 @@ def _with_fix(entry: _Open, command: str) -> Failure:
         first_id=entry.failure.id,
         fix=f"{fix[0].upper()}{fix[1:]}." if fix else "",
         fixed_files=tuple(entry.edited),
+        doubt=entry.doubt,
         routine=not set_up and any(step.is_check for step in actions(entry.failure.command)),
     )
 
@@ -191,9 +306,7 @@ def _changed_rerun(entry: _Open, command: str) -> str:
     # After an edit, another folder or other options are far more often incidental than the fix.
     strict = not entry.edited
     rerun = [step for step in steps(command) if not step.only_looks or (strict and step.is_cd)]
-    repeats = [n for n, step in enumerate(rerun) if not step.is_cd and any(map(step.repeats, failed))]
-    if repeats:
-        rerun = rerun[: repeats[-1] + 1]
+    rerun = _up_to_rerun(rerun, failed)
 
     def essence(step: Step) -> tuple[str, ...]:
         return tuple(word for word in step.text.split() if strict or not word.startswith("-"))

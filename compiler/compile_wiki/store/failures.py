@@ -55,7 +55,15 @@ class Failures(Table):
         return self._select("true")
 
     def latest_fix(self, id: str) -> PastError | None:
-        return next(reversed(self._select("id = ? AND fix != ''", id)), None)
+        return next(iter(self.fixes(id)), None)
+
+    def fixes(self, id: str) -> list[PastError]:
+        """The error's occurrences that were fixed, latest first."""
+        return self._select("id = ? AND fix != ''", id)[::-1]
+
+    def fixed_on(self, line: str) -> PastError | None:
+        """The occurrence whose fix is on this source line."""
+        return next(iter(self._select("line = ? AND fix_line = ?", line.removesuffix(".fixed"), line)), None)
 
     def latest_fixes(self) -> list[PastError]:
         return list({error.id: error for error in self._select("fix != ''")}.values())

@@ -276,8 +276,9 @@ class _Reading(DigestBuilder):
         elif call and tool in tools.EDITORS:
             file = call.subject if isinstance(call, Call) else self.redact(tools.file_of(call))
             # Only an open failure needs the gist, which takes time to redact.
-            gist = self._summary(call).gist if self.open else ""
-            self.file_edited(file, "" if tools.shows_a_secret(gist, file, self.record, self.redact) else gist)
+            edit = self._summary(call) if self.open else Call(tool, file)
+            gist = "" if tools.shows_a_secret(edit.gist, file, self.record, self.redact) else edit.gist
+            self.file_edited(file, gist, edit.doubt)
         elif call and tool in tools.SHELLS:
             output = text_of(block.get("content"))
             command = call.subject if isinstance(call, Call) else tools.command_of(call)
@@ -285,6 +286,8 @@ class _Reading(DigestBuilder):
                 self.command_failed(self._summary(call).subject, output)
             elif self.open and not (ran := self._summary(call)).background:
                 self.command_passed(ran.subject, output)
+            elif self.open:
+                self.open.ran_unseen(self._summary(call).subject)
         elif tool in ("AskUserQuestion", "") and not self.in_subagent:
             for question, answer in speech.answers(self.record, text_of(block.get("content"))):
                 self.person_answered(question, answer)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from compile_wiki.core.text.lines import clip
+from compile_wiki.hook.shared.harmless import doubt_about_edit
 from compile_wiki.sources.commands import may_write, runs_us
 from compile_wiki.sources.failures import describe_edit
 from compile_wiki.sources.paths import names_memory
@@ -26,6 +27,7 @@ class Call(NamedTuple):
     subject: str  # The command or the file; "" if there is none, or it has to do with our own pages.
     gist: str = ""  # What an edit changed.
     background: bool = False
+    doubt: str = ""  # Why an edit may not be harmless.
 
 
 def file_of(block: Record) -> str:
@@ -48,7 +50,11 @@ def summarise(block: Record, redact: Redact) -> Call:
         edits = given.get("edits")
         edit = mapping(edits[0]) if isinstance(edits, list) and edits else given
         gist = describe_edit(redact(string(edit.get("old_string"))), redact(string(edit.get("new_string"))))
-        return Call(tool, redact(file_of(block))[:1024], gist)
+        file = redact(file_of(block))[:1024]
+        parts = [mapping(part) for part in edits] if isinstance(edits, list) else [given]
+        old = "\n".join(string(part.get("old_string")) for part in parts)
+        new = "\n".join(string(part.get("new_string") or part.get("content")) for part in parts)
+        return Call(tool, file, gist, doubt=doubt_about_edit(file, old, new))
     return Call(clip(redact(tool), 80), "")
 
 

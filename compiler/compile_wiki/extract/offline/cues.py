@@ -146,15 +146,3 @@ FINDING_FRAME = words(
 RECAP = words(
     r"^\W*(?:(?:final|amended|agreed|new|updated|the) (?:rule|policy|convention|contract)|recap)\b[^.]*:"
 )
-# Errors that come from how the machine or the project is set up, and so will come again.
-SETUP_ERROR = words(
-    r"command not found|not recognized as|no module named|environment variable|is not set|not installed"
-    r"|KeyError: '[A-Z_]+'|connection refused|ECONNREFUSED|configured to use|externally.managed"
-    r"|requires? (?:python|node|go|java)|unsupported engine|no such table|relation \S+ does not exist"
-)
-# A wrong folder or option, or a server's bad minute, teaches nothing.
-PASSING_ERROR = words(
-    r"(?:unknown|unrecognized|invalid|illegal) (?:option|argument|flag)|usage:|\bcd: "
-    r"|service unavailable|bad gateway|gateway time-?out|too many requests"
-)
-RISKY = words(r"https?://|\bsudo\b|\brm -|--force|--no-verify|--insecure|--break-system|--hard\b|chmod 777")

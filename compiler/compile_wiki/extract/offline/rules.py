@@ -1,21 +1,18 @@
 """Find learnings with no model: activate what the wording leaves in no doubt, and propose the rest."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from compile_wiki.core.learning import Candidate, Evidence, Learning, Role, Trust, make_id
-from compile_wiki.core.text.lines import GAP, clip, wording
-from compile_wiki.extract.offline import cues
+from compile_wiki.core.text.lines import wording
 from compile_wiki.extract.offline.finds import Find, turns
+from compile_wiki.extract.offline.fixes import from_fixes
 from compile_wiki.extract.offline.from_assistant import from_assistant
 from compile_wiki.extract.offline.from_person import from_person
-from compile_wiki.extract.offline.statements import files_in, finished
+from compile_wiki.extract.offline.statements import files_in
 from compile_wiki.extract.standing import Messages
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure, Line
-from compile_wiki.sources.failures import ERROR_BREAK
 
 _MAX_PROPOSALS: dict[Role, int] = {"user": 4, "assistant": 2, "tool": 2}  # For one session's lines.
 _TRUST: dict[Role, Trust] = {"user": "user", "assistant": "assistant", "tool": "observed"}
@@ -26,35 +23,12 @@ def extract(lines: Sequence[Line], failures: Sequence[Failure]) -> list[Candidat
     messages = Messages(lines)
     for turn in turns(lines):
         finds += from_person(turn, messages) if turn.lines[0].role == "user" else from_assistant(turn)
-    verified = {line.id: line for line in lines if line.verified}
-    for failure in failures:
-        if failure.id in verified and not failure.routine:
-            finds += _from_fix(failure, verified[failure.id])
+    finds += from_fixes(lines, failures)
     return [_candidate(find) for find in _worth_a_look(finds)]
 
 
-def _from_fix(failure: Failure, line: Line) -> Iterator[Find]:
-    steps, changes = actions(failure.command), failure.fix.count(", then ") + 1
-    passing = failure.fix.startswith("Run `cd ") or cues.PASSING_ERROR.search(failure.error)
-    if changes > 2 or not steps or passing:  # A long search proves little.
-        return
-    one_command = changes == 1 and not failure.fixed_files
-    sets_variable = re.search(r"`(?:export )?[A-Z][A-Z\d_]+=", failure.fix)
-    is_about_setup = one_command and (sets_variable or steps[-1].is_check)
-    doubt = ""
-    if not (is_about_setup or cues.SETUP_ERROR.search(failure.error)):
-        if GAP in failure.fix or any(step.is_throwaway for step in steps):
-            return
-        doubt = "The fix worked, but the error may never come again."
-    if cues.RISKY.search(failure.fix):
-        doubt = "The fix fetches from a URL or overrides a safeguard."
-    command = clip(" && ".join(step.text for step in steps), 80)
-    errors = failure.error.split(ERROR_BREAK)
-    error = next(filter(cues.SETUP_ERROR.search, errors), errors[0])
-    symptom = re.sub(r"^(?:E|(?i:error):?) ", "", error)
-    statement = finished(f"`{command}` fails with: {clip(symptom, 160)}")
-    files = tuple(dict.fromkeys([*failure.files, *failure.fixed_files]))
-    yield Find(line, error, "pitfall", statement, fix=failure.fix, files=files, doubt=doubt)
+def extract_fixes(lines: Sequence[Line], failures: Sequence[Failure]) -> list[Candidate]:
+    return [_candidate(find) for find in _worth_a_look(list(from_fixes(lines, failures)))]
 
 
 def _worth_a_look(finds: list[Find]) -> list[Find]:
@@ -88,4 +62,6 @@ def _candidate(find: Find) -> Candidate:
         note=find.doubt,
         model="offline",
     )
+    if find.minor:
+        learning.importance = 2
     return Candidate(learning, Evidence(line.id, find.quote, line.role, line.at, line.session, line.branch))

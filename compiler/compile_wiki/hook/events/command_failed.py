@@ -20,7 +20,11 @@ def _by_signature(db: Connection, call: Call) -> Entries:
     if call.payload.is_interrupted:
         return []
     known = signature(call.payload.command(), call.payload.error)
-    sql = "SELECT e.id, e.line, topic, block FROM errors e LEFT JOIN entries ON entries.id = learning"
+    # The first release also listed fixes that had no learning, and showed the error's id.
+    sql = (
+        "SELECT e.id, replace(e.line, e.id, learning) AS line, entries.line AS whole_line, topic, block, rule"
+        " FROM errors e JOIN entries ON entries.id = learning"
+    )
     return [dict(row) for row in db.execute(f"{sql} WHERE signature = ?", [known])]
 
 

@@ -27,7 +27,7 @@ def recall(call: Call, look_up: LookUp, in_team: LookUp | None = None) -> Entrie
     for folder in (os.path.join(call.home, "user"), folder_of(call.home, call.project)):
         if entries := _search(folder, look_up, call):
             snapshot = Snapshot(folder)
-            found += [entry for entry in entries if not entry["topic"] or snapshot.is_unedited(entry)]
+            found += [entry for entry in entries if not entry["topic"] or snapshot.may_tell(entry)]
     if team:
         found += _search(team.folder, in_team or look_up, call)
     return found

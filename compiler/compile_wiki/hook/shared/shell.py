@@ -14,22 +14,23 @@ _LAUNCHER = (
 )
 
 
-def split(command: str) -> list[list[str]]:
-    """The tokens of each step up to its first pipe or redirection: `a -x | b && c` has `a -x` and `c`."""
+def split(command: str) -> list[tuple[list[str], list[str]]]:
+    """Each step's tokens before and from its first pipe or redirection: `a -x | b` has `a -x` and `| b`."""
     command = command.replace("\\\n", " ")
     if "<<" in command:
         command = re.sub(_HERE_DOCUMENT, f" {HERE_DOCUMENT}", command)
-    steps: list[list[str]] = [[]]
+    steps: list[tuple[list[str], list[str]]] = [([], [])]
     piped = False
     for token in re.findall(_TOKEN, command):
-        if token in ("&&", "||", ";", "\n"):
-            steps.append([])
+        if token in ("&&", "||", ";", "&", "\n"):
+            steps.append(([], []))
             piped = False
         elif token == "|" or token[0] in "<>" or (token[0] in "&0123456789" and token[1:2] in ("<", ">")):
             piped = True
-        elif not piped:
-            steps[-1].append(token)
-    return [tokens for tokens in steps if tokens]
+            steps[-1][1].append(token)
+        else:
+            steps[-1][1 if piped else 0].append(token)
+    return [(tokens, rest) for tokens, rest in steps if tokens or rest]
 
 
 def variables_and_words(tokens: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -40,10 +41,10 @@ def variables_and_words(tokens: list[str]) -> tuple[tuple[str, ...], tuple[str, 
         if equals and name.isidentifier() and name[0].isascii():
             variables.append(tokens[0])
             tokens = tokens[1:]
-        elif tokens[0] == "export":
+        elif tokens[0] in ("export", "if", "then", "else", "while", "until", "do", "!"):
             tokens = tokens[1:]
         else:
-            tokens = [tokens[0].strip("\"'").rpartition("/")[2], *tokens[1:]]
+            tokens = [tokens[0].strip("\"'(").rpartition("/")[2], *tokens[1:]]
             launcher = re.match(_LAUNCHER, " ".join(tokens[:4]))
             if not launcher:
                 break

@@ -11,6 +11,7 @@
     news      [time, statement, whether it waits for review], for the newest unreviewed learnings
     notices   [time, text], for what happened to the pages and is to be said once
     problems  what needs the user's attention
+    fixes_checked  missing if the first release wrote it, which published any fix
     wake_at   when queued work is next worth a try, or null
 """
 
@@ -57,15 +58,28 @@ class Snapshot:
         if self.is_newer:
             data = {"format": FORMAT, "watched": {}, "problems": [NEWER]}
         self.data: Json = data if data.get("format") == FORMAT else {}
+        self.is_unchecked = "entries" in self.data and "fixes_checked" not in self.data
         self._edited_pages: dict[str, str | None] = {}
 
     def is_outdated(self) -> bool:
         if not self.data:
             return os.path.exists(os.path.join(self.folder, "store.db"))
+        if self.is_unchecked:
+            return True
         return any(stamp(path) != known for path, known in self.data["watched"].items())
 
     def entries(self) -> Entries:
-        return [entry for entry in self.data.get("entries", ()) if self.is_unedited(entry)]
+        return [entry for entry in self.data.get("entries", ()) if self.may_tell(entry)]
+
+    def may_tell(self, entry: Entry) -> bool:
+        if self.is_unchecked and not entry["rule"]:
+            from compile_wiki.hook.shared.harmless import (
+                is_doubtful,  # Slow, and needed only after an upgrade.
+            )
+
+            if is_doubtful(entry.get("whole_line", entry["line"])):
+                return False
+        return self.is_unedited(entry)
 
     def is_unedited(self, entry: Entry) -> bool:
         """False if the user has edited or deleted the entry on its page, and we have yet to read that."""

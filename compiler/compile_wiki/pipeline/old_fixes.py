@@ -1,0 +1,51 @@
+"""Check the fixes that the first release stored against their transcripts, since it took too much for a pass."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from compile_wiki.agents import source_of
+from compile_wiki.core import pauses
+from compile_wiki.core.project import Project
+from compile_wiki.core.text.redact import Redactor
+from compile_wiki.reconcile.apply import Reconciler
+from compile_wiki.sources.digest import Digest
+from compile_wiki.sources.failures import reason_to_wait
+from compile_wiki.store import Store
+
+NOT_SEEN = "the same check was not seen to pass after this fix"
+
+
+def recheck(project: Project, store: Store) -> None:
+    """Done once for a store. A fix whose transcript has expired is judged by its words alone."""
+    if store.state.old_fixes_rechecked:
+        return
+    stored = {error.fix_line: error for error in store.failures.all() if error.fix}
+    sessions = {error.session for error in stored.values()}
+    digests = []
+    for path in store.queue.stamps():
+        if sessions and not sessions.isdisjoint(source_of(path).sessions(path)):
+            with suppress(OSError):
+                redact = Redactor(project.settings.redact)
+                digests.append(
+                    source_of(path).read(Path(path), {}, redact, project.root, pauses.spans(project))
+                )
+    doubts = {}
+    with store.learnings.change("check"):
+        for digest in digests:
+            seen = {failure.first_id or failure.id: failure for failure in digest.failures}
+            for line, error in stored.items():
+                if failure := seen.get(error.line):
+                    doubts[line] = reason_to_wait(failure) if failure.fix else NOT_SEEN
+            _learn(store, digest, {line for line in stored if doubts.get(line) == ""})
+        store.state.doubted_fixes |= {line: doubt for line, doubt in doubts.items() if doubt}
+        store.state.old_fixes_rechecked = True
+
+
+def _learn(store: Store, digest: Digest, true_fixes: set[str]) -> None:
+    """Make a learning of each true fix that was told to agents without one."""
+    from compile_wiki.extract.offline.rules import extract_fixes  # Late: it is slow to import.
+
+    for candidate in extract_fixes(digest.lines, digest.failures):
+        line = candidate.evidence.line
+        if line in true_fixes and not store.learnings.seen_on(line):
+            Reconciler(store.learnings).apply(candidate, [])

@@ -1,0 +1,57 @@
+"""Hold a fix for review unless it is harmless, whichever provider, import or release it came from."""
+
+from compile_wiki.core.learning import Evidence, Learning
+from compile_wiki.core.text.similarity import stems
+from compile_wiki.hook.shared import harmless
+from compile_wiki.reconcile import policy
+from compile_wiki.store import Store
+
+
+def hold_if_doubtful(store: Store, learning: Learning, evidence: list[Evidence]) -> None:
+    """Make it wait for review if there is a reason. It is not saved."""
+    is_ours_to_judge = policy.is_untouched(learning) and learning.origin != "team"
+    if learning.status == "active" and is_ours_to_judge and (doubt := _doubt(store, learning, evidence)):
+        learning.status, learning.note = "proposed", doubt
+
+
+def hold_doubtful(store: Store) -> None:
+    """Check each learning that changed since the last time, and those whose fix has come into doubt."""
+    learnings = store.learnings
+    with learnings.change("check"):
+        due = learnings.changed_since(store.state.fixes_checked)
+        due += [learning for line in store.state.doubted_fixes for learning in learnings.seen_on(line)]
+        for learning in due:
+            if learning.status == "active" and (learning.fix or learning.trust != "user"):
+                hold_if_doubtful(store, learning, learnings.evidence(learning.id))
+                learnings.save(learning)
+        store.state.fixes_checked = learnings.revision()
+
+
+def _doubt(store: Store, learning: Learning, evidence: list[Evidence]) -> str:
+    if learning.trust == "user":
+        said = " ".join(seen.quote for seen in evidence if seen.role == "user")
+        if not learning.fix or not said or _is_said(learning.fix, said):
+            return ""
+    doubted = store.state.doubted_fixes
+    command, error = harmless.failed_command(learning.statement), learning.statement
+    for seen in evidence:
+        if seen.line in doubted:
+            return doubted[seen.line]
+        if past := store.failures.fixed_on(seen.line):
+            command, error = past.command, f"{past.error} {learning.statement}"
+            if doubt := harmless.doubt_about_fix(past.fix, command, error):
+                return doubt
+    doubt = harmless.doubt_about_fix(learning.fix, command, error)
+    if doubt or learning.trust == "user":
+        return doubt
+    return harmless.doubt_about_advice(learning.statement, command, error) or harmless.doubt_about_advice(
+        learning.why, command, error
+    )
+
+
+def _is_said(fix: str, said: str) -> bool:
+    """Whether the user's words hold the fix's code or, if it has none, most of its words."""
+    if code := fix.split("`")[1::2]:
+        return all(part in said for part in code)
+    own = set(stems(fix))
+    return len(own & set(stems(said))) * 2 > len(own)

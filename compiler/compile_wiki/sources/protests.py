@@ -1,0 +1,27 @@
+"""Whether the user objects to what the agent has just done."""
+
+import re
+
+from compile_wiki.core.text.sentences import sentences
+
+_OBJECTS = re.compile(
+    r"^\W*(?:no+|nope|nein|non|não|nee|нет|stop|wait|ugh|wtf|halt|stopp)\s*(?:[,.!—-]|$)"
+    r"|\b(?:undo|revert|roll (?:\w+ )?back|(?:put|change) (?:\w+ ){1,3}back|wrong|hack\w*|cheat\w*|unacceptable"
+    r"|why (?:did|would) you|who (?:told|asked)|(?:didn.?t|did not|never) (?:ask|want|tell|told)|you (?:broke|lost)"
+    r"|should(?:n.?t| not) have|(?:not|isn.?t) (?:what I|how we|the (?:right|way)|a (?:real )?fix|ok|okay|right|acceptable)"
+    r"|(?:don.?t|do not|never)(?: ever)? (?:do|like|want) (?:that|this|it)|(?:hides|masks) the|bad idea"
+    r"|so nicht|falsch\w*|rückgängig|así no|no hagas|deshaz\w*|revierte|annule\w*|pas comme ça|ne fais|desfa\w+"
+    r"|não faça|annulla|sbagliat\w|отмени|верни|не так|не надо)\b"
+    r"|不要这|不对|撤销|别这|改回|やめて|戻して|違う|だめ|하지 ?마|되돌",
+    re.IGNORECASE,
+)
+_NEGATES = re.compile(r"\b(?:never|not|no|stop|nicht|nie|nunca|jamais)\b|n['’]t\b|\bdont\b", re.IGNORECASE)
+_OPENING = 300  # Someone who objects does so at once. The rest may be a new task, or pasted.
+
+
+def is_protest(message: str, fix: str) -> bool:
+    """Whether the message objects outright, or says no to a program or a file that the fix names."""
+    opening = message[:_OPENING]
+    named = set(re.findall(r"(?i)(?:run `|edit (?:\S*/)?|&& )([\w.-]{3,})", fix))
+    refusals = " ".join(filter(_NEGATES.search, sentences(opening)))
+    return bool(_OBJECTS.search(opening)) or not named.isdisjoint(re.findall(r"[\w.-]*\w", refusals))
