@@ -13,11 +13,11 @@ from compile_wiki.hook.shared import shell
     ],
 )
 def test_a_command_line_is_split_into_steps(command, steps):
-    assert shell.split(command) == steps
+    assert [tokens for tokens, _ in shell.split(command)] == steps
 
 
 def test_the_program_is_found_behind_variables_and_launchers():
-    (tokens,) = shell.split("CI=1 timeout 60 uv run .venv/bin/pytest --maxfail=1")
+    ((tokens, _),) = shell.split("CI=1 timeout 60 uv run .venv/bin/pytest --maxfail=1")
     assert shell.variables_and_words(tokens) == (("CI=1",), ("pytest", "--maxfail=1"))
 
 

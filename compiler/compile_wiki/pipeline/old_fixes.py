@@ -1,4 +1,4 @@
-"""Check the fixes that the first release stored against their transcripts, since it took too much for a pass."""
+"""Check the fixes that the first release stored against their transcripts."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -28,6 +28,9 @@ class Reconciler:
         related = self._related(new, verdicts)
         duplicates = [(old, relation) for old, relation in related if relation in ("same", "refines")]
         duplicates.sort(key=lambda pair: (pair[0].status != "active", pair[0].status != "proposed"))
+        is_doubtful = new.status != "active" or any(relation == "unsure" for _, relation in related)
+        if policy.is_routine_fix(new) and is_doubtful and not duplicates and new.note != NEEDS_REVIEW:
+            return
         subject = self._merge(candidate, *duplicates[0]) if duplicates else self._add(candidate)
         if subject is None:
             return
@@ -121,6 +124,8 @@ class Reconciler:
 
     def _settle_doubt(self, new: Learning, other: Learning) -> None:
         """Nothing could tell whether the two conflict, so one of them may have to wait for review."""
+        if policy.is_routine_fix(other) and other.status == "active":
+            return
         if held := policy.waits_in_doubt(new, other):
             hold(held, other if held is new else new)
             self.learnings.save(held)

@@ -33,6 +33,11 @@ def is_untouched(learning: Learning) -> bool:
     return not (is_protected(learning) or learning.reviewed)
 
 
+def is_routine_fix(learning: Learning) -> bool:
+    """Whether it is a fix from ordinary work, which is not worth a person's review."""
+    return learning.model == "offline" and bool(learning.fix) and learning.importance <= 2
+
+
 def may_reword(learning: Learning) -> bool:
     return not learning.own_words
 

@@ -37,7 +37,8 @@ _HOUSEKEEPING = re.compile(r"git (?:add|commit|push|stash)\b|gh ")
 _PROSE_FILE = re.compile(r"\.(?:md|rst|adoc)$")
 _WRONG_FOLDER = re.compile(
     r"(?i)no such file|not found|(?:cannot|can't|could not|couldn't|unable to) (?:find|locate|open)|ENOENT"
-    r"|\bno .{1,40}(?:found|provided)|not a git|does not (?:contain|exist)|no rule to|no module named|missing script"
+    r"|\bno .{1,40}(?:found|provided)|not a git|does not (?:contain|exist)|no rule to"
+    r"|no module named|missing script"
 )
 _RUNS_LESS = re.compile(
     r"--?(?:dry-?run|collect-only|co|list\w*|lf|last-failed|filter|run|skip|short|deselect|ignore|exclude|only\w*"
@@ -56,6 +57,7 @@ class _Open:
     age: int = 0
     moved_on: bool = False  # The command now fails in another way, so later changes are not its fix.
     folder: str = ""
+    edits: int = 0
     doubt: str = ""  # About any step since the failure, also one that `changes` leaves out or cuts short.
 
 
@@ -101,6 +103,8 @@ class OpenFailures:
             if _PROSE_FILE.search(file) and posixpath.basename(file) not in describe(entry.failure):
                 continue
             entry.doubt = entry.doubt or doubt
+            if not entry.moved_on:
+                entry.edits += 1
             if not entry.moved_on and file not in entry.edited:
                 entry.edited.append(file)
                 entry.changes.append(f"edit {file} ({gist})" if gist else f"write {file}")
@@ -288,15 +292,19 @@ def _with_fix(entry: _Open, command: str) -> Failure:
     if rerun:
         changes.append(f"run `{clip(rerun, 200)}`")
     fix = ", then ".join(changes)
-    set_up = bool(rerun) or entry.ran_setup or any(map(_SETUP_FILE.search, entry.edited))
+    failed = actions(entry.failure.command)
+    added = [step for step in actions(rerun) if not (step.is_check and entry.edited)]
+    set_up = bool(added) or entry.ran_setup or any(map(_SETUP_FILE.search, entry.edited))
+    # `changes` has only the first edit of each file.
+    doubt = "the fix took more edits than it shows" if entry.edits > len(entry.edited) else ""
     return replace(
         entry.failure,
         id=f"{entry.failure.id}.fixed",
         first_id=entry.failure.id,
         fix=f"{fix[0].upper()}{fix[1:]}." if fix else "",
         fixed_files=tuple(entry.edited),
-        doubt=entry.doubt,
-        routine=not set_up and any(step.is_check for step in actions(entry.failure.command)),
+        doubt=entry.doubt or doubt,
+        routine=not set_up and any(step.is_check for step in failed),
     )
 
 

@@ -6,11 +6,15 @@ from compile_wiki.core.text.sentences import sentences
 
 _OBJECTS = re.compile(
     r"^\W*(?:no+|nope|nein|non|não|nee|нет|stop|wait|ugh|wtf|halt|stopp)\s*(?:[,.!—-]|$)"
-    r"|\b(?:undo|revert|roll (?:\w+ )?back|(?:put|change) (?:\w+ ){1,3}back|wrong|hack\w*|cheat\w*|unacceptable"
-    r"|why (?:did|would) you|who (?:told|asked)|(?:didn.?t|did not|never) (?:ask|want|tell|told)|you (?:broke|lost)"
-    r"|should(?:n.?t| not) have|(?:not|isn.?t) (?:what I|how we|the (?:right|way)|a (?:real )?fix|ok|okay|right|acceptable)"
+    r"|\b(?:undo|revert|roll (?:\w+ )?back|(?:put|change) (?:\w+ ){1,3}back|wrong"
+    r"|hack\w*|cheat\w*|unacceptable"
+    r"|why (?:did|would) you|who (?:told|asked)|(?:didn.?t|did not|never) (?:ask|want|tell|told)"
+    r"|you (?:broke|lost)"
+    r"|should(?:n.?t| not) have|(?:not|isn.?t) (?:what I|how we|the (?:right|way)"
+    r"|a (?:real )?fix|ok|okay|right|acceptable)"
     r"|(?:don.?t|do not|never)(?: ever)? (?:do|like|want) (?:that|this|it)|(?:hides|masks) the|bad idea"
-    r"|so nicht|falsch\w*|rückgängig|así no|no hagas|deshaz\w*|revierte|annule\w*|pas comme ça|ne fais|desfa\w+"
+    r"|so nicht|falsch\w*|rückgängig|así no|no hagas|deshaz\w*|revierte|annule\w*"
+    r"|pas comme ça|ne fais|desfa\w+"
     r"|não faça|annulla|sbagliat\w|отмени|верни|не так|не надо)\b"
     r"|不要这|不对|撤销|别这|改回|やめて|戻して|違う|だめ|하지 ?마|되돌",
     re.IGNORECASE,

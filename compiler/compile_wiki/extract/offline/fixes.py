@@ -26,7 +26,6 @@ _PASSING_ERROR = re.compile(
     r"|service unavailable|bad gateway|gateway time-?out|too many requests",
     re.IGNORECASE,
 )
-_WRONG_RESULT = re.compile(r"\bassert|\bexpected:|--- FAIL", re.IGNORECASE)
 
 
 def from_fixes(lines: Sequence[Line], failures: Sequence[Failure]) -> Iterator[Find]:
@@ -52,9 +51,10 @@ def _is_worth_keeping(failure: Failure) -> bool:
         return False
     if not failure.routine:
         return True
-    # Ordinary work is worth no review, and is of use only if the very same error can come again.
-    is_ones_own_bug = failure.fixed_files and _WRONG_RESULT.search(failure.error)
-    return bool(failure.signature) and not failure.doubt and not is_ones_own_bug
+    # Ordinary work is worth no review, and an edit far from the error is seldom its fix.
+    blamed = {file for file in failure.files if not re.search("test|spec", file)}
+    is_elsewhere = blamed and failure.fixed_files and blamed.isdisjoint(failure.fixed_files)
+    return bool(failure.signature) and not failure.doubt and not is_elsewhere
 
 
 def _find(failure: Failure, line: Line) -> Find:

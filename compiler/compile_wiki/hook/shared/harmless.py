@@ -24,20 +24,23 @@ _SETUP = {
         r"|(?:poetry|pipenv|pdm|bundle|composer|pod|mise|asdf|deno|pre-commit|pixi|git lfs) install"
         r"|(?:uv )?pip3? install(?: (?:\.(?:\[[\w,-]+\])?|[\w./-]+\.txt))+|go mod (?:tidy|download|vendor)"
         r"|cargo fetch|mix deps\.get|dotnet(?: tool)? restore|(?:flutter|dart) pub get|swift package resolve"
-        r"|git submodule (?:update|init)|(?:terraform|tofu) init|helm dep(?:endency)? (?:build|update)(?: \S+)?"
+        r"|git submodule (?:update|init)|(?:terraform|tofu) init"
+        r"|helm dep(?:endency)? (?:build|update)(?: \S+)?"
         rf"|playwright install{_NAMES}|nvm (?:use|install)|corepack enable|(?:source|\.) \S*bin/activate"
         rf"|{_TASK}(?:install|deps)",
         r"-[re]|--(?:frozen(?:-lockfile)?|immutable|locked|dev|all-\w+|(?:extra|group|with)=\w+|init|recursive)",
     ),
     "a generator": (
         rf"(?:go|buf|prisma|sqlc|drizzle-kit|gqlgen|xcodegen|wire) gen(?:erate)?{_PATHS}|protoc{_PATHS}"
-        rf"|graphql-codegen|composer dump-?autoload|(?:dart|flutter pub) run build_runner build|svelte-kit sync"
+        rf"|graphql-codegen|composer dump-?autoload|(?:dart|flutter pub) run build_runner build"
+        r"|svelte-kit sync"
         rf"|{_TASK}(?:\w+:)?(?:gen|generate|codegen|protos?|build)(?:[:-](?:types|client|api|protos?|schema))?",
         r"-I\S*|--(?:\w+_(?:out|opt)|schema|config)(?:=\S+)?",
     ),
     "a formatter": (
         r"(?:black|isort|gofmt|gofumpt|goimports|rustfmt|prettier|clang-format|shfmt|ktlint|swiftformat|stylua"
-        rf"|pint|php-cs-fixer fix|(?:ruff|biome|dotnet|mix|dart) format|(?:go|cargo|terraform|tofu|deno|zig) fmt)"
+        rf"|pint|php-cs-fixer fix|(?:ruff|biome|dotnet|mix|dart) format"
+        r"|(?:go|cargo|terraform|tofu|deno|zig) fmt)"
         rf"{_PATHS}|{_TASK}(?:fmt|format|lint[:-]fix|spotless:?[aA]pply|ktlintFormat)",
         r"-[wilsd]|--(?:write|all)|-recursive",
     ),
@@ -52,7 +55,8 @@ _LINTER_THAT_FIXES = re.compile(r"(?:ruff|eslint|stylelint|biome|golangci-lint|r
 _FIXES = {"--fix", "--write", "-a"}
 _CHECK = re.compile(
     r"(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|tox|mypy|pyright|tsc|flake8|pylint|eslint|shellcheck"
-    rf"|ruff check|golangci-lint|(?:go|cargo|dotnet|swift|mix|flutter|rails) (?:test|build|vet|check|clippy)){_PATHS}"
+    rf"|ruff check|golangci-lint"
+    rf"|(?:go|cargo|dotnet|swift|mix|flutter|rails) (?:test|build|vet|check|clippy)){_PATHS}"
     rf"|{_TASK}(?:test|lint|check|typecheck|verify)(?::\w+)?(?: \S*[/.]\S*)*|git (?:add|commit)\b.*"
 )
 _CHECK_FLAGS = r"-[mAk]|-am|-run|-race|-tags(?:=\S+)?|--(?:noEmit|check|all|workspace)"
@@ -61,7 +65,7 @@ _ADDS_PACKAGE = re.compile(
 )
 _MISSING = re.compile(r"(?i)(?:no module named|cannot find (?:module|package)) ['\"]?([\w@/-]+)")
 _PLAIN_VARIABLE = re.compile(r"(?:PYTHONPATH|NODE_PATH|JAVA_HOME|TZ|LANG|LC_ALL|NO_COLOR|PYTHONUTF8)=")
-_OTHER_MACHINE = re.compile(r"://(?!/|(?:\S*@)?(?:localhost|127\.0\.0\.1)\b)|prod|\$\(")
+_OTHER_MACHINE = re.compile(r"://(?!(?:\S*@)?(?:localhost|127\.0\.0\.1)\b)\w|prod|\$\(")
 _SWITCH = re.compile(
     r"(?i)=[\"']?(?:0|1|true|false|yes|no|on|off)?[\"']?$"
     r"|^[^=]*(?:skip|disable|ignore|allow|force|unsafe|secure|verify|check|confirm|consent)"
@@ -78,8 +82,8 @@ _SETS_UP = re.compile(r"(?i)\b(?:start|(?:re)?install|(?:re)?generate|pull|forma
 _HARM = re.compile(
     r"(?i)\b(?:delet|remov|drop|wip(?:e|ing)|eras|purg|prun|destroy|truncat|reset|recreat|discard|overwrit"
     r"|revert|stash|kill|forc|skip|disabl|ignor|bypass|suppress|silenc|lower|relax|loosen|insecure|unsafe)"
-    r"|\b(?:rm|sudo|chmod|off|false|clear|flush|scratch|throw away|comment\w* out|no-verify|threshold|admin)\b"
-    r"|(?<![\w`-])--?[a-z]"
+    r"|\b(?:rm|sudo|chmod|off|false|clear|flush|scratch|throw away|comment\w* out|no-verify)\b"
+    r"|threshold|\badmin\b|(?<![\w`-])--?[a-z]"
 )
 _ADVICE = re.compile(
     r"(?i)\b(?:fix(?:es|ed)?|(?:re)?solve[sd]?|work(?:s|ed|around)|just|simply|should|must|need to|have to)\b"
@@ -100,8 +104,8 @@ _TURNS_OFF = re.compile(
     r"|truncate|delete from|delete_?(?:all|many)|--force|\b0?o?777\b|\+build|go:build"
 )
 _GUARD = re.compile(
-    r"(?i)assert|expect|\bshould|\braise\b|\bthrow\b|\bpanic|\bt\.(?:error|fatal)|\b(?:def|func|fn) test|@test"
-    r"|\b(?:it|test)\(|verif|validat|authori[sz]|authenticat|permission|csrf|_required|set -e"
+    r"(?i)assert|expect|\bshould|\braise\b|\bthrow\b|\bpanic|\bt\.(?:error|fatal)|\b(?:def|func|fn) test"
+    r"|@test|\b(?:it|test)\(|verif|validat|authori[sz]|authenticat|permission|csrf|_required|set -e"
 )
 _SOURCE = re.compile(
     r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|scala|cs|swift|dart|php|exs?|hs|[ch](?:pp)?|cc|sh|vue|svelte|s?css"
@@ -183,9 +187,14 @@ def doubt_about_edit(file: str, old: str, new: str) -> str:
     else:
         is_about_checks = _SETS_CHECKS.search("/".join(file.split("/")[-2:])) or _LIMIT.search(f"{old} {new}")
         weakens = bool(is_about_checks) or not still_runs or not old
-    if weakens or len(_TURNS_OFF.findall(added)) > len(_TURNS_OFF.findall(removed)):
+    if weakens or _turned_off(added) - _turned_off(removed):
         return f"the edit of {name} may turn off a check or delete data"
     return ""
+
+
+def _turned_off(code: str) -> set[str]:
+    """Each line from where it turns something off, so that a longer list of exceptions counts as new."""
+    return {line[found.start() :] for line in code.splitlines() if (found := _TURNS_OFF.search(line))}
 
 
 def doubt_about_fix(fix: str, command: str, error: str) -> str:
@@ -238,12 +247,11 @@ def _doubt_about_words(change: str, failed: Sequence[Step], error: str) -> str:
     words = _CODE.sub("", change) if commands else change.replace("`", " ")
     if _HARM.search(words) or _TURNS_OFF.search(words):
         return "the fix may delete data, discard work or turn off a check"
-    if not _HARMLESS_VERB.match(change) and setup_kind(steps(change)[0] if steps(change) else _NOTHING) == "":
+    as_command = steps(re.sub(r"(?i)^run ", "", change))  # A model may leave the backticks out.
+    is_setup = bool(as_command) and not any(doubt_about_step(step, failed, error) for step in as_command)
+    if not (is_setup or _HARMLESS_VERB.match(change)):
         return "the fix is not of a kind that is known to be harmless"
     return ""
-
-
-_NOTHING = Step("", (), ())
 
 
 def failed_command(statement: str) -> str:
