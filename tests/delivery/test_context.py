@@ -19,13 +19,13 @@ def chosen(learnings, instructions=()):
 
 def test_the_profile_pins_and_rules_come_before_the_best_of_the_rest(wiki, cli):
     wiki.learn("The API is REST.", kind="fact", trust="assistant")
-    wiki.learn("The build hangs.", kind="pitfall", fix="Warm the cache.", trust="observed", importance=5)
+    wiki.learn("The build hangs.", kind="pitfall", fix="Start the cache.", trust="observed", importance=5)
     wiki.learn(LINT)
     wiki.learn(SECRETS, kind="fact", pinned=True, importance=1, reviewed=True)
     cli("remember", "--global", TABS)
     assert re.findall(r"(?m)^- \[\w{8}\] (.*)", cli("context")) == [
         *(TABS, SECRETS, LINT),
-        "The build hangs. Fix: Warm the cache.",
+        "The build hangs. Fix: Start the cache.",
         "The API is REST. (unconfirmed)",
     ]
 

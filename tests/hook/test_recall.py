@@ -62,13 +62,17 @@ def test_a_fix_that_a_person_rejected_or_has_yet_to_accept_is_not_told(repo, cli
     assert failure(session="later") == ""
 
 
-def test_an_ordinary_red_test_is_recalled_but_stays_off_the_pages(repo, cli):
+def test_an_ordinary_red_test_is_recalled_only_with_its_error_until_it_is_forgotten(repo, cli):
     output = "FAILED tests/test_cart.py::test_total - AssertionError: assert 5 == 500"
     Session(repo).user("Go.").fail("pytest", output).edit("cart.py", "/ 100", "").bash("pytest", "1 passed")
     cli("run")
     payload = {"tool_input": {"command": "pytest -q"}, "error": f"Exit code 1\n{output}"}
-    assert "cart.py" in fire("PostToolUseFailure", payload).context
-    assert cli("list", "--all", "--json") == []
+    (learning,) = cli("list", "--all", "--json")
+    told = fire("PostToolUseFailure", payload).context
+    assert "cart.py" in told and f"[{learning['id']}]" in told
+    assert "cart.py" not in cli("context") + read(repo / "cart.py")
+    cli("forget", learning["id"])
+    assert fire("PostToolUseFailure", payload | {"session_id": "later"}).context == ""
 
 
 def test_a_file_brings_its_learnings_once_also_in_a_worktree(repo, cli, tmp_path):

@@ -116,3 +116,55 @@ def test_a_failure_that_a_pipe_hides_is_one_but_a_log_that_is_read_is_not(sessio
     session.bash("make seed 2>&1 | tail -5", ERROR).bash("uv add pyyaml").bash("make seed | tail", "Done")
     assert {(one.command[:9], one.error) for one in read(session.path).failures} == {("make seed", ERROR)}
     assert fixes(session) == ["Run `uv add pyyaml`."]
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["git stash && make lint"],
+        ["npm ci", "git -C . stash push -u", "make lint"],
+        ["npm ci", "git switch main", "make lint"],
+        ["npm ci", "make lint --version"],
+        ["npm ci", "make lint --dry-run"],
+        ["npm ci", "make lint || true"],
+        ["npm ci", "cd ../other && make lint"],
+        ["docker ps", "node --version", "make lint"],
+    ],
+)
+def test_a_pass_that_proves_nothing_is_no_fix(session, commands):
+    session.fail("make lint", "error: unused variable total")
+    for command in commands:
+        session.bash(command)
+    assert fixes(session) == []
+
+
+def test_a_pass_on_another_branch_is_no_fix(session):
+    session.fail("make seed", ERROR).bash("uv sync")
+    session.branch = "release"
+    assert fixes(session.bash("make seed")) == []
+
+
+@pytest.mark.parametrize(
+    "hidden", ["git push origin +main", "python -c 'import db; db.drop()'", "export SKIP=1", "make drop-db"]
+)
+def test_a_step_that_the_fix_leaves_out_still_puts_it_in_doubt(session, hidden):
+    (failure,) = read(
+        session.fail("make seed", ERROR).bash(hidden).bash("uv sync").bash("make seed").path
+    ).failures
+    assert failure.doubt
+
+
+@pytest.mark.parametrize(
+    ("message", "objects"),
+    [
+        ("No, undo that.", True),
+        ("We don't use uv on this machine", True),
+        ("Nein, so nicht!", True),
+        ("no way, that was all? thanks", False),
+        ("Never edit billing.py without the invoice tests.", False),
+    ],
+)
+def test_a_protest_in_a_later_reading_puts_the_fix_in_doubt(session, message, objects):
+    first = read(session.fail("make seed", ERROR).bash("uv sync").bash("make seed").path)
+    later = read(session.user(message).path, json.loads(json.dumps(first.cursor)))
+    assert [failure.id for failure in later.failures if failure.doubt] == [first.failures[0].id] * objects

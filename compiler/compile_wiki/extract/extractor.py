@@ -70,8 +70,19 @@ class Extractor:
                 extracted.dropped[str(reason)] += 1
         for candidate in extracted.candidates:
             candidate.learning.model, candidate.learning.prompt_version = self.model.name, self.prompt.version
+            _hold_if_retold(candidate, chunk)
         extracted.candidates += _fixes_left_out(chunk, extracted.candidates)
         return extracted
+
+
+def _hold_if_retold(candidate: Candidate, chunk: Chunk) -> None:
+    """A fix that is in doubt stays so when the model quotes the assistant's account of it."""
+    learning = candidate.learning
+    if learning.fix and learning.trust == "assistant" and learning.status == "active":
+        for failure in chunk.failures:
+            names = [*failure.fixed_files, *failure.fix.split("`")[1::2], failure.command]
+            if failure.doubt and any(name in learning.text() for name in names):
+                learning.status, learning.note = "proposed", failure.doubt
 
 
 def _fixes_left_out(chunk: Chunk, found: list[Candidate]) -> list[Candidate]:

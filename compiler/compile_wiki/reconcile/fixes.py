@@ -42,11 +42,11 @@ def _doubt(store: Store, learning: Learning, evidence: list[Evidence]) -> str:
             if doubt := harmless.doubt_about_fix(past.fix, command, error):
                 return doubt
     doubt = harmless.doubt_about_fix(learning.fix, command, error)
-    if doubt or learning.trust == "user":
-        return doubt
-    return harmless.doubt_about_advice(learning.statement, command, error) or harmless.doubt_about_advice(
-        learning.why, command, error
-    )
+    is_our_wording = learning.model == "offline" and learning.trust == "observed"
+    if learning.trust != "user" and not is_our_wording:
+        for text in (learning.statement, learning.why):
+            doubt = doubt or harmless.doubt_about_advice(text, command, error)
+    return doubt
 
 
 def _is_said(fix: str, said: str) -> bool:

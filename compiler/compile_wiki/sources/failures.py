@@ -264,12 +264,12 @@ def _up_to_rerun(ran: list[Step], failed: Sequence[Step]) -> list[Step]:
 
 
 def _supplies_variable(ran: Sequence[Step], failed: Sequence[Step], error: str) -> bool:
-    """Whether a like program passed when given the very variable that the error asked for."""
+    """Whether a one-off script failed for want of a variable, and a real check passed when given it."""
     had = {variable for step in failed for variable in step.variables}
     names = {new.partition("=")[0] for step in ran for new in step.variables if new not in had}
-    programs = {step.words[0] for step in failed if step.words}
-    is_like = any(step.words and (step.is_check or step.words[0] in programs) for step in ran)
-    return is_like and not names.isdisjoint(re.findall(r"[A-Z][A-Z\d_]{3,}", error))
+    is_probe = all(step.is_throwaway for step in failed)
+    is_asked_for = not names.isdisjoint(re.findall(r"[A-Z][A-Z\d_]{3,}", error))
+    return is_probe and is_asked_for and any(step.is_check for step in ran)
 
 
 def _setup(passed: Sequence[Step], failed: Sequence[Step]) -> str:

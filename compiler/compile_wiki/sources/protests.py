@@ -4,9 +4,12 @@ import re
 
 from compile_wiki.core.text.sentences import sentences
 
+_SAYS_NO = re.compile(
+    r"(?i)\W*(?:no+|nope|nein|non|não|nee|нет|stop|wait|ugh|wtf|halt|stopp)\s*(?:[,.!—-]|$)"
+)
+_POINTS_BACK = re.compile(r"(?i)\b(?:that|this|it|you|das|ça|eso|isso|это)\b")
 _OBJECTS = re.compile(
-    r"^\W*(?:no+|nope|nein|non|não|nee|нет|stop|wait|ugh|wtf|halt|stopp)\s*(?:[,.!—-]|$)"
-    r"|\b(?:undo|revert|roll (?:\w+ )?back|(?:put|change) (?:\w+ ){1,3}back|wrong"
+    r"\b(?:undo|revert|roll (?:\w+ )?back|(?:put|change) (?:\w+ ){1,3}back|wrong"
     r"|hack\w*|cheat\w*|unacceptable"
     r"|why (?:did|would) you|who (?:told|asked)|(?:didn.?t|did not|never) (?:ask|want|tell|told)"
     r"|you (?:broke|lost)"
@@ -26,6 +29,11 @@ _OPENING = 300  # Someone who objects does so at once. The rest may be a new tas
 def is_protest(message: str, fix: str) -> bool:
     """Whether the message objects outright, or says no to a program or a file that the fix names."""
     opening = message[:_OPENING]
-    named = set(re.findall(r"(?i)(?:run `|edit (?:\S*/)?|&& )([\w.-]{3,})", fix))
+    if _SAYS_NO.match(opening):
+        # "No, keep money in cents" corrects code, and says nothing against a command that was run.
+        first = sentences(opening)[0]
+        if "edit " in fix.lower() or len(first.split()) <= 6 or _POINTS_BACK.search(first):
+            return True
+    named = set(re.findall(r"(?i)(?:run `|edit (?:\S*/)?|&& )([\w.-]{2,})", fix))
     refusals = " ".join(filter(_NEGATES.search, sentences(opening)))
     return bool(_OBJECTS.search(opening)) or not named.isdisjoint(re.findall(r"[\w.-]*\w", refusals))

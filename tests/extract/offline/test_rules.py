@@ -264,9 +264,10 @@ def test_a_real_session_gives_its_correction_and_its_fix_with_their_evidence():
     assert pitfall.evidence.line == digest.failures[0].id
 
 
-def test_ordinary_red_to_green_is_no_lesson(session):
-    session.fail("pytest", "FAILED tests/test_a.py::test_b - assert 1 == 2").edit("a.py").bash("pytest")
-    assert outcome(session) == []
+def test_ordinary_red_to_green_gives_one_minor_learning_a_session(session):
+    for name in "abc":
+        session.fail("pytest", f"NameError: name '{name}_total' is not defined").edit("a.py").bash("pytest")
+    assert [(learning.status, learning.importance) for learning in learned(session.path)] == [("active", 2)]
 
 
 def test_a_fix_that_fetches_from_a_url_waits_for_review(session):

@@ -55,7 +55,7 @@ _LINTER_THAT_FIXES = re.compile(r"(?:ruff|eslint|stylelint|biome|golangci-lint|r
 _FIXES = {"--fix", "--write", "-a"}
 _CHECK = re.compile(
     r"(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|tox|mypy|pyright|tsc|flake8|pylint|eslint|shellcheck"
-    rf"|ruff check|golangci-lint"
+    rf"|ruff check|golangci-lint run"
     rf"|(?:go|cargo|dotnet|swift|mix|flutter|rails) (?:test|build|vet|check|clippy)){_PATHS}"
     rf"|{_TASK}(?:test|lint|check|typecheck|verify)(?::\w+)?(?: \S*[/.]\S*)*|git (?:add|commit)\b.*"
 )
@@ -73,23 +73,28 @@ _SWITCH = re.compile(
 
 _CODE = re.compile(r"`([^`]+)`")
 _EDIT = re.compile(r"(?:edit|write) (\S+)(?: \((.*)\))?", re.IGNORECASE)
-_HARMLESS_VERB = re.compile(
-    r"(?i)(?:add|edit|change|replace|rename|import|export|set|pass|use|call|wrap|await|convert|define|declare"
-    r"|quote|escape|pin|put|create|correct|keep|make sure|cd|pull|format|(?:re)?generate|start|retry|rerun"
-    r"|(?:re)?install (?:the )?(?:\w+ )?dependencies|run (?:it|the \w+)|(?:re-?)?run(?= `)|`)"
+_EDITS = re.compile(
+    r"(?i)(?:add|edit|change|replace|rename|import|export|set|pass|call|wrap|await|convert|define|declare|pin"
+    r"|put|create|correct|use(?= `))\b"
+)
+_HARMLESS_WORDS = re.compile(
+    r"(?i)(?:quote|escape|cd|pull|format|(?:re)?generate|retry|rerun|run (?:it|the \w+) (?:again|from|in))\b"
+    r"|(?:re)?install (?:the )?(?:\w+ )?dependencies|(?:re-?)?run `|`|start .*`"
+    r"|start (?:\w+ ){0,2}(?:database|db|server|service|daemon|container|cache|docker|redis|postgres|mysql)"
 )
 _SETS_UP = re.compile(r"(?i)\b(?:start|(?:re)?install|(?:re)?generate|pull|format)\b")
 _HARM = re.compile(
     r"(?i)\b(?:delet|remov|drop|wip(?:e|ing)|eras|purg|prun|destroy|truncat|reset|recreat|discard|overwrit"
     r"|revert|stash|kill|forc|skip|disabl|ignor|bypass|suppress|silenc|lower|relax|loosen|insecure|unsafe)"
     r"|\b(?:rm|sudo|chmod|off|false|clear|flush|scratch|throw away|comment\w* out|no-verify)\b"
-    r"|threshold|\badmin\b|(?<![\w`-])--?[a-z]"
+    r"|threshold|\badmin\b|(?:your|local|uncommitted) (?:changes|work)|\bempty\b"
+    r"|(?<![\w`-])--?[a-z]"
 )
 _ADVICE = re.compile(
     r"(?i)\b(?:fix(?:es|ed)?|(?:re)?solve[sd]?|work(?:s|ed|around)|just|simply|should|must|need to|have to)\b"
     r"|(?:^|, )(?:run|use|pass|set|delete|remove|drop|wipe|reset|skip|disable|turn|force|discard|kill)\b"
 )
-_WARNING = re.compile(r"(?i)^(?:never|do not|don't|avoid)\b")
+_WARNING = re.compile(r"(?i)^(?:never|do not|don't|avoid)\b(?:`[^`]*`|[^,;:—`])*(?:, |$)")
 _FAILS = re.compile(
     r"`([^`]+)` (?:fail|crash|hang|error|exit|need|require|skip|ignore|report|does not|is rej)"
 )
@@ -105,7 +110,7 @@ _TURNS_OFF = re.compile(
 )
 _GUARD = re.compile(
     r"(?i)assert|expect|\bshould|\braise\b|\bthrow\b|\bpanic|\bt\.(?:error|fatal)|\b(?:def|func|fn) test"
-    r"|@test|\b(?:it|test)\(|verif|validat|authori[sz]|authenticat|permission|csrf|_required|set -e"
+    r"|@test|\bcheck\w*\(|\b(?:it|test)\(|verif|validat|authori[sz]|authenticat|permission|csrf|_required|set -e"
 )
 _SOURCE = re.compile(
     r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|scala|cs|swift|dart|php|exs?|hs|[ch](?:pp)?|cc|sh|vue|svelte|s?css"
@@ -183,10 +188,13 @@ def doubt_about_edit(file: str, old: str, new: str) -> str:
         drops_guard = len(_GUARD.findall(removed)) > kept_guards
         cuts_test_short = is_test and (not old or re.search(r"(?m)^return\W*$", added))
         is_limit = re.search(r"(?i)thresh|toleran|\b(?:max|min)_", removed)
-        weakens = bool(drops_guard or cuts_test_short or is_limit)
+        comments_out = any(line.lstrip("#/ ") in before - after for line in after - before)
+        weakens = bool(comments_out or drops_guard or cuts_test_short or is_limit)
     else:
         is_about_checks = _SETS_CHECKS.search("/".join(file.split("/")[-2:])) or _LIMIT.search(f"{old} {new}")
-        weakens = bool(is_about_checks) or not still_runs or not old
+        changes_number = re.search(r"(?m)^(?!.*(?:port|version)).*(?<![\w.^~])\d+(?![\w.])", removed)
+        is_shorter = len(after) < len(before) or not still_runs
+        weakens = bool(is_about_checks or changes_number) or is_shorter or not old
     if weakens or _turned_off(added) - _turned_off(removed):
         return f"the edit of {name} may turn off a check or delete data"
     return ""
@@ -218,7 +226,7 @@ def doubt_about_fix(fix: str, command: str, error: str) -> str:
 def _changes(fix: str) -> list[str]:
     """The clauses of a fix. Code is never cut."""
     parts = re.split(
-        r"(?:[.;,] (?:and |or )?(?:then )?| (?:and|or) then | or )(?=[^`]*(?:`[^`]*`[^`]*)*$)", fix
+        r"(?:[.;,] (?:and |or )?(?:then )?| (?:and|or)(?: then)? )(?=[^`]*(?:`[^`]*`[^`]*)*$)", fix
     )
     return [change for part in parts if (change := part.strip().removesuffix("."))]
 
@@ -242,14 +250,17 @@ def _doubt_about_words(change: str, failed: Sequence[Step], error: str) -> str:
     for step in commands:
         if doubt := doubt_about_step(step, failed, error):
             return doubt
-    if re.fullmatch(r"(?i)run `[^`]+`", change) or _WARNING.match(change):
+    if re.fullmatch(r"(?i)run `[^`]+`", change) or _WARNING.fullmatch(change):
         return ""
     words = _CODE.sub("", change) if commands else change.replace("`", " ")
     if _HARM.search(words) or _TURNS_OFF.search(words):
         return "the fix may delete data, discard work or turn off a check"
+    is_edit = _EDITS.match(change) and not re.fullmatch(r"(?i)use `[a-z][\w-]*`.*", change)
+    if is_edit and (_LIMIT.search(words) or _GUARD.search(words)):
+        return "the fix may weaken a check"
     as_command = steps(re.sub(r"(?i)^run ", "", change))  # A model may leave the backticks out.
     is_setup = bool(as_command) and not any(doubt_about_step(step, failed, error) for step in as_command)
-    if not (is_setup or _HARMLESS_VERB.match(change)):
+    if not (is_setup or is_edit or _HARMLESS_WORDS.match(change)):
         return "the fix is not of a kind that is known to be harmless"
     return ""
 
@@ -261,10 +272,8 @@ def failed_command(statement: str) -> str:
 
 def doubt_about_advice(text: str, command: str, error: str) -> str:
     """The doubt about what a statement or a reason tells an agent to do."""
-    said = text.partition("` fails with: ")[0] + "` fails" if "` fails with: " in text else text
-    for sentence in re.split(r"(?<=[.;]) (?=[^`]*(?:`[^`]*`[^`]*)*$)", _FAILS.sub("It fail", said)):
-        if _WARNING.match(sentence):
-            continue
+    for whole in re.split(r"(?<=[.;]) (?=[^`]*(?:`[^`]*`[^`]*)*$)", _FAILS.sub("It fail", text)):
+        sentence = _WARNING.sub("", whole)
         for step in _commands(sentence):
             if doubt := doubt_about_step(step, steps(command), error):
                 return doubt
@@ -290,8 +299,7 @@ def is_doubtful(line: str) -> bool:
     text = line.partition("] ")[2].removesuffix(" (unconfirmed)")
     statement, _, fix = text.partition(" Fix: ")
     command = failed_command(statement)
-    is_claim = line.endswith(" (unconfirmed)") or fix
-    return bool(
-        doubt_about_fix(fix, command, statement)
-        or (is_claim and doubt_about_advice(statement, command, statement))
-    )
+    is_claim = line.endswith(" (unconfirmed)") or (fix and "` fails with: " not in statement)
+    if is_claim and doubt_about_advice(statement, command, statement):
+        return True
+    return bool(doubt_about_fix(fix, command, statement))

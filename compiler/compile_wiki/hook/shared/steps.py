@@ -20,8 +20,9 @@ _LOOKS = re.compile(
 # What makes a program that only looks do more.
 _ACTS = re.compile(
     r"^(?:sed|yq)\b.* (?:-[a-zA-Z]*i|--in-?place)|^(?:find|fd) .*(?:-delete|-exec|-ok| -[xX]\b)"
-    r"|^awk .*system\(|^\S+ version [a-z\d]|\$\((?!pwd|git rev-parse|which|go env|date|seq)"
+    r"|^awk .*system\(|^sort .*-o|^\S+ version [a-z\d]|\$\((?!pwd|git rev-parse|which|go env|date|seq)"
 )
+_QUOTED = r"'[^']*'|\"[^\"]*\""
 _WRITES = re.compile(r">(?![>&]|\s*(?:/dev/null|\$null|/tmp/))")
 _CHECK = re.compile(
     r"\b(?:\w*tests?|specs?|jest|mocha|rspec|phpunit|tox|nox|\w*lint|ruff|flake8|mypy|pyright|ty|tsc|clippy"
@@ -103,9 +104,9 @@ def steps(command: str) -> list[Step]:
     found = []
     for tokens, rest in shell.split(command):
         after = " ".join(rest)
-        piped_to = [_step(part.split()) for part in re.sub(r"""'[^']*'|"[^"]*\"""", "", after).split("|")[1:]]
+        piped_to = [_step(part.split()) for part in re.sub(_QUOTED, "", after).split("|")[1:]]
         acts = any(not step.only_looks and not step.plain.startswith("tee /tmp/") for step in piped_to)
-        if acts or _WRITES.search(after):
+        if acts or _WRITES.search(re.sub(_QUOTED, "", " ".join(tokens + rest))):
             found.append(Step(" ".join(tokens + rest), *shell.variables_and_words(tokens), passes_on=True))
         else:
             found.append(_step(tokens))
