@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from compile_wiki.agents import source_of
-from compile_wiki.core import pauses
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.redact import Redactor
+from compile_wiki.pipeline.scope import Scope
 from compile_wiki.reconcile.apply import Reconciler
 from compile_wiki.sources.digest import Digest
 from compile_wiki.sources.failures import reason_to_wait
@@ -21,14 +21,7 @@ def recheck(project: Project, store: Store) -> None:
         return
     stored = {error.fix_line: error for error in store.failures.all() if error.fix}
     sessions = {error.session for error in stored.values()}
-    digests = []
-    for path in store.queue.stamps():
-        if sessions and not sessions.isdisjoint(source_of(path).sessions(path)):
-            with suppress(OSError):
-                redact = Redactor(project.settings.redact)
-                digests.append(
-                    source_of(path).read(Path(path), {}, redact, project.root, pauses.spans(project))
-                )
+    digests = _read_again(project, store, sessions) if sessions else []
     doubts = {}
     with store.learnings.change("check"):
         for digest in digests:
@@ -39,6 +32,17 @@ def recheck(project: Project, store: Store) -> None:
             _learn(store, digest, {line for line in stored if doubts.get(line) == ""})
         store.state.doubted_fixes |= {line: doubt for line, doubt in doubts.items() if doubt}
         store.state.old_fixes_rechecked = True
+
+
+def _read_again(project: Project, store: Store, sessions: set[str]) -> list[Digest]:
+    redact, scope = Redactor(project.settings.redact), Scope(project, takes_any=True)
+    digests = []
+    for path in store.queue.stamps():
+        source = source_of(path)
+        if not sessions.isdisjoint(source.sessions(path)):
+            with suppress(OSError):
+                digests.append(source.read(Path(path), {}, redact, project.root, scope.closed_times))
+    return digests
 
 
 def _learn(store: Store, digest: Digest, true_fixes: set[str]) -> None:
