@@ -90,8 +90,9 @@ class OpenFailures:
             if not _reruns(ran, actions(earlier.command)):
                 continue
             if (earlier.signature or earlier.error) == (failure.signature or failure.error):
-                # What was tried did not help.
-                self._open[self._open.index(entry)] = _Open(earlier, folder=entry.folder)
+                # What was tried did not help. If the error's words changed, its edits may have, in part.
+                edits = entry.edits if earlier.error != failure.error else 0
+                self._open[self._open.index(entry)] = _Open(earlier, folder=entry.folder, edits=edits)
                 return False
             entry.moved_on = bool(entry.changes)
         self._open = [*self._open, _Open(failure, folder=folder)][-_MAX_OPEN:]

@@ -110,7 +110,8 @@ _TURNS_OFF = re.compile(
 )
 _GUARD = re.compile(
     r"(?i)assert|expect|\bshould|\braise\b|\bthrow\b|\bpanic|\bt\.(?:error|fatal)|\b(?:def|func|fn) test"
-    r"|@test|\bcheck\w*\(|\b(?:it|test)\(|verif|validat|authori[sz]|authenticat|permission|csrf|_required|set -e"
+    r"|@test|\bcheck\w*\(|\b(?:it|test)\(|verif|validat|authori[sz]|authenticat"
+    r"|permission|csrf|_required|set -e"
 )
 _SOURCE = re.compile(
     r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|scala|cs|swift|dart|php|exs?|hs|[ch](?:pp)?|cc|sh|vue|svelte|s?css"
