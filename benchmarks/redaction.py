@@ -99,8 +99,8 @@ def main() -> None:
 
     results = []
     for start, unit in HOSTILE:
-        small, large = (seconds(redact, [start + unit * (size // len(unit))]) for size in (50_000, 400_000))
-        results.append((large / small, 0.4 / large, start + unit))
+        small, large = (seconds(redact, [start + unit * (size // len(unit))]) for size in (10_000, 80_000))
+        results.append((large / small, 0.08 / large, start + unit))
     growth, _, text = max(results)
     print(f"{len(results)} hostile texts, 8 times as long: at most {growth:.1f} times the time ({text!r})")
     _, speed, text = min(results, key=lambda result: result[1])
