@@ -145,6 +145,13 @@ def test_the_latest_unfinished_handoff_of_the_branch_starts_the_next_session(rep
     assert "- The typo is fixed. (README.md)" in (folder / "changelog.md").read_text()
 
 
+def test_a_handoff_arrives_on_a_detached_head(repo, cli):
+    subprocess.run(["git", "checkout", "-q", "--detach"], check=True)
+    Session(repo, at=None, branch="HEAD").user("Build refunds.").assistant("The next step is its tests.")
+    cli("run")
+    assert "Goal: Build refunds." in started()
+
+
 def test_a_model_writes_the_handoff_in_the_extraction_call(repo, cli, provider):
     summary = {
         "goal": "Ship refunds.",

@@ -13,16 +13,11 @@ Spans = list[list[str]]
 
 
 def spans(project: Project) -> Spans:
-    """Each pause's start and end. One that only the settings file tells of began when that last changed."""
+    """Each pause's start and end. One that was made or lifted in the settings file dates from its change."""
     if project.settings.paused and (project.home / CONFIG).exists():
         home, root = str(project.home), str(project.root)
         if saved_settings(home, root).get("paused"):  # A variable in the environment has no such date.
             note_pause(home, root)
-    return recorded(project)
-
-
-def recorded(project: Project) -> Spans:
-    """An open pause that was lifted ended when the settings last changed."""
     path, settings = project.folder / FILE, project.home / CONFIG
     found: Spans = json.loads(read_text(path)) if path.exists() else []
     if found and found[-1][1] == ONGOING and not project.settings.paused:

@@ -2,13 +2,13 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
 
 from compile_wiki.agents.claude_code import memory
 from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.text.dates import read_date, timestamp
+from compile_wiki.core.text.dates import read_date, timestamp, written_at
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.exchange import condense
 from compile_wiki.exchange.notes import Note
@@ -107,5 +107,6 @@ def _text(group: list[Passage], title: str) -> str:
 
 def _date(path: Path, fields: dict[str, str]) -> str:
     with suppress(ValueError):
-        return read_date(fields.get("modified"))
-    return timestamp(datetime.fromtimestamp(int(path.stat().st_mtime), UTC))
+        if (modified := read_date(fields.get("modified"))) <= timestamp():
+            return modified
+    return timestamp(datetime.fromisoformat(written_at(path)).replace(microsecond=0))

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_jsonl
 from compile_wiki.core.learning import ID_PATTERN, Evidence, Learning, topic_name
-from compile_wiki.core.text.dates import read_date
+from compile_wiki.core.text.dates import in_order_until, read_date, timestamp, written_at
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import relative_path
 from compile_wiki.store.failures import PastError
@@ -117,7 +117,18 @@ def read(path: Path, redact: Callable[[str], str]) -> tuple[Header, list[Record]
             if record.id in ids:
                 raise _refusal(place, f"id: {record.id} is on an earlier line too")
             ids.add(record.id)
+    _mend_future_dates(records, min(header.latest_activity or timestamp(), written_at(path)))
     return header, records
+
+
+def _mend_future_dates(records: list[Record], latest: str) -> None:
+    """A date in the future would beat every later correction, so it moves back to `latest`."""
+    evidence = [seen for record in records if isinstance(record, Entry) for seen in record.evidence]
+    parts, now = [vars(part) for part in (*records, *evidence)], timestamp()
+    future = [(part, name) for part in parts for name in _DATES if part.get(name, "") > now]
+    mended = in_order_until({part[name]: latest for part, name in future})
+    for part, name in future:
+        part[name] = mended[part[name]]
 
 
 def _refusal(place: str, reason: str) -> CompileWikiError:

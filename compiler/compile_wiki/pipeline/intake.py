@@ -2,12 +2,13 @@
 
 import os
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from compile_wiki.agents import source_of
 from compile_wiki.core.learning import make_id
 from compile_wiki.core.project import Project
+from compile_wiki.core.text.dates import in_order_until, timestamp, written_at
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract import handoff
@@ -15,7 +16,7 @@ from compile_wiki.extract.chunk import Chunk
 from compile_wiki.hook.switches import kept_out
 from compile_wiki.pipeline.scope import Scope
 from compile_wiki.pipeline.work import NO_FILE, Work
-from compile_wiki.sources.digest import Failure, Line
+from compile_wiki.sources.digest import Digest, Failure, Line
 from compile_wiki.sources.failures import reason_to_wait
 from compile_wiki.store import Store
 from compile_wiki.store.failures import PastError
@@ -74,6 +75,7 @@ class Intake:
         cursor, tail = ({}, []) if redo else queue.position(path)
         try:
             digest = source.read(Path(path), cursor, self.redact, self.project.root, self.scope.closed_times)
+            _mend_future_dates(digest, written_at(Path(path)))
         except OSError as error:
             self.unopened[path] = str(error.strerror)
             return
@@ -113,6 +115,15 @@ class Intake:
             queue.add_chunk(path, asdict(chunk))
             queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])
             self.store.saw_activity(latest)
+
+
+def _mend_future_dates(digest: Digest, written: str) -> None:
+    """What a wrong clock dated in the future was said by the time that the file was written."""
+    now = timestamp()
+    dates = [line.at for line in digest.lines] + [failure.at for failure in digest.failures]
+    if mended := in_order_until({date: written for date in dates if date > now}):
+        digest.lines = [replace(line, at=mended.get(line.at, line.at)) for line in digest.lines]
+        digest.failures = [replace(one, at=mended.get(one.at, one.at)) for one in digest.failures]
 
 
 def _past_error(failure: Failure) -> PastError:

@@ -12,6 +12,7 @@ from compile_wiki.delivery import snapshot
 from compile_wiki.llm.request import Model
 from compile_wiki.pipeline import old_fixes
 from compile_wiki.reconcile import fixes, undo
+from compile_wiki.reconcile.redate import redate
 from compile_wiki.reconcile.status import NEEDS_REVIEW
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import ChangeKind
@@ -45,6 +46,7 @@ def editing(project: Project, store: Store, kind: ChangeKind, *, then_publish: b
         store.set_problem("midway", on_hold)
         if not on_hold:
             _read_edits(project, store, history)
+        redate(store)
         with store.learnings.change(kind):
             yield
         if then_publish:

@@ -1,7 +1,5 @@
 """Which of a session's records a project may read. Each belongs to the project that it was said in."""
 
-from pathlib import Path
-
 from compile_wiki.core import config, pauses
 from compile_wiki.core.project import Project, recorded_root
 from compile_wiki.hook.switches import ONGOING, is_excluded
@@ -28,10 +26,7 @@ class Scope:
             return ALWAYS
         if root is None:
             return self.pauses
-        other = self._project_at(root)
+        other = Project(root, self.project.home, config.load(self.project.home, root))
         if is_excluded(str(root), self.project.settings.exclude) or other.is_excluded:
             return ALWAYS
-        return self.pauses + pauses.recorded(other)
-
-    def _project_at(self, root: Path) -> Project:
-        return Project(root, self.project.home, config.load(self.project.home, root))
+        return self.pauses + pauses.spans(other)

@@ -40,6 +40,12 @@ class Failures(Table):
         self.db.run("DELETE FROM failures WHERE line = ?", error.line)
         self._index(error.id)
 
+    def bring_back_to(self, at: str, limit: str) -> None:
+        """Give this time to the occurrences that are dated after the limit."""
+        for error in self._select("at > ?", limit):
+            self.db.run("UPDATE failures SET at = ? WHERE line = ?", at, error.line)
+            self._index(error.id)
+
     def _index(self, id: str) -> None:
         if latest := self.latest_fix(id):
             Documents(self.db).put("error", id, latest.text())

@@ -135,6 +135,9 @@ class Learnings(Table):
         where = "status = 'active' AND topic IN (SELECT value FROM json_each(?))"
         return self._select(f"{where} ORDER BY first_said_at, id", json.dumps(topics))
 
+    def dated_after(self, at: str) -> list[Learning]:
+        return self._select("max(said_at, first_said_at, closed_at) > ?", at)
+
     def changed_since(self, revision: int) -> list[Learning]:
         return self._select("revision > ?", revision)
 
@@ -183,6 +186,9 @@ class Learnings(Table):
 
     def remove_evidence(self, id: str, change: int) -> None:
         self.db.run("DELETE FROM evidence WHERE learning = ? AND change = ?", id, change)
+
+    def date_evidence(self, id: str, line: str, at: str) -> None:
+        self.db.run("UPDATE evidence SET at = ? WHERE learning = ? AND line = ?", at, id, line)
 
     def remove_evidence_on(self, id: str, line: str) -> None:
         self.db.run("DELETE FROM evidence WHERE learning = ? AND line = ?", id, line)
@@ -238,6 +244,10 @@ class Learnings(Table):
 
     def last_change(self) -> int:
         return int(self.db.value("SELECT max(number) FROM changes") or 0)
+
+    def last_change_until(self, at: str) -> str:
+        """The time of the last change that is not after this one, if there is any."""
+        return str(self.db.value("SELECT max(at) FROM changes WHERE at <= ?", at) or "")
 
     def steps_since(self, change: int) -> list[Step]:
         return self._steps("number >= ?", change)

@@ -72,6 +72,9 @@ class Handoffs(Table):
     def remove(self, session: str) -> None:
         self.db.run("DELETE FROM handoffs WHERE session = ?", session)
 
+    def after(self, at: str) -> list[Handoff]:
+        return list(map(self.get, self.db.column("SELECT session FROM handoffs WHERE at > ?", at)))
+
     def latest(self, limit: int = -1) -> list[Handoff]:
         bodies = self.db.column("SELECT body FROM handoffs ORDER BY at DESC, session LIMIT ?", limit)
         return [Handoff(**json.loads(body)) for body in bodies]

@@ -11,6 +11,7 @@ from compile_wiki.core.files import put_in_place
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.project import Project
 from compile_wiki.hook.identity import checkout_of, git_dir_of
+from compile_wiki.hook.reftable import read_ref
 
 OURS = "compile-wiki"  # A file in a git directory that we made.
 MAIN = "main"
@@ -79,7 +80,8 @@ class History:
         git_dirs = [self.git_dir]
         if self.enclosing:
             git_dirs.append(Path(git_dir_of(self.enclosing)))
-        return any((git_dir / name).exists() for git_dir in git_dirs for name in UNFINISHED)
+        marks = [(git_dir, name) for git_dir in git_dirs for name in UNFINISHED]
+        return any((git_dir / name).exists() or read_ref(str(git_dir), name) for git_dir, name in marks)
 
     def checked_out(self, file: str) -> str:
         """The file as the commit that is checked out has it, or "" if it is not there."""

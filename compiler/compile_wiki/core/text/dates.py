@@ -1,8 +1,10 @@
 """Read a date however it is spelled, and never guess."""
 
 import re
+import time
 import warnings
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 MAX_CHARS = 80
 _EPOCH = re.compile(r"(\d{9,10})(?:\.(\d+)|(\d{3}|\d{6}|\d{9}))?")
@@ -50,6 +52,22 @@ def timestamp(moment: datetime | None = None) -> str:
     moment = moment or datetime.now(UTC)
     moment = moment.astimezone(UTC) if moment.tzinfo else moment
     return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+
+
+def in_order_until(limits: dict[str, str]) -> dict[str, str]:
+    """For each date, the latest time up to its limit that keeps the dates in their order."""
+    moved: dict[str, str] = {}
+    following = datetime.max.replace(tzinfo=UTC)
+    for date in sorted(limits, reverse=True):
+        following = min(datetime.fromisoformat(limits[date]), following - timedelta(milliseconds=1))
+        moved[date] = timestamp(following)
+    return moved
+
+
+def written_at(path: Path) -> str:
+    """The time by which everything in the file was written, even if its own date is in the future."""
+    stat = path.stat()
+    return timestamp(datetime.fromtimestamp(min(stat.st_mtime, stat.st_ctime, time.time()), UTC))
 
 
 def days_between(earlier: str, later: str) -> float:
