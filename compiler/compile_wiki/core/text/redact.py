@@ -34,11 +34,9 @@ class Redactor:
         narrow = text.encode("ascii", "replace")  # Unlike `str.lower`, this keeps every position.
         lower = narrow.lower().decode()
         spans: list[Span] = []
-        for part, finders in _BY_PART:
-            if part in lower:
-                for hint, find in finders:
-                    if hint in lower:
-                        spans += find(text, lower, hint)
+        for hint, find in _FINDERS:
+            if hint in lower:
+                spans += find(text, lower, hint)
         spans += shapes.provider_keys(text, narrow)
         for pattern in self._patterns:
             spans += (match.span() for match in pattern.finditer(text) if match[0])
@@ -82,16 +80,3 @@ _FINDERS = (
     *((hint, positions.by_pattern) for hint in positions.PATTERNS),
     *((hint, assignments.named_values) for hint in names.HINTS),
 )
-# Most texts hold no hint. One search for a part that several share rules them all out, and a search for
-# one character is by far the fastest.
-_SHARED_PARTS = (*"<>@=q_43j", "pass", "auth", "cred", "key", "secret", "login", "hooks", "connect", ":")
-
-
-def _part_of(hint: str) -> str:
-    return next((part for part in _SHARED_PARTS if part in hint), hint)
-
-
-_BY_PART = [
-    (part, [(hint, find) for hint, find in _FINDERS if _part_of(hint) == part])
-    for part in dict.fromkeys(_part_of(hint) for hint, _ in _FINDERS)
-]
