@@ -16,6 +16,7 @@ from compile_wiki.core.text.redact import REDACTED, Redactor
 from compile_wiki.delivery import snapshot
 from compile_wiki.pipeline import publish
 from compile_wiki.store import Store, open_store
+from compile_wiki.team import view
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.readback import page_files
@@ -69,8 +70,8 @@ class Scrub:
 def _purge(project: Project) -> Scrub:
     with project.lock("compile"), open_store(project) as store:
         history = History(project)
-        if history.is_midway():
-            raise CompileWikiError(publish.MIDWAY.format(folder=project.wiki))
+        if on_hold := history.why_on_hold():
+            raise CompileWikiError(on_hold)
         scrub = Scrub(project, set().union(*secrets_by_place(project, store).values()))
         with publish.editing(project, store, "check"):
             for one in store.learnings.all():
@@ -88,6 +89,7 @@ def _purge(project: Project) -> Scrub:
                 store.erased.scrub_everything(scrub)
             store.erased.compact()
             snapshot.write(project, store)
+            view.write_declined(project, store)
         publish.refresh(project, store)
     return scrub
 
