@@ -173,18 +173,20 @@ def test_a_learnings_score_only_breaks_ties(plain):
     assert texts(plain, "deploy staging")[0] == "Deploy staging first."
 
 
-def test_a_past_error_is_found_unless_a_person_rejected_its_fix(plain):
+def test_a_past_error_is_found_only_while_its_fix_is_an_active_learning(plain):
     error = PastError(
         "l1", "e1234567", "s", "make", "No module yaml", timestamp(), "one", "Install it.", "l2"
     )
     with open_store(plain) as store:
         store.failures.save(replace(error, files=["app/load.py"]))
-    [result] = search(plain, "no module yaml", types=["error"], filters=Filters(file="load.py")).results
-    assert (result.id, result.source, result.text) == (error.id, "session one", error.text())
-    assert texts(plain, "yaml", types=["learning"]) == []
-    id = learn(plain, "A bad fix.", status="retired")
+    assert texts(plain, "no module yaml") == []
+    id = learn(plain, "The loader breaks.", fix=error.fix)
     with open_store(plain) as store:
         store.learnings.add_evidence(id, Evidence("l2", "quote", "tool", timestamp()))
+    [result] = search(plain, "no module yaml", types=["error"], filters=Filters(file="load.py")).results
+    assert (result.id, result.source, result.text) == (id, "session one", error.text())
+    with open_store(plain) as store:
+        store.learnings.save(replace(store.learnings.require(id), status="proposed"))
     assert texts(plain, "no module yaml") == []
 
 

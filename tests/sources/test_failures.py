@@ -167,4 +167,4 @@ def test_a_step_that_the_fix_leaves_out_still_puts_it_in_doubt(session, hidden):
 def test_a_protest_in_a_later_reading_puts_the_fix_in_doubt(session, message, objects):
     first = read(session.fail("make seed", ERROR).bash("uv sync").bash("make seed").path)
     later = read(session.user(message).path, json.loads(json.dumps(first.cursor)))
-    assert [failure.id for failure in later.failures if failure.doubt] == [first.failures[0].id] * objects
+    assert later.protested == [first.failures[0].id] * objects

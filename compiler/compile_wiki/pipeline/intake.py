@@ -17,7 +17,7 @@ from compile_wiki.hook.switches import kept_out
 from compile_wiki.pipeline.scope import Scope
 from compile_wiki.pipeline.work import NO_FILE, Work
 from compile_wiki.sources.digest import Digest, Failure, Line
-from compile_wiki.sources.failures import reason_to_wait
+from compile_wiki.sources.failures import PROTESTED, reason_to_wait
 from compile_wiki.store import Store
 from compile_wiki.store.failures import PastError
 
@@ -106,8 +106,9 @@ class Intake:
             failures = [f for f in digest.failures if f.id in unseen and f.session not in self.kept_out]
             for failure in failures:
                 self.store.failures.save(_past_error(failure))
-            # A protest can come in a later reading than the fix.
-            if doubts := {f.id: reason_to_wait(f) for f in digest.failures if f.doubt}:
+            doubts = {f.id: reason_to_wait(f) for f in digest.failures if f.doubt}
+            doubts |= dict.fromkeys(digest.protested, PROTESTED)
+            if doubts:
                 self.store.state.doubted_fixes |= doubts
             if not lines:
                 return

@@ -1,7 +1,7 @@
 """Turn what happened in a session into a digest, whichever agent recorded it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,14 @@ from compile_wiki.hook.shared.signature import signature, telling_lines
 from compile_wiki.sources import paths
 from compile_wiki.sources.commands import actions, runs_us
 from compile_wiki.sources.digest import Digest, Failure, Line
-from compile_wiki.sources.failures import ERROR_BREAK, OpenFailures, describe, files_named, folder_of
+from compile_wiki.sources.failures import (
+    ERROR_BREAK,
+    PROTESTED,
+    OpenFailures,
+    describe,
+    files_named,
+    folder_of,
+)
 from compile_wiki.sources.passages import PASTED, assistants_passages, persons_passages
 from compile_wiki.sources.source import Redact
 from compile_wiki.sources.tags import without_ours
@@ -71,8 +78,10 @@ class DigestBuilder(ABC):
     def person_said(self, lead: str, text: str) -> list[str]:
         """Returns the ids of the lines that it added."""
         lead = f"{clip(self.redact(lead), 200)} " if lead else ""
-        for failure in self.open.heard(text):
-            self.failures[failure.id] = failure
+        for id in self.open.heard(text):
+            self.digest.protested.append(id)
+            if id in self.failures:
+                self.failures[id] = replace(self.failures[id], doubt=PROTESTED)
         passages = persons_passages(self.redact(text))
         return [
             self.add("user", one.text, PASTED if one.pasted else lead, borrowed=one.borrowed)

@@ -53,6 +53,7 @@ class Digest:
 
     lines: list[Line] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)  # One may return later, with its fix.
+    protested: list[str] = field(default_factory=list)  # Ids of fixed failures, also of earlier readings.
     taken_back: list[str] = field(default_factory=list)  # Ids of lines, which may be an earlier reading's.
     session: str = ""
     changed_files: list[str] = field(default_factory=list)  # Relative to the repository.

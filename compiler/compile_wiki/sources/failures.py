@@ -12,7 +12,7 @@ from compile_wiki.hook.shared.steps import Step, steps
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure
 from compile_wiki.sources.passages import MAX_LINE
-from compile_wiki.sources.protests import is_protest
+from compile_wiki.sources.protests import is_protest, subjects
 
 ERROR_BREAK = " ¦ "  # Between the lines of an error.
 _MAX_OPEN = 8
@@ -61,21 +61,33 @@ class _Open:
     doubt: str = ""  # About any step since the failure, also one that `changes` leaves out or cuts short.
 
 
+@dataclass
+class _Fixed:
+    """A fix that the user has yet to react to."""
+
+    id: str
+    subjects: list[str]
+    age: int = 0
+
+
 class OpenFailures:
     """The failures that have no fix yet. Give it redacted text only, since it is saved in the cursor."""
 
     def __init__(self, saved: list[dict[str, Any]]) -> None:
         # The first release saved no doubts, and did not note a stash.
         unknown = {"doubt": "its steps were recorded by an earlier version"}
-        entries = [_Open(**{**unknown, **entry, "failure": _restore(entry["failure"])}) for entry in saved]
-        self._open = [entry for entry in entries if not entry.failure.fix]
-        self._fixed = [entry for entry in entries if entry.failure.fix]  # The user has yet to react to these.
+        self._open = [
+            _Open(**{**unknown, **entry, "failure": _restore(entry["failure"])})
+            for entry in saved
+            if "failure" in entry
+        ]
+        self._fixed = [_Fixed(**entry) for entry in saved if "failure" not in entry]
 
     def __bool__(self) -> bool:
         return bool(self._open)
 
     def save(self) -> list[dict[str, Any]]:
-        return [asdict(entry) for entry in self._open + self._fixed]
+        return [asdict(entry) for entry in self._open] + [asdict(fixed) for fixed in self._fixed]
 
     def failed(self, failure: Failure, folder: str) -> bool:
         """Note a failure. Returns False if it only repeats one that is still open."""
@@ -139,24 +151,26 @@ class OpenFailures:
                 _note_doubt(entry, _up_to_rerun(list(ran), failed))
                 fixed.append(_with_fix(entry, command))
         fixed = [failure for failure in fixed if failure.fix]
-        self._fixed = [*self._fixed, *map(_Open, fixed)][-_MAX_OPEN:]
+        self._fixed = [*self._fixed, *(_Fixed(one.id, subjects(one.fix)) for one in fixed)][-_MAX_OPEN:]
         return fixed
 
-    def heard(self, message: str) -> list[Failure]:
-        """Note what the user said. Returns the fixed failures that it puts in doubt."""
+    def heard(self, message: str) -> list[str]:
+        """Note what the user said. Returns the ids of the fixed failures that it objects to."""
         for entry in self._open:
-            if entry.changes and is_protest(message, " ".join(entry.changes)):
+            if entry.changes and is_protest(message, subjects(" ".join(entry.changes))):
                 entry.doubt = PROTESTED
-        fixed, self._fixed = [entry.failure for entry in self._fixed], []
-        return [replace(failure, doubt=PROTESTED) for failure in fixed if is_protest(message, failure.fix)]
+        fixed, self._fixed = self._fixed, []
+        return [one.id for one in fixed if is_protest(message, one.subjects)]
 
     def _note_doubts(self, ran: Sequence[Step]) -> None:
         for entry in self._open:
             _note_doubt(entry, ran)
 
     def _grow_older(self) -> None:
-        for entry in self._open + self._fixed:
+        for entry in self._open:
             entry.age += 1
+        for fixed in self._fixed:
+            fixed.age += 1
         self._open = [entry for entry in self._open if entry.age <= _PATIENCE]
         self._fixed = [entry for entry in self._fixed if entry.age <= _PROTEST_REACH]
 

@@ -2,6 +2,7 @@
 
 import re
 
+from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.text.sentences import sentences
 
 _SAYS_NO = re.compile(
@@ -23,17 +24,28 @@ _OBJECTS = re.compile(
     re.IGNORECASE,
 )
 _NEGATES = re.compile(r"\b(?:never|not|no|stop|nicht|nie|nunca|jamais)\b|n['’]t\b|\bdont\b", re.IGNORECASE)
+_EDIT = "edit"  # Among the subjects of a fix that edits a file.
 _OPENING = 300  # Someone who objects does so at once. The rest may be a new task, or pasted.
 
 
-def is_protest(message: str, fix: str) -> bool:
-    """Whether the message objects outright, or says no to a program or a file that the fix names."""
+def subjects(fix: str) -> list[str]:
+    """Hashes of the programs and files that a fix names, so that a cursor keeps none of its words."""
+    names = re.findall(r"(?i)(?:run `|edit (?:\S*/)?|&& )([\w.-]{2,})", fix)
+    return [_hash(name) for name in names] + ([_EDIT] if "edit " in fix.lower() else [])
+
+
+def _hash(name: str) -> str:
+    return fingerprint(name)[:8]
+
+
+def is_protest(message: str, named: list[str]) -> bool:
+    """Whether the message objects outright, or says no to one of a fix's `subjects`."""
     opening = message[:_OPENING]
     if _SAYS_NO.match(opening):
         # "No, keep money in cents" corrects code, and says nothing against a command that was run.
         first = sentences(opening)[0]
-        if "edit " in fix.lower() or len(first.split()) <= 6 or _POINTS_BACK.search(first):
+        if _EDIT in named or len(first.split()) <= 6 or _POINTS_BACK.search(first):
             return True
-    named = set(re.findall(r"(?i)(?:run `|edit (?:\S*/)?|&& )([\w.-]{2,})", fix))
     refusals = " ".join(filter(_NEGATES.search, sentences(opening)))
-    return bool(_OBJECTS.search(opening)) or not named.isdisjoint(re.findall(r"[\w.-]*\w", refusals))
+    refused = map(_hash, re.findall(r"[\w.-]*\w", refusals))
+    return bool(_OBJECTS.search(opening)) or not set(named).isdisjoint(refused)

@@ -100,6 +100,7 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
         watched |= checkout.refs
     data = {
         "format": FORMAT,
+        "fixes_checked": True,
         "checkout": str(view.checkout),
         "files": folder.stamps,
         "watched": watched,

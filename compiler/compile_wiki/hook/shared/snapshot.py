@@ -72,7 +72,7 @@ class Snapshot:
         return [entry for entry in self.data.get("entries", ()) if self.may_tell(entry)]
 
     def may_tell(self, entry: Entry) -> bool:
-        if self.is_unchecked and not entry["rule"]:
+        if self.is_unchecked and not entry["rule"] and " (team)" not in entry["line"]:
             from compile_wiki.hook.shared.harmless import (
                 is_doubtful,  # Slow, and needed only after an upgrade.
             )
