@@ -126,6 +126,14 @@ def test_a_worktree_gets_the_files_and_the_setting_shares_after_a_compile(wiki, 
     assert len(list(repo.glob(f"{FOLDER}/*/*.md"))) == 2
 
 
+def test_forget_says_that_the_block_still_has_the_entry(wiki, cli, repo):
+    (id,) = wiki.learn("Seeding hangs.", kind="pitfall", fix="Stop the worker.")
+    cli("share", "--claude-md")
+    assert "CLAUDE.md still says it" in cli("forget", id)
+    cli("share", "--claude-md")
+    assert "Seeding" not in (repo / "CLAUDE.md").read_text()
+
+
 def test_the_block_is_short_keeps_its_place_and_is_not_injected_again(wiki, cli, repo):
     for number in range(30):
         put(f"topic{number}/note.md", f"---\nkind: pattern\n---\nCaching step {number} works.")
