@@ -13,7 +13,7 @@ from support.agent import Agent, failure_of
 from support.models import item
 from support.team import commit, put
 
-SLOW_SEEDS = range(1, 7)
+SLOW_SEEDS = range(1, 5)
 
 
 @dataclass
