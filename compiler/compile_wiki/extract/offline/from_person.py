@@ -138,7 +138,9 @@ def _tool_swap(line: Line, text: str) -> list[Find]:
     wanted, program = named[1], refused.words[0]
     if interchangeable(wanted, program):
         return [Find(line, text, "convention", f"Use {wanted}, not {program}.", why)]
-    doubt = "" if refused.is_check else "It may have been meant for that one command."
+    # A check is run again and again, and "use X for Y" names a job that is wider than the one command.
+    is_lasting = refused.is_check or " for " in statement
+    doubt = "" if is_lasting else "It may have been meant for that one command."
     statement = f"Use {wanted} instead of `{clip(refused.text, 60)}`."
     return [Find(line, text, "convention", statement, why, doubt=doubt, score=signals.CLEAR_RULE)]
 
