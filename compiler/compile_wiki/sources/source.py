@@ -55,7 +55,9 @@ class Source(Protocol):
     def sessions(self, path: str) -> Sequence[str]:
         """Session ids in the path: the transcript's own first, then any that may be its parent's."""
 
-    def read(self, path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes) -> "Digest":
+    def read(
+        self, path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes = never_closed
+    ) -> "Digest":
         """What was added after `cursor` ({} at first), outside the closed times. `root` is the project's."""
 
     def writes(self, path: str, after: str) -> Iterable[Write]:

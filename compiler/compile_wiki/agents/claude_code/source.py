@@ -12,7 +12,7 @@ from compile_wiki.core.files import read_text
 from compile_wiki.core.project import Project, recorded_root
 from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
 from compile_wiki.hook.identity import real_path
-from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, Write, jsonl_files
+from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, Write, jsonl_files, never_closed
 
 if TYPE_CHECKING:
     from compile_wiki.sources.digest import Digest
@@ -64,7 +64,9 @@ class ClaudeCode:
     def sessions(self, path: str) -> Sequence[str]:
         return Path(path).with_suffix("").parts[-3:][::-1]  # A subagent's is SESSION/subagents/AGENT.jsonl.
 
-    def read(self, path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes) -> "Digest":
+    def read(
+        self, path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes = never_closed
+    ) -> "Digest":
         from compile_wiki.agents.claude_code.read import read_transcript
 
         return read_transcript(path, cursor, redact, root, closed)
