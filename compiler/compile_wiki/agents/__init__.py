@@ -1,5 +1,6 @@
 """One package for each coding agent, and the list of sources through which all transcripts are found."""
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,8 +18,11 @@ def source_of(path: str | Path) -> Source:
     return next(source for source in SOURCES if source.owns(str(path)))
 
 
-def transcripts_of(project: Project, known: Iterable[str] = (), searched_at: float = 0) -> Stamps:
-    """The project's transcripts from every source, and those of `known` that still exist."""
+def transcripts_of(project: Project, known: Iterable[str] = (), searched_at: float = math.inf) -> Stamps:
+    """The project's transcripts from every source, and those of `known` that still exist.
+
+    Sessions that moved to another project's folder are looked for among those changed since `searched_at`.
+    """
     found = set(known)
     for source in SOURCES:
         found.update(source.find(project, found, searched_at))
