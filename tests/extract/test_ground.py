@@ -1,8 +1,8 @@
 import pytest
 
 from compile_wiki.extract.chunk import Chunk
-from compile_wiki.extract.ground import Ungrounded, ground, whose_words
-from compile_wiki.extract.schema import Extraction, Item
+from compile_wiki.extract.ground import Ungrounded, ground, ground_remark
+from compile_wiki.extract.schema import Extraction, Item, RemarkItem
 from compile_wiki.sources.digest import Line
 from support.reading import ROOT, read
 from support.transcripts import Session
@@ -105,8 +105,13 @@ def conversation(messages):
 def test_a_quote_is_the_users_rule_only_if_it_is_their_own_and_meant_to_last(messages, whose, status):
     quote, chunk = "never mock the database", conversation(messages)
     learning = ground(Item(quote=quote, statement="No mocks.", kind="convention"), chunk).learning
-    assert (whose_words(quote, chunk), learning.status) == (whose, status)
-    assert (learning.trust == "user") == (whose == "user")
+    assert (learning.trust == "user", learning.status) == (whose == "user", status)
+    remark = RemarkItem(quote=quote, statement="No mocks.")
+    if status == "active":
+        assert ground_remark(remark, chunk).evidence.quote == quote
+    else:
+        with pytest.raises(Ungrounded):
+            ground_remark(remark, chunk)
 
 
 def test_paths_and_topics_stay_inside_their_folders():

@@ -11,6 +11,8 @@ def item(quote, statement=None, kind="convention", **fields):
 
 def stage_of(request):
     fields = request.schema["properties"]
+    if request.schema.get("title") == "Reflected":
+        return "reflect"
     return next(stage for field, stage in STAGES.items() if field in fields)
 
 
@@ -32,7 +34,7 @@ class ScriptedProvider(FakeProvider):
 
     def __init__(self):
         super().__init__(self._answer)
-        self.items, self.relations, self.replies = [], {}, {}
+        self.items, self.remarks, self.relations, self.replies = [], [], {}, {}
 
     def asked(self, stage):
         return [request for request in self.requests if stage_of(request) == stage]
@@ -46,10 +48,15 @@ class ScriptedProvider(FakeProvider):
             return self.extracted(request)
         if stage == "judge":
             return {"verdicts": [self._verdict(*pair) for pair in pairs_in(request)]}
+        if stage == "reflect":
+            return {"operations": []}
         return {}
 
     def extracted(self, request):
-        return {"learnings": [one for one in self.items if " ".join(one["quote"].split()) in request.text]}
+        def quoted(items):
+            return [one for one in items if " ".join(one["quote"].split()) in request.text]
+
+        return {"learnings": quoted(self.items), "remarks": quoted(self.remarks)}
 
     def _verdict(self, number, new, old):
         relation = self.relations.get((new, old)) or self.relations.get((old, new), "distinct")

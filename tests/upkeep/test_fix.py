@@ -120,8 +120,8 @@ def test_a_model_summarises_and_merges_once(wiki, old, provider):
         (summary(SUMMARY, ""), "blank"),
         (reply("summarise", OTHERS[:2], statement=OTHERS[1]), "recent, valued or accepted"),
         (reply("merge", [OTHERS[0], OTHERS[2]]), "would drop what"),
-        (reply("move", ["Unknown."], topic="x"), "no entry that it was shown"),
-        ({"operations": [*summary()["operations"], operation("move", OTHERS, topic="")]}, "not a name"),
+        (reply("move", ["Unknown."], topic="x"), "which it was not shown"),
+        (reply("move", OTHERS, topic=""), "not a name"),
         ({}, ""),
         (Refusal(), ""),
         (Prose("The rest is unchanged."), ""),
@@ -131,7 +131,7 @@ def test_a_bad_reply_changes_nothing_and_says_why(wiki, old, provider, answer, r
     provider.replies["upkeep"] = answer
     before = wiki.files(), wiki.commits(), wiki.active()
     (notice,) = wiki.cli("lint", "--fix", "--json")["notices"]
-    assert "changed nothing" in notice and reason in notice
+    assert "was refused" in notice and reason in notice
     assert (wiki.files(), wiki.commits(), wiki.active()) == before
     assert wiki.cli("lint", "--fix", "--json")["calls"] == 0
 
@@ -158,7 +158,7 @@ def test_where_review_is_required_accepted_entries_stay_and_no_new_words_get_in(
     monkeypatch.setenv("COMPILE_WIKI_REVIEW", "required")
     wiki.cli("review", "--keep-all")
     provider.replies["upkeep"], before = answer, wiki.files()
-    assert "changed nothing" in wiki.cli("lint", "--fix")
+    assert "was refused" in wiki.cli("lint", "--fix")
     assert wiki.files() == before
 
 

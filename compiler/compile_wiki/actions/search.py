@@ -9,7 +9,7 @@ from compile_wiki.search import graph, ranking
 from compile_wiki.search.query import Query
 from compile_wiki.search.scope import Filters, Result, Scope
 from compile_wiki.store import open_store
-from compile_wiki.store.documents import TYPES, Type
+from compile_wiki.store.documents import SEARCHED, Type
 
 __all__ = ["Filters", "Found", "Result", "search"]
 
@@ -28,7 +28,7 @@ def search(
     *,
     limit: int = 10,
     filters: Filters | None = None,
-    types: Sequence[Type] = TYPES,
+    types: Sequence[Type] = SEARCHED,
     keyword: bool = False,
     rerank: bool = False,
     all_projects: bool = False,

@@ -115,6 +115,26 @@ class Candidate:
     evidence: Evidence
 
 
+@dataclass
+class Remark:
+    """Something that the user corrected, asked for or doubted. It is never delivered.
+
+    One that comes back in another session can become a rule.
+    """
+
+    id: str
+    statement: str  # One general clause. With `offline`, the user's own sentence.
+    evidence: Evidence
+    learning: str = ""  # The id of the learning that it was found to repeat. Without one it is loose.
+
+    def text(self) -> str:
+        return self.statement
+
+    def as_learning(self) -> Learning:
+        """The rule that it would be."""
+        return Learning(self.id, "convention", self.statement, self.evidence.at, importance=4, trust="user")
+
+
 def paths_in(text: str) -> list[str]:
     """The words that look like paths. Some are not, such as `Node.js`."""
     paths = (path.removeprefix("./").rstrip("/") for path in _PATH.findall(text))

@@ -22,6 +22,7 @@ _ENTRY = {"id": "k3f9x2ab", "kind": "decision", "statement": "Tests use pytest."
 SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
     "extract": ("prompts", {"topics": ["testing"]}),
     "judge": ("prompts", {}),
+    "reflect": ("prompts", {"topics": ["testing"]}),
     "import": ("prompts", {"topics": ["testing"]}),
     "overview": ("prompts", {}),
     "rerank": ("prompts", {}),

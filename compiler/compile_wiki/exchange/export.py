@@ -25,6 +25,7 @@ def _records(store: Store) -> Iterator[Record]:
     for learning in learnings:
         evidence = store.learnings.evidence(learning.id)
         yield Entry(**vars(learning), decided_at=decided_at(store, learning, elsewhere), evidence=evidence)
+    yield from store.remarks.all()
     yield from store.failures.all()
     yield from store.handoffs.latest()
     for topic in sorted({learning.topic for learning in learnings}):

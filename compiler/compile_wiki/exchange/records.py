@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_jsonl
-from compile_wiki.core.learning import ID_PATTERN, Evidence, Learning, topic_name
+from compile_wiki.core.learning import ID_PATTERN, Evidence, Learning, Remark, topic_name
 from compile_wiki.core.text.dates import in_order_until, read_date, timestamp, written_at
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import relative_path
@@ -21,7 +21,7 @@ from compile_wiki.store.failures import PastError
 from compile_wiki.store.pages import Summary
 from compile_wiki.store.sessions import Handoff
 
-FORMAT, VERSION = "compile-wiki", 1
+FORMAT, VERSION = "compile-wiki", 2  # Version 2 added remarks.
 
 
 @dataclass
@@ -67,9 +67,10 @@ class Erasure:
     hash: str
 
 
-Record = Entry | PastError | Handoff | TopicSummary | Page | Delivery | Erasure
+Record = Entry | Remark | PastError | Handoff | TopicSummary | Page | Delivery | Erasure
 TYPES: dict[str, type[Record]] = {
     "learning": Entry,
+    "remark": Remark,
     "error": PastError,
     "handoff": Handoff,
     "summary": TopicSummary,
@@ -83,7 +84,7 @@ _REQUIRED = ("id", "statement", "said_at", "topic", "line", "name", "hash")
 _PROSE = ("statement", "why", "fix", "note", "target", "description", "overview")
 _FREE_TEXT = ("quote", "command", "error", "goal", "state", "next_steps", "blockers", "page", "head")
 _ID = (ID_PATTERN, "an id of 8 lower-case letters and digits")
-_SHAPES = dict.fromkeys(("id", "replaces", "superseded_by", "covers"), _ID) | {
+_SHAPES = dict.fromkeys(("id", "learning", "replaces", "superseded_by", "covers"), _ID) | {
     "hash": ("[0-9a-f]{24}", "a hash"),
     "name": (r"user_profile|wiki_[\w.-]{1,40}", "a page's name"),
     "type": ("depends_on|led_to", "depends_on or led_to"),
@@ -106,8 +107,8 @@ def read(path: Path, redact: Callable[[str], str]) -> tuple[Header, list[Record]
             "Upgrade compile-wiki."
         )
     header: Header = _record(place, Header, first, redact)
-    if header.version != VERSION:
-        raise _refusal(place, f"version: {header.version} is not {VERSION}")
+    if header.version < 1:
+        raise _refusal(place, f"version: {header.version} is not from 1 to {VERSION}")
     records, ids = [], set()
     for place, row in rows:
         if (name := str(row.pop("record", ""))) not in TYPES:
@@ -156,7 +157,7 @@ def _check(record: Any, redact: Callable[[str], str]) -> None:
         raise ValueError("relations: each has a type and a target")
     for name, value in values.items():
         if name in ("evidence", "relations"):
-            for part in value:
+            for part in value if isinstance(value, list) else [value]:
                 _check(part, redact)
             continue
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from compile_wiki.core.errors import UsageError
-from compile_wiki.core.learning import Learning
+from compile_wiki.core.learning import Learning, Remark
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.exchange import records
@@ -58,6 +58,8 @@ class Restorer:
         self._take_learnings(list(map(_as_claim, entries)) if self.by_agent else entries)
         for record in found:
             match record:
+                case Remark() if not self.by_agent:
+                    self._take_remark(record)
                 case PastError() if not self._is_erased(record.line, record.fix_line, record.session):
                     self.store.failures.save(record)
                 case Handoff() if not self._is_erased(record.session):
@@ -78,6 +80,12 @@ class Restorer:
 
     def _is_erased(self, *texts: str) -> bool:
         return any(text and self.store.erased.holds(text) for text in texts)
+
+    def _take_remark(self, remark: Remark) -> None:
+        seen = remark.evidence
+        if not self._is_erased(remark.statement, seen.line, seen.quote, seen.session):
+            self.store.remarks.add(remark)
+            self.store.unreflected.add([remark.id], due=False)
 
     def _take_learnings(self, entries: list[Entry]) -> None:
         learnings, decided = self.store.learnings, self.store.state.decided_elsewhere

@@ -1,14 +1,15 @@
 """One chunk to candidates, by a model or by the offline rules."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.learning import Candidate
+from compile_wiki.core.learning import Candidate, Remark
 from compile_wiki.core.templates import Template
 from compile_wiki.extract.chunk import Chunk
-from compile_wiki.extract.ground import Ungrounded, ground
+from compile_wiki.extract.ground import Ungrounded, ground, ground_remark
 from compile_wiki.llm.request import Model, Request, estimate_tokens, schema_json
 
 # Pydantic and the offline rules are both slow to import, and a compile needs only one of them.
@@ -28,6 +29,7 @@ def offered_topics(in_use: list[str]) -> list[str]:
 @dataclass
 class Extracted:
     candidates: list[Candidate] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     handoff: "Handoff | None" = None
 
@@ -68,6 +70,9 @@ class Extractor:
                 extracted.candidates.append(ground(item, chunk))
             except Ungrounded as reason:
                 extracted.dropped[str(reason)] += 1
+        for remark in reply.remarks:
+            with suppress(Ungrounded):
+                extracted.remarks.append(ground_remark(remark, chunk))
         for candidate in extracted.candidates:
             candidate.learning.model, candidate.learning.prompt_version = self.model.name, self.prompt.version
             _hold_if_retold(candidate, chunk)

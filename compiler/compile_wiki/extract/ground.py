@@ -2,9 +2,9 @@
 
 import re
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from compile_wiki.core.learning import Candidate, Evidence, Learning, Role, Trust, make_id, topic_name
+from compile_wiki.core.learning import Candidate, Evidence, Learning, Remark, Role, Trust, make_id, topic_name
 from compile_wiki.core.text.lines import one_line, wording
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract.chunk import Chunk
@@ -14,7 +14,7 @@ from compile_wiki.sources.digest import Line
 from compile_wiki.sources.passages import PASTED
 
 if TYPE_CHECKING:  # Pydantic is slow to import, and only a compile with a model needs it.
-    from compile_wiki.extract.schema import Item
+    from compile_wiki.extract.schema import Item, RemarkItem
 
 NO_QUOTE = "its quote is not in the transcript"
 MAX_CHARS = 600
@@ -67,15 +67,21 @@ def ground(item: "Item", chunk: Chunk, is_conversation: bool = True) -> Candidat
     return Candidate(learning, Evidence(line.id, quote, role, line.at, line.session, line.branch))
 
 
-def whose_words(quote: str, chunk: Chunk) -> Role | Literal["unsure"]:
-    """Who said it: "tool" covers marked pastes, and "unsure" is prose that the user may have pasted.
-
-    Raises `Ungrounded` if the quote is not in the chunk.
-    """
-    line, role = _quoted_line(quote, chunk)
-    if role == "user" and Messages(chunk.earlier + chunk.lines).is_borrowed(quote, line):
-        return "unsure"
-    return role
+def ground_remark(item: "RemarkItem", chunk: Chunk) -> Remark:
+    """Nobody reviews a remark, so one that may not be the user's lasting word is dropped."""
+    statement = one_line(item.statement)
+    if not statement or len(statement) > MAX_CHARS:
+        raise Ungrounded("it is malformed or too long")
+    line, role = _quoted_line(item.quote, chunk)
+    if role != "user" or _is_what_if(item.quote, line):
+        raise Ungrounded("the user did not ask for it")
+    quote = one_line(item.quote).removeprefix("USER: ")
+    evidence = Evidence(line.id, quote, role, line.at, line.session, line.branch)
+    remark = Remark(make_id("remark", line.id, wording(statement)), statement, evidence)
+    held = Messages(chunk.earlier + chunk.lines).doubt(item.quote, line)
+    if reason := held or doubt(remark.as_learning(), chunk):
+        raise Ungrounded(reason)
+    return remark
 
 
 def relative_path(text: str) -> str:

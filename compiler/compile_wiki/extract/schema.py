@@ -39,6 +39,11 @@ class Item(BaseModel):
         return value if isinstance(value, list) else []
 
 
+class RemarkItem(BaseModel):
+    quote: str
+    statement: str
+
+
 class Handoff(BaseModel):
     goal: str = ""
     state: str = ""
@@ -57,6 +62,7 @@ _VALID_ITEMS = TypeAdapter(list[OnErrorOmit[Item]])
 
 class Extraction(BaseModel):
     learnings: list[Item]
+    remarks: list[OnErrorOmit[RemarkItem]] = []
     handoff: Handoff = Handoff()
 
     @field_validator("learnings", mode="before")
@@ -69,6 +75,11 @@ class Extraction(BaseModel):
         if not kept:
             return items
         return kept + [Item(quote="", kind="fact", statement="")] * (len(items) - len(kept))
+
+    @field_validator("remarks", mode="before")
+    @classmethod
+    def _remarks(cls, value: Any) -> Any:
+        return value if isinstance(value, list) else []
 
     @field_validator("handoff", mode="before")
     @classmethod

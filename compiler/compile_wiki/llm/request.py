@@ -8,6 +8,8 @@ from math import inf
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 if TYPE_CHECKING:  # Here and below, pydantic is imported late: a run that sends nothing does not need it.
+    from concurrent.futures import Future
+
     from pydantic import BaseModel
 
 Reply = TypeVar("Reply", bound="BaseModel")
@@ -65,6 +67,19 @@ def parse_reply(schema: type[Reply], text: str) -> Reply | None:
         return None
     # Where every field has a default, an object of some other shape would pass as "nothing found".
     return reply if reply.model_fields_set or not json.loads(text) else None
+
+
+def ask_all(model: Model, requests: list[Request[Reply]]) -> "list[Future[Reply]]":
+    """Make the calls side by side, and wait for them all. Each result is a reply, or raises its error."""
+    from concurrent.futures import ThreadPoolExecutor, wait  # Late: `status` makes no call.
+
+    pool = ThreadPoolExecutor(model.parallel_calls)
+    try:
+        calls = [pool.submit(model.ask, request) for request in requests]
+        wait(calls)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return calls
 
 
 def batches(items: list[Item], fits: Callable[[list[Item]], bool], most: float = inf) -> list[list[Item]]:

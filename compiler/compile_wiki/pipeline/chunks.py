@@ -102,6 +102,11 @@ class Chunks:
     def _save(self, stored: StoredChunk, extracted: Extracted) -> None:
         with self.store.db.transaction():
             self.store.queue.save_candidates(stored, [asdict(one) for one in extracted.candidates])
+            if stored.body["redo"]:
+                self.store.remarks.remove_loose(line["id"] for line in stored.body["lines"])
+            for remark in extracted.remarks:
+                self.store.remarks.add(remark)
+            self.store.unreflected.add([remark.id for remark in extracted.remarks], due=True)
             if extracted.handoff:
                 lines = Chunk.from_json(stored.body).lines
                 handoff.take_summary(self.store.handoffs, lines, extracted.handoff)

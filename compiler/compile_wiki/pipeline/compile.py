@@ -1,4 +1,4 @@
-"""The compile: read, extract, reconcile, publish.
+"""The compile: read, extract, reconcile, reflect, publish.
 
 Each step saves its progress, so the next run goes on wherever this one stopped.
 """
@@ -28,6 +28,9 @@ from compile_wiki.reconcile.withdraw import withdraw
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import StoredChunk
 from compile_wiki.upkeep import staleness
+
+# Of what an earlier version or `offline` stored, so much joins each reflection.
+BACKLOG_PER_COMPILE = 60
 
 Models = tuple[Model | None, Model | None]  # For extracting, and for the later stages. None means rules.
 
@@ -68,6 +71,7 @@ class Compile:
         for batch in self.chunks.rounds():
             extracted = self.chunks.extract(batch, self.extractor())
             self.reconcile(extracted)
+        self.reflect()
 
     def read(self) -> None:
         """Queue the new lines of each transcript, in chunks that fit the model."""
@@ -88,6 +92,7 @@ class Compile:
             with publish.editing(self.project, self.store, "compile", then_publish=False):
                 revision = self.store.learnings.revision()
                 withdraw(self.store.learnings, lines)
+                self.store.remarks.remove_loose(lines)
                 self.store.state.taken_back = []
                 publish.summarise_later(self.store, self.store.learnings.changed_since(revision))
 
@@ -115,7 +120,35 @@ class Compile:
             judged.apply(self.store, review_required=self.project.settings.review == "required")
             for chunk in chunks:
                 self.store.queue.remove_chunk(chunk)
+            changed = self.store.learnings.changed_since(revision)
+            publish.summarise_later(self.store, changed)
+            self.store.unreflected.add([learning.id for learning in changed], due=True)
+
+    def reflect(self) -> None:
+        """Read what is new beside what earlier sessions said on the same subjects."""
+        unreflected = self.store.unreflected
+        if not self.judge:
+            unreflected.postpone()
+        elif due := unreflected.due():
+            self.progress("Reflecting", 0, 1)
+            again = self._reflect_on(due + unreflected.backlog(BACKLOG_PER_COMPILE), self.judge)
+            if again:
+                self._reflect_on(again, self.judge)
+            unreflected.postpone()
+
+    def _reflect_on(self, ids: list[str], model: Model) -> list[str]:
+        from compile_wiki.reflect.reflection import Reflection  # Late: it loads pydantic.
+
+        reflection = Reflection(self.project, self.store, model, ids)
+        reflection.ask(self.index)
+        with publish.editing(self.project, self.store, "compile", then_publish=False):
+            revision = self.store.learnings.revision()
+            again = reflection.apply(self.result)
+            self.store.unreflected.add(again, due=True)
             publish.summarise_later(self.store, self.store.learnings.changed_since(revision))
+        if isinstance(self.result.error, ProviderError):
+            raise self.result.error
+        return again
 
     def publish(self) -> None:
         """Bring the scores, the pages, the hooks' files and the search index up to date."""
@@ -127,7 +160,7 @@ class Compile:
             publish.hide_team_duplicates(self.project, self.store, self.judge)
         publish.share_if_chosen(self.project, self.store)
         if self.result.transcripts:
-            self.index.catch_up(["learning", "error"])
+            self.index.catch_up(["learning", "error", "remark"])
 
     def _notices_since(self, started: float) -> list[str]:
         notices = [text for at, text in self.store.state.notices if at >= started]

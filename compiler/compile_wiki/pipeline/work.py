@@ -61,7 +61,8 @@ def is_published(project: Project, store: Store) -> bool:
 def is_idle(project: Project, store: Store, work: Work) -> bool:
     """Whether a compile would do nothing."""
     is_pending = work.transcripts or work.jobs or store.state.problems or store.state.to_summarise
-    return not is_pending and not store.state.taken_back and is_published(project, store)
+    is_unfinished = store.state.taken_back or store.unreflected.due()
+    return not (is_pending or is_unfinished) and is_published(project, store)
 
 
 def catch_up(project: Project) -> None:

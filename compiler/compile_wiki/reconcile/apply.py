@@ -6,7 +6,16 @@ from compile_wiki.core.learning import Candidate, Learning
 from compile_wiki.core.text.lines import wording
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.rules import Relation
-from compile_wiki.reconcile.status import NEEDS_REVIEW, close, hold, reopen, reword, successor, supersede
+from compile_wiki.reconcile.status import (
+    MERGED,
+    NEEDS_REVIEW,
+    close,
+    hold,
+    reopen,
+    reword,
+    successor,
+    supersede,
+)
 from compile_wiki.store.learnings import Learnings
 
 IN_USE = ("active", "proposed")
@@ -49,7 +58,16 @@ class Reconciler:
         found = [(self.learnings.get(self.merged_into.get(id, id)), relation) for id, relation in verdicts]
         found.insert(0, (self.learnings.get(new.id), "same"))
         found += [(old, "same") for old in self.learnings.worded(new.statement) if new.fix in ("", old.fix)]
-        return [(old, relation) for old, relation in found if old and old.note != REREAD]
+        related: list[tuple[Learning, Relation]] = []
+        for old, relation in found:
+            if not old or old.note == REREAD:
+                continue
+            whole = successor(self.learnings, old) if old.note == MERGED else None
+            if not whole:
+                related.append((old, relation))
+            elif relation != "refines":  # Refining one part would drop the others.
+                related.append((whole, relation))
+        return related
 
     def _add(self, candidate: Candidate) -> Learning:
         self.learnings.save(candidate.learning)

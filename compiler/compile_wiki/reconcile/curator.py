@@ -6,7 +6,7 @@ from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile import neighbours, policy
-from compile_wiki.reconcile.status import close, reopen, reword, successor, supersede
+from compile_wiki.reconcile.status import MERGED, close, reopen, reword, successor, supersede
 from compile_wiki.store import Store
 
 ASKED_TO_FORGET = "the agent asked to remove it"
@@ -99,6 +99,8 @@ class Curator:
                 self.learnings.save(learning)
             return learning
         conflicting = self.learnings.get(learning.replaces) or successor(self.learnings, learning)
+        if learning.note == MERGED:
+            conflicting = None  # What it was merged into says more, and does not contradict it.
         if conflicting and conflicting.status == "superseded":
             conflicting = successor(self.learnings, conflicting)
         if learning.status != "active":

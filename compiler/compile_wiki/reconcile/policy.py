@@ -127,6 +127,15 @@ def model_may_remove(learning: Learning) -> bool:
     return not learning.reviewed
 
 
+def may_amend(old: Learning, change: Learning) -> bool:
+    return change.status == "active" and change.said_at >= old.said_at and later_wins(old, change)
+
+
+def may_expire(learning: Learning) -> bool:
+    """A model may end what would fade anyway, and never a proven rule of the user's."""
+    return is_untouched(learning) and learning.fades
+
+
 def may_be_summarised(learning: Learning, today: str) -> bool:
     return learning.origin != "upkeep" and _is_neglected(learning, today, OLD_DAYS, LOW_SCORE)
 

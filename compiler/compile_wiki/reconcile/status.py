@@ -7,6 +7,7 @@ from compile_wiki.core.text.lines import wording
 from compile_wiki.store.learnings import Learnings
 
 NEEDS_REVIEW = "review is required"
+MERGED = "it was merged"  # The note of a superseded learning whose successor still says all that it said.
 
 
 def close(learnings: Learnings, learning: Learning, status: Status, at: str, *, note: str = "") -> None:
@@ -14,9 +15,9 @@ def close(learnings: Learnings, learning: Learning, status: Status, at: str, *, 
     learnings.save(learning)
 
 
-def supersede(learnings: Learnings, old: Learning, new: Learning) -> None:
+def supersede(learnings: Learnings, old: Learning, new: Learning, *, note: str = "") -> None:
     old.superseded_by = new.id
-    close(learnings, old, "superseded", new.said_at)
+    close(learnings, old, "superseded", new.said_at, note=note)
 
 
 def hold(learning: Learning, other: Learning) -> None:
@@ -40,10 +41,10 @@ def successor(learnings: Learnings, learning: Learning) -> Learning | None:
     return later if later and later.status in ("active", "proposed") else None
 
 
-def reword(learnings: Learnings, learning: Learning, statement: str, at: str) -> None:
+def reword(learnings: Learnings, learning: Learning, statement: str, at: str, *, note: str = "") -> None:
     """Change the statement. The old one is kept as superseded, so that it is not learned again as new."""
     if wording(statement) != wording(learning.statement):
         old = replace(learning, id=make_id(learning.id, wording(learning.statement)), origin="wording")
         old.superseded_by, old.pinned = learning.id, False
-        close(learnings, old, "superseded", at)
+        close(learnings, old, "superseded", at, note=note)
     learning.statement = statement

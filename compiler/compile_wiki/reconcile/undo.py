@@ -1,11 +1,12 @@
 """Take back what a compile, an import or an upkeep pass did, but nothing that people have done since."""
 
+from dataclasses import replace
 from itertools import chain
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile.apply import IN_USE, REREAD
-from compile_wiki.reconcile.status import close, successor
+from compile_wiki.reconcile.status import MERGED, close, successor
 from compile_wiki.store.learnings import Learnings, Step
 
 UNDOABLE = ("compile", "import", "upkeep")
@@ -24,9 +25,9 @@ def latest(learnings: Learnings) -> list[Step]:
 
 def take_back(learnings: Learnings, steps: list[Step]) -> list[Learning]:
     """Return the learnings that were left as they are, because someone has worked on them since."""
-    kept = []
+    kept, changes = [], {step.change for step in steps}
     # What is to be active again comes last, when it is known whether its successor has gone.
-    for step in sorted(steps, key=lambda step: (_reactivates(step), -step.change)):
+    for step in sorted(_joined(steps), key=lambda step: (_reactivates(step), -step.change)):
         learning = learnings.get(step.after.id)
         if not learning:
             continue
@@ -37,11 +38,13 @@ def take_back(learnings: Learnings, steps: list[Step]) -> list[Learning]:
                 kept.append(learning)
         elif step.before:
             _restore_fields(learnings, learning, step)
+            for change in changes:
+                learnings.remove_evidence(learning.id, change)
         elif learning.origin in ("wording", "upkeep", "import"):
             close(learnings, learning, "archived", timestamp(), note=REREAD)
-        elif learning.status in IN_USE:
+        elif learning.status in IN_USE or learning.note == MERGED:
             close(learnings, learning, "retired", timestamp(), note="it was undone")
-    learnings.mark_undone({step.change for step in steps})
+    learnings.mark_undone(changes)
     return kept
 
 
@@ -56,13 +59,22 @@ def bring_back(learnings: Learnings, steps: list[Step]) -> None:
     learnings.mark_undone({step.change for step in steps}, undone=False)
 
 
+def _joined(steps: list[Step]) -> list[Step]:
+    """One step for each learning, from its first state to its last. A compile can change it several times."""
+    joined: dict[str, Step] = {}
+    for step in sorted(steps, key=lambda step: step.change):
+        first = joined.get(step.after.id, step)
+        joined[step.after.id] = replace(step, before=first.before)
+    return list(joined.values())
+
+
 def _reactivates(step: Step) -> bool:
     return step.before is not None and step.before.status == "active" and step.after.status != "active"
 
 
 def _is_still_replaced(learnings: Learnings, learning: Learning, steps: list[Step]) -> bool:
-    """Whether what replaced it is still in use. A duplicate that upkeep merged comes back even so."""
-    return steps[0].kind != "upkeep" and successor(learnings, learning) is not None
+    """Whether what replaced it is still in use. One that was merged comes back even so."""
+    return steps[0].kind != "upkeep" and learning.note != MERGED and successor(learnings, learning) is not None
 
 
 def _restore_fields(learnings: Learnings, learning: Learning, step: Step) -> None:
@@ -71,4 +83,3 @@ def _restore_fields(learnings: Learnings, learning: Learning, step: Step) -> Non
         if getattr(learning, name) == getattr(step.after, name):
             setattr(learning, name, value)
     learnings.save(learning)
-    learnings.remove_evidence(learning.id, step.change)

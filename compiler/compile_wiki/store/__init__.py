@@ -17,6 +17,7 @@ from compile_wiki.store.learnings import Learnings
 from compile_wiki.store.mentions import Mentions
 from compile_wiki.store.pages import Pages, Shared
 from compile_wiki.store.queue import Queue
+from compile_wiki.store.remarks import Remarks, Unreflected
 from compile_wiki.store.sessions import Deliveries, Handoffs
 from compile_wiki.store.state import State
 
@@ -26,6 +27,8 @@ class Store:
         self.db = Database(path)
         self.state = State(self.db)
         self.learnings = Learnings(self.db)
+        self.remarks = Remarks(self.db)
+        self.unreflected = Unreflected(self.db)
         self.documents = Documents(self.db)
         self.failures = Failures(self.db)
         self.handoffs = Handoffs(self.db)

@@ -9,8 +9,9 @@ from compile_wiki.core.learning import fingerprint
 from compile_wiki.hook.shared.keywords import any_of, words
 from compile_wiki.store.database import Table
 
-Type = Literal["learning", "error", "passage"]
+Type = Literal["learning", "error", "passage", "remark"]
 TYPES: tuple[Type, ...] = get_args(Type)
+SEARCHED: tuple[Type, ...] = ("learning", "error", "passage")  # A remark is never shown to an agent.
 _LIST = "(SELECT value FROM json_each(?))"
 _MATCHES = "keywords CROSS JOIN documents ON number = keywords.rowid WHERE keywords MATCH ?"
 

@@ -13,7 +13,7 @@ from compile_wiki.store.documents import Documents
 ERASED = "[erased]"
 _BY_ID = (("learnings", "id"), ("evidence", "learning"), ("history", "learning"), ("deliveries", "id"))
 # Other learnings keep their words: cutting some out could turn a rule into its opposite.
-_TEXTS = ("evidence.quote", "topics.description", "topics.overview")
+_TEXTS = ("evidence.quote", "remarks.quote", "topics.description", "topics.overview")
 _JSON = ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candidates", "meta.value")
 # Every column that holds what was said or run, by the name that a user knows it by.
 _PLACES = {

@@ -76,7 +76,27 @@ CREATE TABLE dropped_documents (number INTEGER PRIMARY KEY, type TEXT);
 CREATE VIRTUAL TABLE keywords USING fts5 (words, tokenize = 'porter unicode61 remove_diacritics 2');
 """
 
-STEPS = [FORMAT_1]
+FORMAT_2 = """
+CREATE TABLE remarks (
+    id TEXT PRIMARY KEY, statement TEXT, learning TEXT,
+    line TEXT, quote TEXT, at TEXT, session TEXT, branch TEXT
+);
+CREATE INDEX remarks_by_line ON remarks (line);
+CREATE TABLE unreflected (id TEXT PRIMARY KEY, due INTEGER);
+CREATE INDEX unreflected_by_due ON unreflected (due);
+INSERT INTO unreflected SELECT id, false FROM learnings WHERE status IN ('active', 'proposed') ORDER BY rowid;
+
+-- What the user said and `offline` could only propose is the nearest thing to a remark that format 1 has.
+INSERT OR IGNORE INTO remarks
+    SELECT 'r' || substr(id, 1, 7), statement, '', line, quote, at, session, branch
+    FROM learnings JOIN evidence ON learning = id
+    WHERE status = 'proposed' AND model = 'offline' AND role = 'user';
+INSERT INTO documents SELECT NULL, 'remark', id, '', statement FROM remarks;
+INSERT INTO keywords (rowid, words) SELECT number, text FROM documents WHERE type = 'remark';
+INSERT OR IGNORE INTO unreflected SELECT id, false FROM remarks;
+"""
+
+STEPS = [FORMAT_1, FORMAT_2]
 
 
 def migrate(db: sqlite3.Connection, path: Path | None) -> None:

@@ -63,6 +63,7 @@ class State(Table):
     upkeep_seen = Stored(list[str])  # A hash of each topic as the model last saw it.
     checked_revision = Stored(int)  # This and the branch tips are as of the last check for stale learnings.
     checked_tips = Stored(list[str])
+    changed_in_code = Stored(dict[str, str])  # For a learning whose value a commit changed, those lines.
     stale_marks = Stored(dict[str, str])  # For each stale learning, a hash of what is gone.
 
     archived_originals = Stored(dict[str, Any])  # What `import --archive` moved, for `undo`.

@@ -1,20 +1,22 @@
 """The upkeep pass: ask with no lock held, then check and apply everything as one change."""
 
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from compile_wiki.core.errors import BadReply, ProviderError
 from compile_wiki.core.learning import Learning, fingerprint
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
-from compile_wiki.llm.request import Model, Request, batches, estimate_tokens, schema_json
+from compile_wiki.llm.request import Model, Request, ask_all, batches, estimate_tokens, schema_json
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.result import Result
 from compile_wiki.store import Store
 from compile_wiki.upkeep import by_rules
+from compile_wiki.upkeep.checker import Checker
 from compile_wiki.upkeep.findings import MOST_ENTRIES
 from compile_wiki.upkeep.operations import Operations
-from compile_wiki.upkeep.reply import Checker, Outdated, Refused, Reply, all_words
+from compile_wiki.upkeep.reply import Reply
+from compile_wiki.upkeep.words import all_words
 
 ENTRIES_PER_CALL = 80
 SHOWN_TOPICS = 30
@@ -60,12 +62,7 @@ class Adviser:
         return questions
 
     def ask(self, questions: list[Question]) -> list[Answered]:
-        pool = ThreadPoolExecutor(self.model.parallel_calls)
-        try:
-            calls = [pool.submit(self.model.ask, question.request) for question in questions]
-            wait(calls)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        calls = ask_all(self.model, [question.request for question in questions])
         return list(zip(questions, calls, strict=True))
 
     def apply(self, store: Store, answered: list[Answered], result: Result) -> None:
@@ -74,15 +71,16 @@ class Adviser:
         for question, call in answered:
             topics = sorted({entry.topic for entry in question.shown})
             try:
-                checker.apply(call.result(), question.shown)
+                reasons = checker.apply(call.result().operations, question.shown)
             except ProviderError as error:
                 result.error = error
                 to_ask_again.update(topics)
-            except (Refused, BadReply) as error:
-                reason = str(error).rstrip(".")
-                result.notices.append(f"The reply on {', '.join(topics)} changed nothing: {reason}.")
-                if isinstance(error, Outdated):
-                    to_ask_again.update(topics)
+                continue
+            except BadReply as error:
+                reasons = [str(error).rstrip(".")]
+            result.notices += [f"A change to {', '.join(topics)} was refused: {one}." for one in reasons]
+            if any(entry.id in checker.to_revisit for entry in question.shown):
+                to_ask_again.update(topics)
         by_rules.tidy(store)
         settled = [own for topic, own in self._topics(store).items() if topic not in to_ask_again]
         store.state.upkeep_seen = [self._state(own, store.today()) for own in settled]

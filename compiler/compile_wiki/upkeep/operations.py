@@ -1,12 +1,12 @@
-"""The only ways in which upkeep changes a wiki. Each can be undone, and none loses evidence."""
+"""The only ways in which upkeep and reflection change a wiki. Each can be undone, and none loses evidence."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from compile_wiki.core.learning import Learning, make_id
+from compile_wiki.core.learning import Learning, Remark, make_id
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile import policy
-from compile_wiki.reconcile.status import close, supersede
+from compile_wiki.reconcile.status import MERGED, close, reopen, reword, supersede
 from compile_wiki.store import Store
 from compile_wiki.wiki.page import parse
 
@@ -36,19 +36,44 @@ class Operations:
     def move(self, learning: Learning, topic: str) -> None:
         self.store.learnings.save(replace(learning, topic=topic))
 
-    def merge(self, kept: Learning, others: list[Learning]) -> None:
-        """`kept` keeps its words, and takes over the evidence."""
+    def confirm(self, learning: Learning, remarks: list[Remark]) -> None:
+        """The remarks become evidence for the learning. Its words and its trust stay as they are."""
+        for remark in remarks:
+            self.store.learnings.add_evidence(learning.id, remark.evidence)
+            self.store.remarks.attach(remark, learning.id)
+        learning.said_at = policy.last_said(learning, [remark.as_learning() for remark in remarks])
+        learning.first_said_at = min([learning.first_said_at, *(remark.evidence.at for remark in remarks)])
+        learning.sessions = max(learning.sessions, self._confirming_sessions(learning))
+        self.store.learnings.save(learning)
+
+    def merge(self, kept: Learning, others: list[Learning], words: Learning | None = None) -> None:
+        """`kept` takes over the others' evidence. It keeps its own words unless it is given `words`."""
         self._take_evidence(kept, others)
         if not self.is_off_limits(kept):
             group = [kept, *others]
-            sightings = self.store.learnings.evidence(kept.id)
-            confirming = {seen.session for seen in sightings if seen.role != "assistant"}
-            kept.sessions = max(len(confirming), *(one.sessions for one in group))
+            if words:
+                reword(self.store.learnings, kept, words.statement, kept.said_at, note=MERGED)
+                kept.why, kept.fix = words.why, words.fix
+            kept.sessions = max(self._confirming_sessions(kept), *(one.sessions for one in group))
             kept.said_at = policy.last_said(kept, others)
             _take_links(kept, group)
             self.store.learnings.save(kept)
         for other in others:
-            supersede(self.store.learnings, other, kept)
+            supersede(self.store.learnings, other, kept, note=MERGED)
+
+    def amend(self, learning: Learning, words: Learning, causes: list[Learning]) -> None:
+        """Change part of a learning, and merge into it the later ones that changed that part."""
+        if learning.status != "active":
+            reopen(learning)
+            learning.reviewed = False
+        reword(self.store.learnings, learning, words.statement, policy.last_said(learning, causes))
+        learning.why, learning.fix = words.why, words.fix
+        self.store.learnings.save(learning)
+        self.merge(learning, causes)
+
+    def _confirming_sessions(self, learning: Learning) -> int:
+        sightings = self.store.learnings.evidence(learning.id)
+        return len({seen.session for seen in sightings if seen.role != "assistant"})
 
     def summarise(self, sources: list[Learning], statement: str, why: str, fix: str, model: str) -> None:
         """The sources are archived and not superseded, since restoring one must not end the summary."""

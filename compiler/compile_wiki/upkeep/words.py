@@ -31,6 +31,10 @@ _NAME = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|\b\w*(?:_|[a-z][A-Z]|[A-Z]{2})\
 _LIGHT_VERBS = {"use", "using", "run", "call", "ever", "must", "always"}
 
 
+def all_words(learning: Learning) -> str:
+    return f"{learning.text()} Why: {learning.why}" if learning.why else learning.text()
+
+
 def symbols_in(text: str) -> list[str]:
     """The identifiers in code spans. A plain word in one may as well be a command or a value."""
     symbols = []

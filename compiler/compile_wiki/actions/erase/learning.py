@@ -18,6 +18,7 @@ from compile_wiki.hook.shared.team import FOLDER
 from compile_wiki.index.chroma import Index
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile.curator import Curator
+from compile_wiki.reconcile.status import MERGED
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.erased import ERASED
 from compile_wiki.store.pages import Summary
@@ -90,7 +91,8 @@ def purge(project: Project, id: str) -> list[Path]:
 def _retire(store: Store, learning: Learning) -> Traces:
     """Take it off its page, along with a summary that may speak of it."""
     family = {one.id: one for one in (learning, *store.learnings.worded(learning.statement))}
-    family |= {old.id: old for old in store.learnings.replaced_by(learning.id) if old.origin == "wording"}
+    replaced = store.learnings.replaced_by(learning.id)
+    family |= {old.id: old for old in replaced if old.origin == "wording" or old.note == MERGED}
     versions = [step.after for id in family for step in store.learnings.history(id)] + list(family.values())
     evidence = [seen for id in family for seen in store.learnings.evidence(id)]
     parts = {text for one in versions for text in (one.why, one.fix)} | {seen.quote for seen in evidence}
@@ -133,4 +135,7 @@ def _erase_records(store: Store, traces: Traces) -> None:
     for handoff in store.handoffs.latest():
         if handoff.session in sessions or traces.pattern.search(" ".join(map(str, vars(handoff).values()))):
             store.handoffs.remove(handoff.session)
+    for remark in store.remarks.all():
+        if remark.evidence.line in lines or traces.pattern.search(remark.statement):
+            store.remarks.remove(remark)
     store.erased.remove(traces.ids, lines, traces.scrub)

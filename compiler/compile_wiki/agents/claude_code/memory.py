@@ -1,8 +1,11 @@
 """Claude Code's memory and instruction files: their names, what each holds, and what a session loads."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_text
 from compile_wiki.core.learning import Kind, Trust
 from compile_wiki.core.project import Project
 from compile_wiki.hook.claude_code.folders import claude_config_dir
@@ -51,3 +54,14 @@ def loaded_text(path: Path, text: str) -> str:
     if path.name == MEMORY_FILE:
         text = "\n".join(text[:LOADED_CHARS].split("\n")[:LOADED_LINES])
     return re.sub(r"(?ms)^<!--.*?(-->|\Z)", "", text)
+
+
+def instruction_lines(project: Project) -> list[tuple[Path, str]]:
+    """Each line that people wrote for every session to load, with its file."""
+    lines = []
+    for path in instruction_files(project):
+        if path.name != MEMORY_FILE:
+            with suppress(OSError, CompileWikiError):
+                text = loaded_text(path, read_text(path))
+                lines += [(path, line.strip("-*# \t")) for line in text.splitlines() if line.strip()]
+    return lines
