@@ -106,6 +106,41 @@ def test_on_a_terminal_it_asks_for_provider_and_key(repo, home, monkeypatch, cap
     assert config.api_key(home, config.load(home, repo)) == "typed-key"
 
 
+@pytest.mark.parametrize(
+    ("login", "earlier", "flags", "expected"),
+    [
+        ("dummy", None, [], "claude-cli"),
+        ("", None, [], "offline"),
+        ("dummy", "offline", [], "offline"),
+        ("dummy", None, ["--yes"], "offline"),
+    ],
+)
+def test_enter_chooses_a_claude_that_is_logged_in(
+    login, earlier, flags, expected, claude_bin, repo, home, monkeypatch, capsys
+):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    Session(repo).user(RULE)
+    if earlier:
+        config.save(home, {"provider": earlier})
+    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", login)
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+    monkeypatch.setattr("sys.stdin", Terminal("\nn\nn\n"))
+    assert main(["init", "--no-download", "--no-mcp", *flags]) == 0
+    before_the_choice = capsys.readouterr().out.partition("Provider [")[0]
+    assert config.load(home, repo).provider == expected
+    for fact in ("It sends what you said", "1 call to claude-cli"):
+        assert (fact in before_the_choice) == (expected == "claude-cli")
+
+
+def test_status_says_what_offline_misses(repo, cli, monkeypatch):
+    assert "Without a model" in cli("status")
+    monkeypatch.setenv("COMPILE_WIKI_PROVIDER", "groq")
+    assert "Without a model" not in cli("status")
+
+
 def test_the_backfill_shows_its_cost_and_needs_a_yes(repo, init, cli, provider):
     Session(repo).user(RULE)
     provider.items = [item(RULE)]

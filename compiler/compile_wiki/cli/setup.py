@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,7 @@ from compile_wiki.core import config, environment
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.project import Project, known_projects
 from compile_wiki.install import checks, relink, setup
+from compile_wiki.install.choices import Choices
 from compile_wiki.llm import claude_login
 from compile_wiki.llm.defaults import DEFAULTS
 from compile_wiki.llm.provider import ProviderModel
@@ -36,6 +38,11 @@ ABOUT_PROVIDERS = {
     "groq": "An open model on Groq, with an API key. The free tier is enough, but slow for a backfill.",
     "openai": "Any OpenAI-compatible endpoint, such as Ollama, llama.cpp or a gateway.",
 }
+CLAUDE_CLI = {"provider": "claude-cli"}
+WHAT_IS_SENT = (
+    "Claude Code is logged in, so Enter chooses claude-cli. It sends what you said, what Claude concluded, "
+    "and failed commands with their fixes, all redacted, to where Claude Code already sends your sessions."
+)
 BILLING = (
     "ANTHROPIC_API_KEY in your shell also moves Claude Code itself to metered billing. "
     "A key that you give to `init` is used by compile-wiki alone."
@@ -71,7 +78,7 @@ def init(
     project = saved_project(folder)
     may_ask = sys.stdin.isatty() and not yes
     if may_ask:
-        _ask_for_provider(project, given)
+        _ask_for_provider(project, given, backfill=not no_backfill)
     if given.get("provider", project.settings.provider) == "offline" and given.pop("api_key", ""):
         warn("The key is not saved, since `offline` takes none. Choose a provider with --provider.")
     changes += setup.turn_on(project, given, all_projects=all_projects)
@@ -100,17 +107,20 @@ def init(
             say(f"To bring in Claude Code's own memories: compile-wiki import {project.memory_folder}")
 
 
-def _ask_for_provider(project: Project, given: dict[str, Any]) -> None:
+def _ask_for_provider(project: Project, given: dict[str, Any], *, backfill: bool) -> None:
     """Add to `given` what the user's choice still needs."""
+    suggested = project.settings.provider
     if "provider" not in given:
         say("Who should read your sessions? A model gets redacted excerpts, never whole transcripts.")
         for name, about in ABOUT_PROVIDERS.items():
             say(f"  {name:<11} {about}")
+        on_login = replace(project, settings=config.load(project.home, project.root, given | CLAUDE_CLI))
+        if _may_suggest(on_login):
+            suggested = "claude-cli"
+            _describe_suggestion(on_login, backfill=backfill)
     while "provider" not in given:
         try:
-            given["provider"] = config.parse(
-                "provider", typer.prompt("Provider", project.settings.provider), "your answer"
-            )
+            given["provider"] = config.parse("provider", typer.prompt("Provider", suggested), "your answer")
         except UsageError as error:
             warn(str(error))
     settings = config.load(project.home, project.root, given)
@@ -129,6 +139,24 @@ def _ask_for_provider(project: Project, given: dict[str, Any]) -> None:
     key = typer.prompt(f"API key (hidden; Enter to {otherwise})", "", hide_input=True, show_default=False)
     if key.strip():
         given["api_key"] = key
+
+
+def _may_suggest(project: Project) -> bool:
+    """Whether `claude` is logged in, and the user has never chosen a provider."""
+    choices = Choices(project.home, project.root)
+    if "provider" in choices.shared | choices.own or not shutil.which("claude"):
+        return False
+    return bool(ProviderModel(project, project.settings).is_logged_in())
+
+
+def _describe_suggestion(project: Project, *, backfill: bool) -> None:
+    say(WHAT_IS_SENT)
+    if backfill and not project.is_excluded:
+        with open_store(project, create=False) as store:
+            work = work_for(project, store, [])
+        if work.transcripts:
+            say(f"Earlier sessions: {describe_estimate(work, compile.estimate(project, work))}")
+    say(f"Calls count against your Claude plan or bill, and stop at {project.settings.daily_calls} a day.")
 
 
 def _offer_to_save_login(project: Project, yes: bool) -> list[str]:
@@ -168,8 +196,8 @@ def _offer_backfill(project: Project, yes: bool, may_ask: bool) -> None:
     if not work.transcripts:
         return
     say(f"Earlier sessions: {describe_estimate(work, compile.estimate(project, work))}")
-    is_free = project.settings.provider == "offline"
-    if yes or (may_ask and typer.confirm("Compile them now?", default=is_free, err=True)):
+    needs_no_key = project.settings.provider in ("offline", "claude-cli")
+    if yes or (may_ask and typer.confirm("Compile them now?", default=needs_no_key, err=True)):
         compile_and_report(project, work)
     else:
         say("They were left unread. `compile-wiki run` compiles them.")

@@ -9,6 +9,11 @@ from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_json
 from compile_wiki.llm.ledger import spent_today
 
+MISSED_OFFLINE = (
+    "Without a model, only plain instructions and verified fixes are learned. Corrections put as questions "
+    "or complaints, and decisions with their reasons, are mostly missed. `compile-wiki init` offers a model."
+)
+
 
 def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     project = current_project(folder)
@@ -35,6 +40,8 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     }
     for label, text in rows.items():
         say(f"{label:<10} {text}")
+    if settings.provider == "offline":
+        say(f"{'Missed':<10} {MISSED_OFFLINE}")
     for root in facts["maybe_moved_from"]:
         say(f"{'Moved?':<10} If this project was there: compile-wiki init --moved-from {shlex.quote(root)}")
     for problem in facts["problems"]:
