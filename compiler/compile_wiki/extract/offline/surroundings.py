@@ -15,7 +15,9 @@ _CHATTER_WORDS = 2  # "Fair enough."
 
 def doubt_in_message(rule: Find, rules: list[Find], message: list[Line]) -> str:
     """A rule stands if it is the whole of a short message, or its clear end. `rules` are all it has."""
-    said, before, is_past = [], [], False
+    said: list[str] = []
+    before: list[str] = []
+    is_past = False
     for line in message:
         if line.lead == PASTED:
             if not line.text.startswith("```"):

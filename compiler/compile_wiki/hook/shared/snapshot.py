@@ -77,7 +77,7 @@ class Snapshot:
                 is_doubtful,  # Slow, and needed only after an upgrade.
             )
 
-            if is_doubtful(entry.get("whole_line", entry["line"])):
+            if is_doubtful(entry.get("whole_line") or entry["line"]):
                 return False
         return self.is_unedited(entry)
 
