@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.core.learning import Role
+from compile_wiki.core.learning import Role, fingerprint
 from compile_wiki.core.text.lines import clip, one_line
 from compile_wiki.hook.shared.signature import signature, telling_lines
 from compile_wiki.sources import paths
 from compile_wiki.sources.commands import actions, runs_us
-from compile_wiki.sources.digest import Digest, Failure, Line
+from compile_wiki.sources.digest import PLAN, Digest, Failure, Line
 from compile_wiki.sources.failures import (
     ERROR_BREAK,
     PROTESTED,
@@ -20,6 +20,7 @@ from compile_wiki.sources.failures import (
     folder_of,
 )
 from compile_wiki.sources.passages import PASTED, assistants_passages, persons_passages
+from compile_wiki.sources.plans import reasons_in
 from compile_wiki.sources.source import Redact
 from compile_wiki.sources.tags import without_ours
 
@@ -108,6 +109,11 @@ class DigestBuilder(ABC):
         else:
             for passage in assistants_passages(self.redact(text)):
                 self.add("assistant", passage)
+
+    def plan_approved(self, plan: str) -> None:
+        # The id comes from the text, since a client may record one plan in several ways.
+        if text := reasons_in(self.redact(plan)):
+            self.add("assistant", text, PLAN, id=fingerprint(PLAN, text))
 
     def file_edited(self, path: str, gist: str, doubt: str = "") -> None:
         if file := self.relative(path):

@@ -7,6 +7,7 @@ from typing import Any
 from compile_wiki.core.learning import Role
 
 REMEMBER = "(to remember) "  # The lead of a note that the person asked the agent to keep.
+PLAN = "(approved plan) "  # The lead of the agent's plan. The person agreed to it, and did not say it.
 SHELLS = ("Bash", "PowerShell")  # As a lead names them: "(rejecting Bash npm install) ".
 
 

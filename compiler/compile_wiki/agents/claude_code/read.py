@@ -214,14 +214,21 @@ class _Reading(DigestBuilder):
                 case "assistant", "text" if isinstance(block.get("text"), str):
                     self._reply(block["text"], message)
                 case "user", "text" if isinstance(block.get("text"), str):
-                    if self.in_subagent:
-                        self.state.has_task = block["text"] != "Warmup"
-                    elif speech.is_persons(self.record):
-                        self._prompt(block["text"])
-                    else:
-                        self._unqueue(block["text"])
+                    self._in_users_role(block["text"])
                 case _, "text" | None:
                     self.digest.unreadable[NO_MESSAGE] += 1
+
+    def _in_users_role(self, text: str) -> None:
+        plan, words = speech.handed_plan(self.record, text)
+        if self.in_subagent:
+            self.state.has_task = text != "Warmup"
+        elif plan:
+            self.plan_approved(plan)
+            self._prompt(words)
+        elif speech.is_persons(self.record):
+            self._prompt(text)
+        else:
+            self._unqueue(text)
 
     def _reply(self, text: str, message: Record) -> None:
         if message.get("model") == "<synthetic>" or self.record.get("isApiErrorMessage"):
@@ -288,6 +295,8 @@ class _Reading(DigestBuilder):
                 self.command_passed(ran.subject, output)
             elif self.open:
                 self.open.ran_unseen(self._summary(call).subject)
+        elif tool == "ExitPlanMode" and not self.in_subagent:
+            self.plan_approved(speech.approved_plan(self.record, text_of(block.get("content"))))
         elif tool in ("AskUserQuestion", "") and not self.in_subagent:
             for question, answer in speech.answers(self.record, text_of(block.get("content"))):
                 self.person_answered(question, answer)

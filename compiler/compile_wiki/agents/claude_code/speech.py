@@ -14,7 +14,7 @@ _WRAPPERS = re.compile(
 )
 _MACHINE = re.compile(
     r"""\[Request\ interrupted | Caveat:\ The\ messages\ below | This\ session\ is\ being\ continued
-    | Implement\ the\ following\ plan: | Base\ directory\ for\ this\ skill:
+    | Base\ directory\ for\ this\ skill:
     | Unknown\ (?:skill|slash\ command):
     | \w+(?::\w+)?\ hook\ (?:feedback|error|success|blocking|additional) | Operation\ stopped\ by\ hook
     | Continue\ from\ where\ you\ left\ off\.$ | Warmup$ | Tool\ loaded\.$ | \{"task_id"
@@ -26,6 +26,11 @@ _CLIENT_COMMANDS = frozenset(
     """add-dir agents cd clear color compact config context copy cost effort exit export fast help hooks ide
     login logout mcp memory model output-style permissions plugin rename resume rewind status theme
     usage""".split()  # noqa: SIM905
+)
+_PLAN_START = re.compile(r"(?:^|(?<=[.!?] ))Implement the following plan:", re.MULTILINE)
+_PLAN_END = re.compile(
+    r"^If (?:you need specific details from before exiting plan mode|this plan can be broken down).*",
+    re.MULTILINE,
 )
 _REASON = re.compile(r"the user said:\n|The user provided the following reason for the rejection:")
 _REJECTED = ("The user doesn't want to ", "[Request interrupted")
@@ -75,7 +80,39 @@ def typed(prompt: str) -> tuple[str, str]:
         return REMEMBER, _inside("user-memory-input", prompt)
     if _MACHINE.match(prompt) or prompt.startswith("<bash-input>"):
         return "", ""
-    return "", prompt
+    return "", _split_at_plan(prompt)[1]
+
+
+def handed_plan(record: Record, prompt: str) -> tuple[str, str]:
+    """The plan that a prompt hands over, and the person's words around it. Both are empty without a plan."""
+    known = string(record.get("planContent")).strip()
+    if not known and not (is_persons(record) and _PLAN_START.search(prompt)):
+        return "", ""
+    prompt = without_blocks(_WRAPPERS, prompt).strip()
+    plan, words = _split_at_plan(prompt, known)
+    return (plan, words) if plan and not _MACHINE.match(prompt) else (known, "")
+
+
+def _split_at_plan(prompt: str, known: str = "") -> tuple[str, str]:
+    """If nothing shows where the plan ends, all the rest is the plan: it must not get the person's trust."""
+    start = _PLAN_START.search(prompt)
+    if not start:
+        return "", prompt
+    plan, after = prompt[start.end() :].strip(), ""
+    if known and plan.startswith(known):
+        plan, after = known, _PLAN_END.sub("", plan.removeprefix(known))
+    elif ends := list(_PLAN_END.finditer(plan)):
+        plan, after = plan[: ends[0].start()], plan[ends[-1].end() :]
+    after = after.strip().removeprefix("User feedback on this plan:")
+    return plan, f"{prompt[: start.start()].strip()}\n{after.strip()}".strip()
+
+
+def approved_plan(record: Record, result: str) -> str:
+    """The plan in a result of `ExitPlanMode`, with any edits that the person made before approving it."""
+    if not result.startswith("User has approved"):
+        return ""
+    shown = without_blocks(_WRAPPERS, result).partition("\n## Approved Plan")[2].partition("\n")[2]
+    return string(mapping(record.get("toolUseResult")).get("plan")) or shown
 
 
 def shell_input(prompt: str) -> str:

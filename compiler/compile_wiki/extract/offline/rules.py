@@ -12,7 +12,7 @@ from compile_wiki.extract.offline.from_person import from_person
 from compile_wiki.extract.offline.statements import files_in
 from compile_wiki.extract.standing import Messages
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.sources.digest import Failure, Line
+from compile_wiki.sources.digest import PLAN, Failure, Line
 
 _MAX_PROPOSALS: dict[Role, int] = {"user": 4, "assistant": 2, "tool": 2}  # For one session's lines.
 _TRUST: dict[Role, Trust] = {"user": "user", "assistant": "assistant", "tool": "observed"}
@@ -20,6 +20,7 @@ _TRUST: dict[Role, Trust] = {"user": "user", "assistant": "assistant", "tool": "
 
 def extract(lines: Sequence[Line], failures: Sequence[Failure]) -> list[Candidate]:
     finds: list[Find] = []
+    lines = [line for line in lines if line.lead != PLAN]  # Only a model can tell what lasts in a plan.
     messages = Messages(lines)
     for turn in turns(lines):
         finds += from_person(turn, messages) if turn.lines[0].role == "user" else from_assistant(turn)
