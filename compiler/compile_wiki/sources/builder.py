@@ -7,17 +7,18 @@ from typing import Any
 
 from compile_wiki.core.learning import Role, fingerprint
 from compile_wiki.core.text.lines import clip, one_line
-from compile_wiki.hook.shared.signature import signature, telling_lines
+from compile_wiki.hook.shared.signature import signature
 from compile_wiki.sources import paths
 from compile_wiki.sources.commands import actions, runs_us
 from compile_wiki.sources.digest import PLAN, Digest, Failure, Line
 from compile_wiki.sources.failures import (
-    ERROR_BREAK,
     PROTESTED,
     OpenFailures,
     describe,
+    error_of,
     files_named,
     folder_of,
+    is_miswritten,
 )
 from compile_wiki.sources.passages import PASTED, assistants_passages, persons_passages
 from compile_wiki.sources.plans import reasons_in
@@ -121,10 +122,11 @@ class DigestBuilder(ABC):
             self.open.edited(file, gist, doubt)
 
     def command_failed(self, command: str, output: str) -> None:
-        if not actions(command):
+        only_looks = not actions(command)
+        if not command or (only_looks and not is_miswritten(command, output)):
             return
         redacted, state = self.redact(output), self.state
-        error = clip(self._without_checkout(ERROR_BREAK.join(telling_lines(redacted))), 300)
+        error = error_of(self._without_checkout(redacted))
         if not error:
             return
         files = dict.fromkeys(filter(None, map(self.relative, files_named(redacted)[:30])))
@@ -138,7 +140,7 @@ class DigestBuilder(ABC):
             branch=state.branch,
             files=tuple(files)[:5],
         )
-        is_new = self.open.failed(failure, folder_of(command, state.cwd))
+        is_new = only_looks or self.open.failed(failure, folder_of(command, state.cwd))
         if not self.in_subagent:
             self.failures[failure.id] = failure
             if is_new:

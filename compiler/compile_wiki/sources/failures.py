@@ -7,7 +7,9 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from compile_wiki.core.text.lines import clip
+from compile_wiki.hook.shared.causes import broken_rules, causes
 from compile_wiki.hook.shared.harmless import changed_flags, doubt_about_step, setup_kind
+from compile_wiki.hook.shared.signature import telling_lines
 from compile_wiki.hook.shared.steps import Step, steps
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure
@@ -16,15 +18,18 @@ from compile_wiki.sources.protests import is_protest, subjects
 
 ERROR_BREAK = " ¦ "  # Between the lines of an error.
 _MAX_OPEN = 8
+_MAX_RULES = 6
 _MAX_CHANGES = 4
 _MAX_GIST = 60
 _PATIENCE = 25  # Commands and edits. A pass that comes later than this proves nothing about any of them.
 # A pipe to `tail` hides the exit status, so a pass must also look like one.
 _STILL_FAILING = re.compile(
     r"\b[1-9]\d* (?:failed|failing|failures?|fail|errors?)\b|\bFAIL(?:ED)?\b|Traceback \(|ERR!"
-    r"|^\s*(?:\w*Error|error|ERROR|fatal|panic)\b[:\[ ]|: error\b|command not found",
+    r"|^\s*(?:\w*Error|error|ERROR|fatal|panic)\b[:\[ ]|: error\b|command not found"
+    r"|\b[1-9]\d* issues?:|^\[\S+\] ERROR\b|^\S+\.\w+:\d+:\d+: (?!warning|note|[WC]: )",
     re.MULTILINE,
 )
+_SYNTAX_ERROR = re.compile(r": (?:syntax|parse) error")
 _CUT_SHORT = re.compile(r"\| ?(?:tail|head|tee|grep)\b")
 _FILE = re.compile(r"(?<![\w./\\@:-])(?:[A-Za-z]:)?[\w./\\@-]{1,300}\.[A-Za-z]{1,5}(?=[:(]\d|\", line|::)")
 _SETUP_FILE = re.compile(
@@ -189,7 +194,20 @@ def is_hidden_failure(command: str, output: str) -> bool:
     """Whether a check failed behind a pipe, as in `pytest | tail`, whose exit status is that of `tail`."""
     if not _CUT_SHORT.search(command) or not any(step.is_check for step in actions(command)):
         return False
-    return bool(_STILL_FAILING.search(output[-1500:]))
+    return bool(_STILL_FAILING.search(output[-1500:]) or broken_rules(output))
+
+
+def is_miswritten(command: str, output: str) -> bool:
+    """Whether the shell or the program refused the command line itself, as opposed to finding nothing."""
+    is_refused = any(cause.startswith(("flag ", "shell ")) for cause in causes(command, output))
+    return is_refused or bool(_SYNTAX_ERROR.search(output[:300]))
+
+
+def error_of(output: str) -> str:
+    """The telling part of the output, on one line. Of a linter's report, that is a line for each rule."""
+    if rules := list(broken_rules(output).values())[:_MAX_RULES]:
+        return ERROR_BREAK.join(clip(line, 200) for line in rules)
+    return clip(ERROR_BREAK.join(telling_lines(output)), 300)
 
 
 def reason_to_wait(failure: Failure) -> str:

@@ -75,7 +75,7 @@ def _findings(output: str) -> tuple[list[str], list[str]]:
     stated: list[str] = []
     troubled: list[str] = []
     other: list[str] = []
-    lines = ["", *_lines(output), ""]
+    lines = ["", *plain_lines(output), ""]
     for before, line, after in zip(lines, lines[1:], lines[2:], strict=False):
         lower = line.lower()
         message = f"{line} {after}".strip() if line.endswith(":") else line
@@ -106,7 +106,7 @@ def _findings(output: str) -> tuple[list[str], list[str]]:
     return tests, stated or troubled or last_words
 
 
-def _lines(output: str) -> list[str]:
+def plain_lines(output: str) -> list[str]:
     if len(output) > 2 * _KEPT_AT_EACH_END:
         head, tail = output[:_KEPT_AT_EACH_END], output[-_KEPT_AT_EACH_END:]
         output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
@@ -153,7 +153,7 @@ def _is_summary(lower: str) -> bool:
 
 def _states_error(line: str) -> bool:
     words = line.split(None, 6)[:6]
-    if _is_location(words[0]) and len(words) > 2:
+    if is_location(words[0]) and len(words) > 2:
         return True
     if line.startswith("! ["):  # Git's reason for refusing a push.
         return True
@@ -168,7 +168,7 @@ def _states_error(line: str) -> bool:
     return False
 
 
-def _is_location(word: str) -> bool:
+def is_location(word: str) -> bool:
     """Whether this is like `a.go:3:1:` or `a.ts(3,1):`."""
     file = word.rstrip("0123456789:,()[]")
     extension = file.rpartition(".")[2]
@@ -182,11 +182,11 @@ def _essence(line: str) -> str:
     words = line.removeprefix("E ").replace(":in ", ": in ").split()  # Pytest's margin; Ruby's frames.
     if len(words) > 3 and words[1] == "line" and words[2].rstrip(":").isdigit():
         del words[:3]  # The script that met the error.
-    elif len(words) > 1 and (_is_location(words[0]) or words[0].rpartition("/")[2].startswith(_SHELLS)):
+    elif len(words) > 1 and (is_location(words[0]) or words[0].rpartition("/")[2].startswith(_SHELLS)):
         del words[0]
     if words[:3] == ["command", "not", "found:"]:  # Zsh, which puts the name last.
         words = words[3:] + words[:3]
-    words = [word.rstrip("0123456789:,()[]") if _is_location(word) else word for word in words]
+    words = [word.rstrip("0123456789:,()[]") if is_location(word) else word for word in words]
     kept: list[str] = []
     previous = ""
     for word in " ".join(words).translate(_TO_SPACES).split():
@@ -208,7 +208,7 @@ def _steady(word: str, previous: str) -> str:
         is_temporary = any(part in word.lower() for part in ("/tmp/", "/temp/", "/var/folders/"))
         if is_temporary and (name.startswith(("tmp", ".tmp")) or any(map(str.isdigit, name))):
             return ""
-        word = name.rstrip("0123456789:") if _is_location(name) else name
+        word = name.rstrip("0123456789:") if is_location(name) else name
     if not any(map(str.isdigit, word)):
         return word
     if word.isdigit():

@@ -1,0 +1,115 @@
+"""Name the causes in a command's output that are the same in any file and on any command line.
+
+Plain string methods throughout, because compiling patterns would slow the hook down.
+"""
+
+from compile_wiki.hook.shared.signature import is_location, plain_lines
+
+# The cure for these depends on the name or the type at hand, whichever rule reports them.
+_ABOUT_A_NAME = ("not defined", "undefined", "typecheck", "syntax", "parsing error")
+_REFUSED = ("unknown ", "unrecognized ", "unrecognised ", "invalid ", "illegal ", "unexpected ", "no such ")
+_UNKNOWN_FLAG = (
+    *(refused + what for refused in _REFUSED for what in ("flag", "option", "argument", "switch")),
+    "flag provided but not defined",
+)
+_NO_MODULE = (
+    "no module named ", "cannot find module ", "cannot find package ", "cannot load such file -- ",
+    "no required module provides package ", "can't resolve ",
+)  # fmt: skip
+_LAUNCHERS = (
+    "sudo", "env", "time", "npx", "bunx", "uvx", "uv", "poetry", "bundle", "run", "exec", "python", "python3",
+    "-m",
+)  # fmt: skip
+_QUOTES = "\"'`‘’:;,.()"
+
+
+def causes(command: str, output: str) -> dict[str, str]:
+    """Each cause, such as `rule errcheck` or `module yaml`, with the first line that states it."""
+    found = {f"rule {rule}": line for rule, line in broken_rules(output).items()}
+    for line in plain_lines(output):
+        if cause := _unknown_flag(command, line) or _missing(line):
+            found.setdefault(cause, line)
+    return found
+
+
+def _unknown_flag(command: str, line: str) -> str:
+    """The flag must be on the command line, where it also shows which program refused it."""
+    lower = line.lower()
+    phrase = next(filter(lower.__contains__, _UNKNOWN_FLAG), "")
+    if not phrase:
+        return ""
+    named = [word.strip(_QUOTES + "-").partition("=")[0] for word in line[lower.find(phrase) :].split()[2:]]
+    for words in programs(command):
+        for flag in (word.partition("=")[0] for word in words if word.startswith("-")):
+            if flag.lstrip("-") in filter(None, named):
+                return f"flag {words[0]} {flag}"
+    return ""
+
+
+def _missing(line: str) -> str:
+    lower = line.lower()
+    for phrase in filter(lower.__contains__, _NO_MODULE):
+        name = line[lower.find(phrase) + len(phrase) :].partition(" ")[0].strip("\"'`;,")
+        if name and name[0] not in "./":  # What a path means depends on the file that holds it.
+            return f"module {name}"
+    if ": command not found" in line:
+        before, _, after = line.partition(": command not found")
+        return f"program {after.strip(': ') or before.rpartition(' ')[2]}"
+    return "shell no matches found" if ": no matches found: " in line else ""
+
+
+def programs(command: str) -> list[list[str]]:
+    """The words of each program on a command line, roughly: a quoted `;` or `|` also ends one."""
+    for separator in ("&&", ";", "|"):
+        command = command.replace(separator, "\n")
+    found = []
+    for words in map(str.split, command.splitlines()):
+        while words and ("=" in words[0] or words[0] in _LAUNCHERS):
+            del words[0]
+        if words:
+            found.append([words[0].rpartition("/")[2], *words[1:]])
+    return found
+
+
+def broken_rules(output: str) -> dict[str, str]:
+    """Each linter's rule that the output reports, with the first line that does."""
+    found: dict[str, str] = {}
+    lines = plain_lines(output)
+    for line, after in zip(lines, [*lines[1:], ""], strict=False):
+        if after.startswith("--> "):  # Ruff puts the place below the message.
+            line = f"{after.removeprefix('--> ')}: {line}"
+        if rule := rule_of(line):
+            found.setdefault(rule, line)
+    return found
+
+
+def rule_of(line: str) -> str:
+    """The rule in a line such as `a.go:3:1: message (rule)` or `a.py:3:1: E501 message`, or ""."""
+    words = line.split()
+    if len(words) < 3 or any(map(line.lower().__contains__, _ABOUT_A_NAME)):
+        return ""
+    place, first, last = words[0], words[1], words[-1]
+    if ":" in place and place.replace(":", "").isdigit():  # ESLint, which names the file above.
+        return last if first == "error" and f"  {last}" in line and last.islower() else ""
+    if not is_location(place):
+        return ""
+    name = last[1:-1]
+    is_name = name.replace("-", "").replace("_", "").isalnum() and name[:1].isalpha()
+    # A test's log line has no column, and may end with any word in brackets.
+    has_column = place.rstrip(":").count(":") > 1
+    if last[0] + last[-1] == "()" and is_name and name.islower() and (has_column or "duplicate" in line):
+        # One linter may hold many rules, and then starts its message with the rule's name.
+        return (
+            f"{name} {first[:-1]}" if first.endswith(":") and first[:-1].replace("-", "").isalnum() else name
+        )
+    if last[0] + last[-1] == "[]" and (name.startswith("-W") or _is_code(name)):
+        return name
+    if len(first) == 2 and first[1] == ":":  # RuboCop's severity.
+        return next((word[:-1] for word in words[2:4] if "/" in word and word.endswith(":")), "")
+    return first.rstrip(":") if has_column and _is_code(first.rstrip(":")) else ""
+
+
+def _is_code(word: str) -> bool:
+    """Whether it is like `E501` or `SC2086`."""
+    letters = word.rstrip("0123456789")
+    return letters.isalpha() and letters.isupper() and len(word) - len(letters) >= 3
