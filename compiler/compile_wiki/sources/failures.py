@@ -136,10 +136,10 @@ class OpenFailures:
     def passed(self, command: str, output: str, branch: str, folder: str) -> list[Failure]:
         """The failures that this command shows to be fixed, each with its fix."""
         ran = actions(command)
+        if not ran:
+            return []
         if _STILL_FAILING.search(output[-1500:]) or any(step.swaps_code for step in ran):
             self.ran_unseen(command)
-            return []
-        if not ran:
             return []
         self._grow_older()
         self._open = [entry for entry in self._open if entry.failure.branch == branch]
@@ -182,6 +182,8 @@ class OpenFailures:
 
 def folder_of(command: str, cwd: str) -> str:
     """Where the command ran. `cwd` may be from before it or after it."""
+    if "cd" not in command:
+        return cwd
     for step in steps(command):
         if step.is_cd:
             target = posixpath.normpath(step.plain.removeprefix("cd").strip())

@@ -132,7 +132,7 @@ class _Reading(DigestBuilder):
         if is_prompt and speech.is_from_sdk(record) and self.state.sdk_prompts < 2:
             self.state.sdk_prompts += 1
             self.looks_back = True
-        if any(start <= self.state.at < end for start, end in self.closed_times):
+        if self.closed_times and any(start <= self.state.at < end for start, end in self.closed_times):
             return
         if kind in ("user", "assistant"):
             self._locate()

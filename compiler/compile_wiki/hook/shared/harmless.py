@@ -128,13 +128,14 @@ _LIMIT = re.compile(
 
 def setup_kind(step: Step, error: str = "") -> str:
     """The harmless kind of step that changes something, or "" if it is none of them."""
+    words = _without_flags(step)
     for kind, (command, flags) in _SETUP.items():
-        if re.fullmatch(command, _without_flags(step)) and _has_only(step, flags):
+        if re.fullmatch(command, words) and _has_only(step, flags):
             return kind
     if _LINTER_THAT_FIXES.match(step.plain) and step.flags & _FIXES and _has_only(step, "|".join(_FIXES)):
         return "a formatter"
     # The project's code declares a package by importing it.
-    added, missing = _ADDS_PACKAGE.fullmatch(_without_flags(step)), _MISSING.search(error)
+    added, missing = _ADDS_PACKAGE.fullmatch(words), _MISSING.search(error)
     if added and missing and _has_only(step, "-D|--dev|--save-dev"):
         names = (missing[1].lower(), f"py{missing[1].lower()}", f"python-{missing[1].lower()}")
         if added[1].lower() in names:
@@ -185,8 +186,8 @@ def doubt_about_edit(file: str, old: str, new: str) -> str:
     name = file.replace("\\", "/").rpartition("/")[2]
     if _SOURCE.search(name) and not re.search(r"conf|settings|^\.", name):
         is_test = re.search(r"(?:\b|_)(?:tests?|spec)(?:\b|_)|Tests?\.", name)
-        kept_guards = 0 if is_test else len(_GUARD.findall(still_runs))
-        drops_guard = len(_GUARD.findall(removed)) > kept_guards
+        guards = len(_GUARD.findall(removed))
+        drops_guard = guards > 0 and (is_test or guards > len(_GUARD.findall(still_runs)))
         cuts_test_short = is_test and (not old or re.search(r"(?m)^return\W*$", added))
         is_limit = re.search(r"(?i)thresh|toleran|\b(?:max|min)_", removed)
         comments_out = any(line.lstrip("#/ ") in before - after for line in after - before)
@@ -196,7 +197,8 @@ def doubt_about_edit(file: str, old: str, new: str) -> str:
         changes_number = re.search(r"(?m)^(?!.*(?:port|version)).*(?<![\w.^~])\d+(?![\w.])", removed)
         is_shorter = len(after) < len(before) or not still_runs
         weakens = bool(is_about_checks or changes_number) or is_shorter or not old
-    if weakens or _turned_off(added) - _turned_off(removed):
+    turned_off = _turned_off(added)
+    if weakens or (turned_off and turned_off - _turned_off(removed)):
         return f"the edit of {name} may turn off a check or delete data"
     return ""
 

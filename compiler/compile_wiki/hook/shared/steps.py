@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from compile_wiki.hook.shared import shell
 
@@ -22,7 +23,7 @@ _ACTS = re.compile(
     r"^(?:sed|yq)\b.* (?:-[a-zA-Z]*i|--in-?place)|^(?:find|fd) .*(?:-delete|-exec|-ok| -[xX]\b)"
     r"|^awk .*system\(|^sort .*-o|^\S+ version [a-z\d]|\$\((?!pwd|git rev-parse|which|go env|date|seq)"
 )
-_QUOTED = r"'[^']*'|\"[^\"]*\""
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _WRITES = re.compile(r">(?![>&]|\s*(?:/dev/null|\$null|/tmp/))")
 _CHECK = re.compile(
     r"\b(?:\w*tests?|specs?|jest|mocha|rspec|phpunit|tox|nox|\w*lint|ruff|flake8|mypy|pyright|ty|tsc|clippy"
@@ -51,7 +52,7 @@ class Step:
     words: tuple[str, ...]  # The program's name and arguments, without any launcher such as `uv run`.
     passes_on: bool = False  # Its output goes to a file, or to a program that does more than look.
 
-    @property
+    @cached_property
     def plain(self) -> str:
         """Its words without quotes, and without git's own options."""
         return _GIT_OPTIONS.sub("git", " ".join(map(_unquoted, self.words)))
@@ -104,9 +105,9 @@ def steps(command: str) -> list[Step]:
     found = []
     for tokens, rest in shell.split(command):
         after = " ".join(rest)
-        piped_to = [_step(part.split()) for part in re.sub(_QUOTED, "", after).split("|")[1:]]
+        piped_to = [_step(part.split()) for part in _QUOTED.sub("", after).split("|")[1:]]
         acts = any(not step.only_looks and not step.plain.startswith("tee /tmp/") for step in piped_to)
-        if acts or _WRITES.search(re.sub(_QUOTED, "", " ".join(tokens + rest))):
+        if acts or _WRITES.search(_QUOTED.sub("", " ".join(tokens + rest))):
             found.append(Step(" ".join(tokens + rest), *shell.variables_and_words(tokens), passes_on=True))
         else:
             found.append(_step(tokens))
@@ -118,7 +119,7 @@ def _step(tokens: list[str]) -> Step:
 
 
 def _unquoted(word: str) -> str:
-    return re.sub(r"""["'\\]""", "", word)
+    return word.replace('"', "").replace("'", "").replace("\\", "")
 
 
 def interchangeable(program: str, other: str) -> bool:
