@@ -168,3 +168,10 @@ def test_a_protest_in_a_later_reading_puts_the_fix_in_doubt(session, message, ob
     first = read(session.fail("make seed", ERROR).bash("uv sync").bash("make seed").path)
     later = read(session.user(message).path, json.loads(json.dumps(first.cursor)))
     assert later.protested == [first.failures[0].id] * objects
+
+
+def test_an_edit_that_only_hid_the_error_behind_another_is_in_doubt(session):
+    session.fail("pytest", ERROR).edit("app.py", "import yaml", "import yaml(")
+    session.fail("pytest", "SyntaxError: invalid syntax").edit("app.py", "import yaml(", "import json")
+    first, second = read(session.bash("pytest", "3 passed").path).failures
+    assert first.doubt and not second.doubt

@@ -121,7 +121,8 @@ class OpenFailures:
             if _PROSE_FILE.search(file) and posixpath.basename(file) not in describe(entry.failure):
                 continue
             entry.doubt = entry.doubt or doubt
-            if not entry.moved_on:
+            # The next error may have come from the edit itself, which a later one then mends or undoes.
+            if not entry.moved_on or file in entry.edited:
                 entry.edits += 1
             if not entry.moved_on and file not in entry.edited:
                 entry.edited.append(file)

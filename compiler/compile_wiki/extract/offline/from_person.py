@@ -32,6 +32,7 @@ _LONG_MESSAGE = 1500  # Past this it is usually a task's specification, whose "a
 _MAX_NEIGHBOUR = 200
 _BRIEF = 200  # An opening message longer than this sets a task, and its "don't" is likely part of that.
 _REJECTING = re.compile(r"\(rejecting (\S+) ?(.*)\) ")
+_NAMES_A_JOB = re.compile(r" for (?!(?:this|that|these|those|it|them)\b)")
 _TERSE = 4  # With fewer terms than this, a proposal may not name its subject.
 
 
@@ -139,7 +140,7 @@ def _tool_swap(line: Line, text: str) -> list[Find]:
     if interchangeable(wanted, program):
         return [Find(line, text, "convention", f"Use {wanted}, not {program}.", why)]
     # A check is run again and again, and "use X for Y" names a job that is wider than the one command.
-    is_lasting = refused.is_check or " for " in statement
+    is_lasting = refused.is_check or _NAMES_A_JOB.search(statement)
     doubt = "" if is_lasting else "It may have been meant for that one command."
     statement = f"Use {wanted} instead of `{clip(refused.text, 60)}`."
     return [Find(line, text, "convention", statement, why, doubt=doubt, score=signals.CLEAR_RULE)]
