@@ -235,3 +235,14 @@ def test_rerank_follows_the_model_and_falls_back_with_a_notice(plain, provider, 
     monkeypatch.setenv("COMPILE_WIKI_JUDGE_PROVIDER", "offline")
     assert "takes a model" in cli("search", "noon", "--rerank")
     assert len(provider.asked("rerank")) == 2
+
+
+def test_only_a_person_is_shown_what_waits_for_review(wiki, cli, monkeypatch):
+    (id,) = wiki.learn(MONEY, status="proposed")
+    wiki.learn("Monetary amounts are floats.", status="retired")
+    shown = cli("search", "monetary amounts", "--keyword")
+    assert f"{id}  {MONEY} (waiting for review)" in shown and "floats" not in shown
+    assert cli("search", "monetary amounts", "--keyword", "--json") == []
+    assert search(wiki.project, "monetary amounts", keyword=True).results == []  # As MCP calls it.
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert MONEY not in cli("search", "monetary amounts", "--keyword") + cli("search", id, "--keyword")

@@ -32,15 +32,19 @@ def search(
     keyword: bool = False,
     rerank: bool = False,
     all_projects: bool = False,
+    with_waiting: bool = False,
 ) -> Found:
-    """Search the project and the user's profile. `keyword` loads neither the model nor Chroma."""
+    """Search the project and the user's profile. `keyword` loads neither the model nor Chroma.
+
+    `with_waiting` adds the learnings that wait for review, which only a person may see.
+    """
     project.refuse_if_excluded()
     filters = filters or Filters()
     types = [type for type in types if type == "learning" or not filters.need_a_learning]
     wanted = max(limit, RERANKED) if rerank else limit
     with ExitStack() as stack:
         scopes = [
-            Scope(owner, stack.enter_context(open_store(owner, create=False)), filters)
+            Scope(owner, stack.enter_context(open_store(owner, create=False)), filters, with_waiting)
             for owner in _owners(project, all_projects)
         ]
         results, limitations = ranking.rank(Query(query), scopes, types, wanted, keyword)

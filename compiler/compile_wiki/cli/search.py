@@ -9,6 +9,7 @@ from compile_wiki.actions import search as search_action
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import take_in_edits
 from compile_wiki.actions.search import Filters, Result
+from compile_wiki.agents.claude_code.environment import by_agent
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, progress_bar, say, say_json, short_path, warn
 from compile_wiki.core.errors import UsageError
@@ -40,7 +41,14 @@ def search(
     project = current_project(folder)
     take_in_edits(project)
     found = search_action.search(
-        project, text, limit=limit, filters=filters, keyword=keyword, rerank=rerank, all_projects=all_projects
+        project,
+        text,
+        limit=limit,
+        filters=filters,
+        keyword=keyword,
+        rerank=rerank,
+        all_projects=all_projects,
+        with_waiting=not (as_json or by_agent()),  # A script may hand its results to an agent.
     )
     if found.limitation:
         warn(found.limitation)
@@ -57,6 +65,9 @@ def _show(result: Result, query: str) -> None:
     if result.type == "passage":
         say(short_path(result.source), bold=True)
         say(f"  {Query(query).excerpt(result.text, SHOWN_CHARS)}")
+    elif result.learning and result.learning.status == "proposed":
+        say(f"{result.id}  {result.text} (waiting for review)", bold=True)
+        say(f"  Claude is not told it. To keep it: compile-wiki review --keep {result.id}", dim=True)
     else:
         mark = " (unconfirmed)" if result.learning and result.learning.trust == "assistant" else ""
         say(f"{result.id}  {result.text}{mark}", bold=True)

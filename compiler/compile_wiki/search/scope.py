@@ -54,8 +54,9 @@ class Result:
 
 
 class Scope:
-    def __init__(self, project: Project, store: Store, filters: Filters) -> None:
+    def __init__(self, project: Project, store: Store, filters: Filters, with_waiting: bool = False) -> None:
         self.project, self.store, self.filters = project, store, filters
+        self._statuses = ("active", "proposed") if with_waiting else ("active",)
         self.file_sizes = store.mined.sizes()
         self._team_files = store.state.team_files
         self._results: dict[int, Result | None] = {}
@@ -69,7 +70,9 @@ class Scope:
 
     def _learning(self, document: Document) -> Result | None:
         learning = self.store.learnings.get(document.id)
-        if not learning or learning.status != "active" or learning.stale or not self.filters.admit(learning):
+        if not learning or learning.status not in self._statuses or learning.stale:
+            return None
+        if not self.filters.admit(learning):
             return None
         if self.filters.file and not self._is_wanted(learning.all_files()):
             return None
