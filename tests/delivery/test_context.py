@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +15,7 @@ def learning(statement, kind="fact", **fields):
 
 
 def chosen(learnings, instructions=()):
-    return [one.statement for one in choose(learnings, SAID_AT, list(instructions))]
+    return [one.statement for one in choose(learnings, SAID_AT, list(instructions), Path.cwd())]
 
 
 def test_the_profile_pins_and_rules_come_before_the_best_of_the_rest(wiki, cli):
@@ -34,7 +35,59 @@ def test_one_topic_cannot_crowd_out_the_others_but_rules_are_not_capped():
     facts = [learning(f"fact {number}", importance=5) for number in range(20)]
     rules = [learning(f"rule {number}", "convention", trust="user") for number in range(20)]
     kinds = [text.split()[0] for text in chosen([*facts, *rules, learning("other", topic="git")])]
-    assert kinds == ["rule"] * 20 + ["fact"] * PER_TOPIC + ["other"]
+    assert kinds == ["rule"] * 20 + ["fact"] * PER_TOPIC + ["other"] + ["fact"] * (20 - PER_TOPIC)
+
+
+def test_rules_said_in_more_sessions_come_first():
+    once = learning("once", "convention", trust="user", importance=5)
+    twice = learning("twice", "convention", trust="user", importance=2, sessions=2)
+    assert chosen([once, twice]) == ["twice", "once"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "fields", "stays"),
+    [
+        ("Totals are cached.", {"files": ["cart.py"]}, False),
+        ("Totals are cached in `cart.py`.", {}, False),
+        ("Cache totals.", {"files": ["cart.py"], "kind": "convention", "trust": "user"}, False),
+        ("Cache totals.", {"files": ["cart.py"], "kind": "convention", "trust": "user", "sessions": 2}, True),
+        ("Keep totals in `cart.py`.", {"kind": "convention", "trust": "user"}, True),
+        ("Totals are cached.", {"files": ["cart.py"], "pinned": True}, True),
+        ("Totals are cached.", {"files": ["missing.py", "."]}, True),
+        ("`python cart.py` seeds the shop.", {}, True),
+        ("The server runs on Node.js.", {}, True),
+    ],
+)
+def test_an_entry_leaves_only_if_a_file_will_bring_it_back(repo, statement, fields, stays):
+    (repo / "cart.py").touch()
+    assert bool(choose([learning(statement, **fields)], SAID_AT, [], repo)) == stays
+
+
+@pytest.mark.parametrize(
+    ("other", "is_told"),
+    [
+        ("Always run the linter before committing changes.", False),
+        ("Never run the linter before committing changes.", True),
+        ("Run the linter after committing changes.", True),
+        ("Commit changes before running the linter.", True),
+        ("Run the formatter before committing changes.", True),
+    ],
+)
+def test_a_duplicate_is_told_once_but_not_a_lookalike(other, is_told):
+    first = learning("Run the linter before you commit a change.", importance=5)
+    assert (other in chosen([first, learning(other)])) == is_told
+
+
+def test_what_the_profile_says_is_not_said_again_for_the_project(wiki, cli):
+    cli("remember", "--global", TABS)
+    wiki.learn(TABS)
+    assert cli("context").count(TABS) == 1
+
+
+def test_the_state_of_some_work_leaves_after_two_weeks(repo):
+    plan, fact = learning("Refunds are not yet wired up; that is phase 2."), learning("The API is REST.")
+    assert plan in choose([plan, fact], "2026-02-10T00:00:00.000Z", [], repo)
+    assert choose([plan, fact], "2026-02-20T00:00:00.000Z", [], repo) == [fact]
 
 
 def test_minor_things_heard_once_and_stale_ones_are_left_out():

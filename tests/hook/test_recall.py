@@ -1,10 +1,12 @@
 """The recall hooks, run as registered."""
 
 import subprocess
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
+from compile_wiki.core.text.dates import timestamp
 from support.hooks import fire
 from support.models import item
 from support.transcripts import Session
@@ -28,8 +30,9 @@ def prompt(text, session="next"):
     return fire("UserPromptSubmit", {"session_id": session, "prompt": text}).context
 
 
-def read(path, session="next"):
-    return fire("PostToolUse", {"session_id": session, "tool_input": {"file_path": str(path)}}).context
+def read(path, session="next", **fields):
+    tool_input = {"file_path": str(path), **fields}
+    return fire("PostToolUse", {"session_id": session, "tool_input": tool_input}).context
 
 
 def fixed_session(repo):
@@ -92,6 +95,70 @@ def test_only_a_strong_match_brings_learnings_and_at_most_three(cli):
     assert prompt("Why is the invoice rounding off by a cent?").count("\n- [") == 3
 
 
+def test_two_shared_words_bring_nothing(wiki):
+    wiki.learn("The nightly export is slow.", kind="fact")
+    assert prompt("Export the palette for the nightly theme as a stylesheet.") == ""
+
+
+@pytest.mark.parametrize(
+    ("statement", "report"),
+    [
+        ("`merge_records` keeps the fuller row.", "People show up twice. Fix merge_records."),
+        ("under2camel keeps HTTP in capitals.", "Names come out mangled by strutils.under2camel()."),
+        ("The fuller row wins.", "People show up twice. See crm/dedupe.py:14."),
+        ("The fuller row wins.", "People show up twice. Fix merge_records."),
+    ],
+)
+def test_a_bug_report_is_known_by_the_file_or_symbol_that_it_names(wiki, repo, statement, report):
+    (repo / "crm").mkdir()
+    (repo / "crm/dedupe.py").write_text("def merge_records(): ...\ndef split_names(): ...\n")
+    wiki.learn(statement, kind="decision", files=["crm/dedupe.py"])
+    (other,) = wiki.learn("`split_names` cuts at the last space.", kind="decision", files=["crm/names.py"])
+    assert statement not in started()
+    told = prompt(report)
+    assert statement in told and other not in told
+
+
+@pytest.fixture
+def hub(wiki, repo):
+    """A file of six long functions, with a learning about each and one about none."""
+    jobs = ["tax", "refund", "invoice", "coupon", "ledger", "payout"]
+    bodies = [f"def make_{job}():\n    {job} = 1\n" + "    pass\n" * 48 for job in jobs]
+    (repo / "shop.py").write_text("".join(bodies))
+    statements = [f"`make_{job}` must be idempotent." for job in jobs]
+    wiki.learn(*statements, "Webhooks arrive twice on Sundays.", kind="fact", files=["shop.py"])
+    return repo / "shop.py"
+
+
+def test_a_hub_file_brings_only_what_bears_on_the_part_in_hand(hub):
+    assert read(hub) == ""
+    told = read(hub, offset=51, limit=40)
+    assert "make_refund" in told and told.count("\n- [") == 1
+    told = read(hub, old_string="ledger = 0", new_string="ledger = 1")
+    assert "make_ledger" in told and told.count("\n- [") == 1
+    assert read(hub, "other", limit=140).count("\n- [") == 2
+    assert read(hub, "other", limit=140) == ""
+
+
+def test_a_hub_file_brings_what_bears_on_the_task_and_the_prompt_is_not_stored(hub, wiki):
+    assert prompt("Look into the Sunday webhook backlog, please.") == ""
+    told = read(hub)
+    assert "Webhooks arrive twice" in told and told.count("\n- [") == 1
+    assert "webhook" not in "".join(path.read_text() for path in wiki.project.folder.glob("deliveries/*"))
+
+
+def test_a_rule_for_a_hub_file_comes_with_any_change_to_it(hub, wiki):
+    wiki.learn("Keep the functions in alphabetical order.", files=["shop.py"])
+    assert read(hub) == ""
+    assert "alphabetical" in read(hub, edits=[{"old_string": "a", "new_string": "b"}])
+
+
+def test_writing_a_symbol_brings_what_is_known_of_it(wiki, repo):
+    wiki.learn("`load_prices` returns cents.", kind="fact")
+    assert read(repo / "new.py", content="load_stock()") == ""
+    assert "returns cents" in read(repo / "new.py", content="total = shop.load_prices()")
+
+
 def test_what_was_deleted_on_its_page_or_superseded_is_never_delivered(cli):
     cli("remember", "Serve thumbnails from Cloudflare, not Fastly.")
     cli("remember", "Serve thumbnails from Fastly, not Cloudflare.")
@@ -143,6 +210,17 @@ def test_the_latest_unfinished_handoff_of_the_branch_starts_the_next_session(rep
     folder = Path(cli("status", "--json")["store"]).parent
     assert (folder / "handoff.md").read_text().count("\n## ") == 4
     assert "- The typo is fixed. (README.md)" in (folder / "changelog.md").read_text()
+
+
+def test_a_handoff_is_stale_once_a_later_session_has_taken_its_work_up(repo, cli):
+    earlier = timestamp(datetime.now(UTC) - timedelta(hours=5))
+    first = Session(repo, "first", earlier).user("Build refunds.").edit("refunds.py")
+    first.assistant("The next step is its tests.")
+    cli("run")
+    assert "Goal: Build refunds." in started()
+    Session(repo, "second", None).user("Finish it.").edit("refunds.py").assistant("It is done.")
+    cli("run")
+    assert started() == ""
 
 
 def test_a_handoff_arrives_on_a_detached_head(repo, cli):

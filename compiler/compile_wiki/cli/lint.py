@@ -13,7 +13,10 @@ from compile_wiki.cli.cost import describe_price, describe_usage, may_spend
 from compile_wiki.cli.options import JsonOption, ProjectOption, YesOption
 from compile_wiki.cli.terminal import count, say, say_json, warn
 from compile_wiki.core.project import Project
+from compile_wiki.core.text.redact import Redactor
+from compile_wiki.hook.identity import checkout_of
 from compile_wiki.reconcile.result import Result
+from compile_wiki.team.folder import read
 from compile_wiki.upkeep import findings
 from compile_wiki.upkeep.findings import Finding
 
@@ -37,7 +40,7 @@ def lint(
         with reading(project) as store:
             found = findings.in_wiki(project, store)
     suggests_fix = not fix and any(finding.type in FIXABLE for finding in found)
-    found += findings.in_team_folder(folder or Path.cwd())
+    found += _in_team_folder(folder or Path.cwd())
     if as_json:
         spent = result.to_json()
         told = {name: spent[name] for name in ("changes", "notices", "calls", "cost_usd", "error")}
@@ -48,6 +51,12 @@ def lint(
         raise result.error
     if found:
         raise typer.Exit(1)
+
+
+def _in_team_folder(folder: Path) -> list[findings.Finding]:
+    checkout = Path(checkout_of(str(folder)) or folder)
+    team = read(checkout, Redactor(()))
+    return findings.in_team_folder(checkout, team.entries, team.problems)
 
 
 def _fix(project: Project, yes: bool) -> Result:

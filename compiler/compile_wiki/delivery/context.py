@@ -3,41 +3,99 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from compile_wiki.agents.claude_code.memory import loaded_text
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_text
 from compile_wiki.core.learning import Learning
+from compile_wiki.core.text.dates import days_between
 from compile_wiki.core.text.sentences import sentences
+from compile_wiki.delivery import names
 from compile_wiki.hook.shared.harmless import sets_up
 from compile_wiki.hook.shared.keywords import words
 from compile_wiki.hook.shared.snapshot import MAX_CHARS
+from compile_wiki.upkeep.words import keeps_negations, meaning, missing_literals
 
 PER_TOPIC = 8
-MINOR = 2
+MINOR, BROAD, VITAL = 2, 4, 5  # Importances.
+SAME_WORDS = 0.75
+PLAN_DAYS = 14
+_PLAN = re.compile(
+    r"(?i)\b(?:for now|not yet|next step|in progress|(?:is|are) planned|the plan is|(?:phase|step) \d"
+    r"|(?:this|the current|a later|a follow-up) (?:PR|branch|task)|will be \w+ed (?:later|next|in a))\b"
+)
+_CONDITIONS = {"before", "after", "until", "only", "if", "when", "unless", "except", "on", "off", "up", "out"}
 
 
-def choose(learnings: list[Learning], today: str, instructions: list[Path]) -> list[Learning]:
-    """Pins, then rules, then the best of the rest: somewhat more than will fit, best first."""
+def choose(learnings: list[Learning], today: str, instructions: list[Path], root: Path) -> list[Learning]:
+    """Pins, then rules, then what is always relevant: somewhat more than will fit, best first."""
     said = _sentences(instructions)
-    ranked = sorted(learnings, key=lambda one: (not one.pinned, not one.is_rule, -one.score(today), one.id))
-    per_topic = Counter[str]()
-    chosen, size = [], 0
-    for learning in ranked:
-        is_ordinary = not (learning.pinned or learning.is_rule)
-        is_capped = is_ordinary and per_topic[learning.topic] >= PER_TOPIC
-        if is_minor(learning) or is_capped or learning.stale or _is_said(learning, said):
+    chosen: list[Learning] = []
+    size = 0
+    for learning in _ranked(learnings, today):
+        if is_minor(learning) or learning.stale or waits_for_its_error(learning):
             continue
-        if waits_for_its_error(learning):
+        if _is_old_plan(learning, today) or _waits_for_its_file(learning, root):
+            continue
+        if _is_said(learning, said) or any(_repeats(learning, other) for other in chosen):
             continue
         chosen.append(learning)
-        if is_ordinary:
-            per_topic[learning.topic] += 1
         size += len(learning.text())
         if size > MAX_CHARS:
             break
     return chosen
+
+
+def _ranked(learnings: list[Learning], today: str) -> list[Learning]:
+    """What a hook may bring back comes late, and so does whatever would let one topic crowd out the rest."""
+    first = [one for one in learnings if one.pinned or one.is_rule]
+    first.sort(key=lambda one: (not one.pinned, -one.sessions, -one.score(today), one.id))
+    rest = [one for one in learnings if not (one.pinned or one.is_rule)]
+    rest.sort(key=lambda one: (-one.score(today), one.id))
+    per_topic = Counter[str]()
+    late = []
+    for learning in rest:
+        per_topic[learning.topic] += 1
+        if per_topic[learning.topic] > PER_TOPIC or (learning.importance < BROAD and names.symbols(learning)):
+            late.append(learning)
+        else:
+            first.append(learning)
+    return first + late
+
+
+def _waits_for_its_file(learning: Learning, root: Path) -> bool:
+    """Whether it bears on one part of the project, and will be told when the agent gets there."""
+    if learning.pinned or learning.own_words or learning.importance >= VITAL:
+        return False
+    if learning.is_rule and (learning.importance >= BROAD or learning.sessions > 1):
+        return False
+    return names.has_its_file(learning, root)
+
+
+def _is_old_plan(learning: Learning, today: str) -> bool:
+    """Whether it tells how some work stood, and nobody has said so lately."""
+    if learning.pinned or learning.reviewed or learning.is_rule:
+        return False
+    return days_between(learning.said_at, today) > PLAN_DAYS and bool(_PLAN.search(learning.statement))
+
+
+def _repeats(learning: Learning, other: Learning) -> bool:
+    """Whether the other says all that it says, and little more. If in doubt, both are told."""
+    text, kept = learning.text(), other.text()
+    own, others = _meaning(text), _meaning(kept)
+    if learning.pinned or not own or not set(own) <= set(others) or len(own) < SAME_WORDS * len(others):
+        return False
+    # "Lint before you build" has the words of "Build before you lint".
+    is_in_order = own == tuple(word for word in others if word in own)
+    is_same_case = _CONDITIONS.intersection(words(text)) == _CONDITIONS.intersection(words(kept))
+    return is_in_order and is_same_case and keeps_negations([text], kept) and not missing_literals(text, kept)
+
+
+@lru_cache(maxsize=1000)
+def _meaning(text: str) -> tuple[str, ...]:
+    return tuple(meaning(text))
 
 
 def is_minor(learning: Learning) -> bool:

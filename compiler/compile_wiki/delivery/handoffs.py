@@ -38,7 +38,15 @@ def write(project: Project, store: Store) -> list[dict[str, Any]]:
         lines += [f"- {escape(f'{one.state or one.goal} ({_files(one)})'.strip())}" for one in own]
     write_text(project.folder / "changelog.md", "\n".join(lines) + "\n")
     told = [_without_unused(store, handoff) for handoff in handoffs[:LATEST]]
+    told = [replace(one, finished=True) if _was_taken_up(one, handoffs) else one for one in told]
     return [_for_hooks(handoff) for handoff in told if _parts(handoff)]
+
+
+def _was_taken_up(handoff: Handoff, others: list[Handoff]) -> bool:
+    """Whether a later session on its branch changed most of its files, so that its next steps are stale."""
+    later = [one for one in others if one.at > handoff.at and one.branch == handoff.branch]
+    changed = {file for one in later for file in one.files}
+    return 2 * len(changed.intersection(handoff.files)) > len(handoff.files)
 
 
 def _without_unused(store: Store, handoff: Handoff) -> Handoff:

@@ -4,10 +4,12 @@ import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
+from compile_wiki.delivery import names
 from compile_wiki.delivery.context import as_text, is_minor, waits_for_its_error
 from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.hook.shared.recall import FILE
@@ -19,6 +21,7 @@ CREATE TABLE state (made_for TEXT, revision INTEGER, entries INTEGER);
 CREATE TABLE entries (id TEXT PRIMARY KEY, line TEXT, topic TEXT, block TEXT, rule INTEGER, weight REAL,
     since REAL, session TEXT, terms INTEGER) WITHOUT ROWID;
 CREATE INDEX rules ON entries (since) WHERE rule;
+-- A term is a stem, or a name with one of the marks in hook/shared/matching.py.
 CREATE TABLE terms (term TEXT, id TEXT, PRIMARY KEY (term, id)) WITHOUT ROWID;
 CREATE INDEX terms_by_id ON terms (id);
 CREATE TABLE files (path TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID;
@@ -37,7 +40,7 @@ def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> Non
         with closing(sqlite3.connect(path, timeout=30)) as db:
             known, revision = db.execute("SELECT made_for, revision FROM state").fetchone()
             if known == made_for:
-                _fill(db, store, as_entry, revision)
+                _fill(db, store, as_entry, revision, project.root)
                 return
     except (sqlite3.DatabaseError, TypeError):
         pass  # Missing, unfinished or damaged.
@@ -46,7 +49,7 @@ def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> Non
     with closing(sqlite3.connect(path)) as db:
         db.executescript(SCHEMA)
         db.execute("INSERT INTO state VALUES (?, 0, 0)", [made_for])
-        _fill(db, store, as_entry, 0)
+        _fill(db, store, as_entry, 0, project.root)
 
 
 def erase(project: Project) -> None:
@@ -54,7 +57,7 @@ def erase(project: Project) -> None:
         (project.folder / name).unlink(missing_ok=True)
 
 
-def _fill(db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int) -> None:
+def _fill(db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int, root: Path) -> None:
     with db:
         for learning in store.learnings.changed_since(revision):
             before = db.execute("SELECT line, since FROM entries WHERE id = ?", [learning.id]).fetchone()
@@ -66,7 +69,7 @@ def _fill(db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int
                     since = before[1]
                 else:
                     since = time.time() if revision else store.learnings.stored_at(learning.id)
-                _insert(db, store, learning, entry, since)
+                _insert(db, store, learning, entry, since, root)
         db.execute("DELETE FROM errors")
         for latest in store.failures.latest_fixes():
             if latest.signature and (told := fix_to_tell(store, latest.id)):
@@ -81,7 +84,7 @@ def _fill(db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int
 
 
 def _insert(
-    db: sqlite3.Connection, store: Store, learning: Learning, entry: dict[str, Any], since: float
+    db: sqlite3.Connection, store: Store, learning: Learning, entry: dict[str, Any], since: float, root: Path
 ) -> None:
     evidence = store.learnings.evidence(learning.id)[:3]
     files = learning.all_files()
@@ -92,6 +95,7 @@ def _insert(
     db.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row)
     if is_minor(learning) and waits_for_its_error(learning):
         return  # A routine fix is of no use at a prompt, or when its file is read.
+    own += names.as_terms(learning, root)
     db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in own])
     db.executemany("INSERT INTO files VALUES (?, ?)", [(path, learning.id) for path in files])
 

@@ -46,7 +46,7 @@ def write(project: Project, store: Store) -> None:
             "rule": learning.is_rule or learning.pinned,
         }
 
-    chosen = context.choose(store.learnings.all("active"), store.today(), instructions)
+    chosen = context.choose(store.learnings.all("active"), store.today(), instructions, project.root)
     recall.update(project, store, as_entry, renderer.entry_template.version)
     latest_handoffs = handoffs.write(project, store)
     due = [max(job.due, job.retry_at) for job in store.queue.jobs()]

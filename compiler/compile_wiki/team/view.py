@@ -94,7 +94,8 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
     # The team's rules rank as rules do, though they are not the user's words.
     ranked = [replace(entry, trust="user") if is_rule(entry) else entry for entry in new_entries]
     elsewhere = [path for path in instruction_files(project) if path.parent != project.root]
-    chosen = context.choose(ranked, "", [*instructions, view.checkout / "CLAUDE.local.md", *elsewhere])
+    loaded = [*instructions, view.checkout / "CLAUDE.local.md", *elsewhere]
+    chosen = context.choose(ranked, "", loaded, view.checkout)
     names = {entry.id: name for name, entry in folder.entries.items()}
     if _awaits_a_merge(store, folder) or (folder.entries and project.settings.review == "required"):
         watched |= checkout.refs

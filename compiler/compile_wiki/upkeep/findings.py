@@ -13,12 +13,9 @@ from compile_wiki.core.git.repository import Repository
 from compile_wiki.core.learning import Learning, paths_in
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.markdown import pieces
-from compile_wiki.core.text.redact import Redactor
-from compile_wiki.hook.identity import checkout_of
 from compile_wiki.hook.shared.team import FOLDER
 from compile_wiki.reconcile import policy, rules
 from compile_wiki.store import Store
-from compile_wiki.team.folder import read
 from compile_wiki.upkeep import losses, staleness
 from compile_wiki.upkeep.losses import Loss
 from compile_wiki.upkeep.words import relies_on
@@ -81,13 +78,11 @@ def in_wiki(project: Project, store: Store) -> list[Finding]:
     return found
 
 
-def in_team_folder(folder: Path) -> list[Finding]:
+def in_team_folder(checkout: Path, by_file: dict[str, Learning], unreadable: list[str]) -> list[Finding]:
     """This needs no store and no home, so a team's CI can run it."""
-    checkout = Path(checkout_of(str(folder)) or folder)
-    team = read(checkout, Redactor(()))
-    entries, repository = list(team.entries.values()), Repository(checkout)
-    places = {entry.id: f"{FOLDER}/{name}" for name, entry in team.entries.items()}
-    problems = [problem.partition(": ") for problem in team.problems]
+    entries, repository = list(by_file.values()), Repository(checkout)
+    places = {entry.id: f"{FOLDER}/{name}" for name, entry in by_file.items()}
+    problems = [problem.partition(": ") for problem in unreadable]
     found = [Finding("malformed", place, message) for place, _, message in problems]
     found += _among(entries, lambda: losses.find(repository, entries), lambda entry: places[entry.id])
     for place in places.values():

@@ -36,6 +36,22 @@ class Payload:
         tool_input: dict[str, str] = self._fields.get("tool_input", {})
         return tool_input.get("file_path") or tool_input.get("notebook_path", os.sep)
 
+    def changes(self) -> list[tuple[str, str]]:
+        """Each text that the tool replaced in the file, with what it wrote. Empty if it only read."""
+        tool_input = self._fields.get("tool_input", {})
+        return [
+            (edit.get("old_string", ""), edit[field])
+            for edit in tool_input.get("edits") or [tool_input]
+            for field in ("new_string", "content", "new_source")
+            if field in edit
+        ]
+
+    def lines_read(self) -> slice:
+        tool_input = self._fields.get("tool_input", {})
+        offset, limit = tool_input.get("offset"), tool_input.get("limit")
+        first = max(offset - 1, 0) if isinstance(offset, int) else 0
+        return slice(first, first + limit if isinstance(limit, int) else None)
+
 
 def answer(event: str, context: str, notice: str) -> str:
     """What a hook prints to give `context` to the model and `notice` to the user."""

@@ -4,7 +4,7 @@ from _sqlite3 import Connection
 
 from compile_wiki.hook.events import Call
 from compile_wiki.hook.shared.deliveries import deliver
-from compile_wiki.hook.shared.recall import matching_words, recall
+from compile_wiki.hook.shared.recall import recall
 from compile_wiki.hook.shared.snapshot import Entries
 
 HEADING = "Seen in an earlier session. Check that it applies before you use it:"
@@ -30,4 +30,6 @@ def _by_signature(db: Connection, call: Call) -> Entries:
 
 def _by_words(db: Connection, call: Call) -> Entries:
     """The team's files hold no error signatures, so the words of the error must match."""
-    return [entry for entry in matching_words(db, call.payload.error) if " Fix: " in entry["line"]]
+    from compile_wiki.hook.shared.matching import Matches  # Late: few projects have a team folder.
+
+    return [entry for entry in Matches(db, call.payload.error).strong() if " Fix: " in entry["line"]]

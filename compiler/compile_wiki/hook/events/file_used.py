@@ -4,16 +4,21 @@ import os
 from _sqlite3 import Connection
 
 from compile_wiki.hook.events import Call
-from compile_wiki.hook.identity import checkout_of, project_of, real_path
-from compile_wiki.hook.shared.deliveries import deliver
-from compile_wiki.hook.shared.recall import recall
-from compile_wiki.hook.shared.snapshot import Entries
+from compile_wiki.hook.identity import checkout_of, folder_of, project_of, real_path
+from compile_wiki.hook.shared.deliveries import Deliveries, deliver
+from compile_wiki.hook.shared.recall import entries, recall
+from compile_wiki.hook.shared.snapshot import Entries, text_of
 
 HEADING = "Learned about this file in earlier sessions:"
+FEW = 3  # A file with no more learnings than this brings them all.
+OF_MANY = 2
+IN_CODE = 2.6  # What the words that a learning shares with code must weigh.
+LINES_ABOVE = 20  # They tend to hold the name of the function.
+MOST_LINES, MOST_BYTES = 150, 500_000
 
 
 def handle(call: Call) -> tuple[str, str]:
-    return deliver(call, HEADING, recall(call, _look_up), most=5), ""
+    return deliver(call, HEADING, recall(call, _look_up), most=FEW), ""
 
 
 def _look_up(db: Connection, call: Call) -> Entries:
@@ -29,5 +34,45 @@ def _look_up(db: Connection, call: Call) -> Entries:
     places = ["/".join(parts[:end]) for end in range(len(parts), 0, -1)]
     if len(places) > 2:
         places.pop()
-    sql = "SELECT entries.* FROM files JOIN entries USING (id) WHERE path = ? ORDER BY weight DESC LIMIT 20"
-    return [dict(row) for place in places for row in db.execute(sql, [place])]
+    own = _filed_under(db, places[:1])
+    near = list(dict.fromkeys(own + _filed_under(db, places[1:])))
+    few = own if len(own) <= FEW else []
+    if len(near) <= FEW:
+        few = near
+    # A statement may give only the file's name, which other files can have too.
+    others = [id for id in near + _filed_under(db, parts[-1:]) if id not in few]
+    ids = few + _bearing(db, call, path, others, own) if others or call.payload.changes() else few
+    return entries(db, ids)
+
+
+def _filed_under(db: Connection, places: list[str]) -> list[str]:
+    sql = "SELECT id FROM files JOIN entries USING (id) WHERE path = ? ORDER BY weight DESC LIMIT 100"
+    return [id for place in places for (id,) in db.execute(sql, [place])]
+
+
+def _bearing(db: Connection, call: Call, path: str, ids: list[str], own: list[str]) -> list[str]:
+    """Those that bear most on the part in hand or on the task. The same part again brings no more."""
+    from compile_wiki.hook.shared.matching import Matches  # Late: most reads have nothing to choose from.
+
+    part = Matches(db, _part(call, path), with_hints=False)
+    task = Deliveries(folder_of(call.home, call.project), call.payload.session).task()
+    bearing = [id for id in ids if id in part.named or id in task or part.weights.get(id, 0) >= IN_CODE]
+    bearing.sort(key=lambda id: (id not in part.named, id not in task, -part.weights.get(id, 0)))
+    if call.payload.changes():
+        # What is known of a symbol holds wherever it is used, unless it was said of some other file.
+        sql = "SELECT 1 FROM files WHERE id = ?"
+        bearing += [id for id in part.likely() if id in part.named and not db.execute(sql, [id]).fetchone()]
+        bearing += [entry["id"] for entry in entries(db, own) if entry["rule"]][:1]
+    return list(dict.fromkeys(bearing))[:OF_MANY]
+
+
+def _part(call: Call, path: str) -> str:
+    """What was changed, with the lines above it, or what was read. A long read is about nothing special."""
+    text = ""
+    if os.path.isfile(path) and os.path.getsize(path) <= MOST_BYTES:
+        text = text_of(path)
+    if changes := call.payload.changes():
+        above = text[: max(text.find(changes[0][1]), 0)].rsplit("\n", LINES_ABOVE)[-LINES_ABOVE:]
+        return "\n".join([*(f"{new}\n{old}" for old, new in changes), *above])
+    lines = text.split("\n")[call.payload.lines_read()]
+    return "\n".join(lines) if len(lines) <= MOST_LINES else ""

@@ -4,7 +4,8 @@ from _sqlite3 import Connection
 
 from compile_wiki.hook.events import Call
 from compile_wiki.hook.shared.deliveries import RESET, Deliveries, deliver
-from compile_wiki.hook.shared.recall import matching_words, recall
+from compile_wiki.hook.shared.matching import Matches
+from compile_wiki.hook.shared.recall import recall
 from compile_wiki.hook.shared.snapshot import Entries
 
 HEADING = "Learned in earlier sessions, and may bear on this:"
@@ -17,7 +18,9 @@ def handle(call: Call) -> tuple[str, str]:
 def _look_up(db: Connection, call: Call) -> Entries:
     if call.payload.is_from_background_task():
         return []
-    return _new_rules(db, call) + matching_words(db, call.payload.prompt)
+    matches = Matches(db, call.payload.prompt)
+    Deliveries.of(call).add_to_task(matches.likely())
+    return _new_rules(db, call) + matches.strong()
 
 
 def _new_rules(db: Connection, call: Call) -> Entries:

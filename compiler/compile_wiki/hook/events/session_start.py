@@ -74,7 +74,8 @@ def _entries(call: Call, own: Snapshot, profile: Snapshot) -> Entries:
     room -= sum(length(one["line"]) + 1 for one in handoff)
     # However long the profile grows, half of the room is the project's.
     mine = fitting(profile.entries(), room // 2)
-    ours = own.entries()
+    said = {entry["line"].partition("] ")[2] for entry in mine}
+    ours = [entry for entry in own.entries() if entry["line"].partition("] ")[2] not in said]
     theirs, reworded = team.start_entries(call, mine + ours)
     ours = [entry for entry in ours if entry["id"] not in reworded]
     if theirs:

@@ -10,6 +10,8 @@ from compile_wiki.hook.switches import is_trial, private
 
 FOLDER = "deliveries"
 RESET = "-"  # The session's context was emptied, so everything may be said again.
+TASK = "?"  # Before the id of a learning that was not delivered, but may bear on a prompt.
+TASK_IDS = 40
 RECALL_CHARS = 4000
 
 
@@ -35,9 +37,18 @@ class Deliveries:
         for _, id in self.all():
             if id == RESET:
                 ids.clear()
-            else:
+            elif not id.startswith(TASK):
                 ids.add(id)
         return ids
+
+    def task(self) -> set[str]:
+        """The learnings that may bear on the latest prompts. Ids are kept, since prompts can hold secrets."""
+        ids = [id.removeprefix(TASK) for _, id in self.all() if id.startswith(TASK)]
+        return set(ids[-TASK_IDS:])
+
+    def add_to_task(self, ids: list[str]) -> None:
+        if ids:
+            self.add([TASK + id for id in ids])
 
     def add(self, ids: list[str]) -> None:
         if is_trial():

@@ -62,12 +62,19 @@ def terms(text: str) -> list[str]:
     return [term for term in dict.fromkeys([*_identifiers(text), *stems]) if term not in _EVERYDAY]
 
 
+def names(text: str) -> list[str]:
+    """Each distinct word that could name a symbol or a file. `cart.total` also gives `cart` and `total`."""
+    spaced = text.translate(_BETWEEN_NAMES)
+    found = dict.fromkeys(spaced.split() + spaced.replace(".", " ").split())
+    return list(dict.fromkeys(name.strip("._").lower() for name in found if len(name) > 3))
+
+
 def _identifiers(text: str) -> list[str]:
     """Names such as `merge_tags`, `useCart` and `retry.py`. A whole name counts on top of its parts."""
-    names = (name.strip("._") for name in text.translate(_BETWEEN_NAMES).split())
+    found = (name.strip("._") for name in text.translate(_BETWEEN_NAMES).split())
     return [
         f"={name.lower()}"
-        for name in names
+        for name in found
         if len(name) > 4 and ("_" in name or "." in name or not (name[1:].islower() or name.isupper()))
         if name[0].isalpha() and name.isascii()
     ]

@@ -1,6 +1,5 @@
 """Look learnings up in the middle of a session, in the databases that publishing leaves for the hooks."""
 
-import math
 import os
 from _sqlite3 import Connection, Row, connect  # The `sqlite3` package would import `datetime` too.
 from collections.abc import Callable
@@ -13,11 +12,6 @@ from compile_wiki.hook.shared.team import current_view
 LookUp = Callable[[Connection, Call], Entries]
 
 FILE = "recall.db"
-PROMPT_TERMS = 80
-# A term's weight is 1 if only one learning has it, and falls as more do. A match is strong if its
-# terms weigh this much together, and more where both texts are long, since those share some by chance.
-STRONG = 1.8
-BY_CHANCE = 0.12
 
 
 def recall(call: Call, look_up: LookUp, in_team: LookUp | None = None) -> Entries:
@@ -45,21 +39,5 @@ def _search(folder: str, look_up: LookUp, call: Call) -> Entries:
         db.close()
 
 
-def matching_words(db: Connection, prompt: str) -> Entries:
-    """Up to three learnings that share enough rare words with the prompt, best first."""
-    from compile_wiki.hook.shared.keywords import terms  # Late: not every event needs it.
-
-    asked = terms(prompt[:4000])[:PROMPT_TERMS]
-    size = db.execute("SELECT entries FROM state").fetchone()[0]
-    common = 10 + size // 100
-    weights: dict[str, float] = {}
-    for term in asked:
-        ids = db.execute("SELECT id FROM terms WHERE term = ? LIMIT ?", [term, common + 1]).fetchall()
-        if len(ids) > common:
-            continue
-        for (id,) in ids:
-            weights[id] = weights.get(id, 0) + 1 - math.log(len(ids)) / math.log(size + 100)
-    best = sorted((id for id in weights if weights[id] >= STRONG), key=lambda id: -weights[id])[:20]
-    found = [dict(db.execute("SELECT * FROM entries WHERE id = ?", [id]).fetchone()) for id in best]
-    strong = [one for one in found if weights[one["id"]] >= BY_CHANCE * math.sqrt(len(asked) * one["terms"])]
-    return strong[:3]
+def entries(db: Connection, ids: list[str]) -> Entries:
+    return [dict(row) for id in ids for row in db.execute("SELECT * FROM entries WHERE id = ?", [id])]

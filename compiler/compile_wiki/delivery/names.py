@@ -1,0 +1,73 @@
+"""The files and symbols that a learning is about, by which hooks bring it back."""
+
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from compile_wiki.core.learning import Learning
+from compile_wiki.core.text.markdown import pieces
+from compile_wiki.hook.shared.keywords import stem
+from compile_wiki.hook.shared.matching import HINT, NAME
+from compile_wiki.upkeep.words import symbols_in
+
+MOST_BYTES = 200_000
+MOST_DEFINITIONS = 40
+# What is code even outside a code span: `merge_tags`, `useCart`, `under2camel`, `advance()`.
+_SYMBOL = re.compile(r"(?<![\w./-])(?:\w*[a-zA-Z]_\w+|[a-z]+[A-Z\d][a-z]\w+|\w+(?=\(\)))(?![\w/-])", re.ASCII)
+_DEFINITION = re.compile(
+    r"(?m)^(?:\w+ ){0,3}(?:def|class|func|function|fn|fun|type|interface|struct|const) "
+    r"(?:\([^()\n]*\) )?([A-Za-z]\w*)"
+)
+
+
+def symbols(learning: Learning) -> list[str]:
+    """The names in it that cannot be taken for plain words."""
+    return [name for name in _all_symbols(learning) if not _is_plain(name)]
+
+
+def _all_symbols(learning: Learning) -> list[str]:
+    text = learning.text()
+    spans = [part.strip("` ") for part, is_code in pieces(text) if is_code]
+    return symbols_in(text) + _SYMBOL.findall(text) + [span for span in spans if span.isidentifier()]
+
+
+def _is_plain(name: str) -> bool:
+    return name.isalpha() and (name[1:].islower() or name.isupper())
+
+
+def as_terms(learning: Learning, root: Path) -> list[str]:
+    """Its names, and hints: names that are also plain words, or that its files define."""
+    own = _all_symbols(learning)
+    files = [PurePosixPath(path) for path in learning.all_files() if PurePosixPath(path).suffix]
+    hints = [name for name in own if _is_plain(name)] + [file.stem for file in files]
+    for file in files:
+        # A bug report names the function, where the learning may only have been filed under its file.
+        defined = _definitions(root, file)
+        if len(defined) <= MOST_DEFINITIONS and not defined.intersection(own):
+            hints += defined
+    found = {NAME + name.strip("._").lower() for name in symbols(learning) + [file.name for file in files]}
+    return list(found | {HINT + (stem(hint.lower()) if _is_plain(hint) else hint.lower()) for hint in hints})
+
+
+def has_its_file(learning: Learning, root: Path) -> bool:
+    """Whether it is about a file that exists. A script that it says to run is never opened for that."""
+    commands = " ".join(part for part, is_code in pieces(learning.text()) if is_code and " " in part)
+    paths = learning.files if learning.is_rule else learning.all_files()
+    return any(path not in commands and _file_in(root, path) for path in paths)
+
+
+def _file_in(root: Path, path: str | PurePosixPath) -> Path | None:
+    """None if there is no such file, or if the path leads out of the project."""
+    with suppress(OSError, ValueError, RuntimeError):
+        file = (root / path).resolve()
+        if file.is_file() and file.is_relative_to(root.resolve()):
+            return file
+    return None
+
+
+def _definitions(root: Path, path: PurePosixPath) -> set[str]:
+    """The public names that the file defines at its top level."""
+    if file := _file_in(root, path):
+        with suppress(OSError), file.open(encoding="utf-8", errors="replace") as source:
+            return set(_DEFINITION.findall(source.read(MOST_BYTES)))
+    return set()

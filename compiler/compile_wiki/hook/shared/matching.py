@@ -1,0 +1,70 @@
+"""Which learnings a text is about: a prompt, an error, or a part of a file."""
+
+import math
+from _sqlite3 import Connection
+
+from compile_wiki.hook.shared.keywords import names, terms
+from compile_wiki.hook.shared.recall import entries
+from compile_wiki.hook.shared.snapshot import Entries, Entry
+
+# In the table of terms, these mark the names that `delivery/names.py` finds for a learning.
+NAME, HINT = "@", "~"
+
+MOST_CHARS, MOST_TERMS, MOST_NAMES, MOST_MATCHES = 8000, 80, 400, 20
+# A term weighs 1 if only one learning has it, and less as more do. The name of a symbol or a file weighs more.
+NAME_WEIGHT = 2.0
+STRONG = 2.6
+LIKELY = 1.8
+LEAST_TERMS = 3  # So many commoner terms will do too, if they are half of the text.
+BY_CHANCE = 0.14  # Where both texts are long they share more, so a match must weigh more.
+
+
+class Matches:
+    def __init__(self, db: Connection, text: str, *, with_hints: bool = True) -> None:
+        self._db, text = db, text[:MOST_CHARS]
+        self._size = db.execute("SELECT entries FROM state").fetchone()[0]
+        self._asked = terms(text[: MOST_CHARS // 2])[:MOST_TERMS]
+        self._shared: dict[str, int] = {}
+        self.weights: dict[str, float] = {}
+        self.named: set[str] = set()  # The learnings about a file or a symbol that the text names.
+
+        said = names(text)[:MOST_NAMES]
+        most = dict.fromkeys(self._asked, 1.0) | {NAME + name: NAME_WEIGHT for name in said}
+        if with_hints:
+            most |= {HINT + term: 1.0 for term in self._asked}
+            # Written as code, a hint is as good as a name, which counts as a term too.
+            most |= {HINT + name: NAME_WEIGHT + 1 for name in said if f"={name}" in most}
+        sql = f"SELECT DISTINCT term FROM terms WHERE term IN ({','.join('?' * len(most))})"
+        for (term,) in db.execute(sql, list(most)).fetchall():
+            self._weigh(term, most[term])
+
+    def _weigh(self, term: str, most: float) -> None:
+        """Add the term's weight to the learnings that have it. A common term has none."""
+        common = 10 + self._size // 100
+        ids = self._db.execute("SELECT id FROM terms WHERE term = ? LIMIT ?", [term, common + 1]).fetchall()
+        if len(ids) > common:
+            return
+        rarity = 1 - math.log(len(ids)) / math.log(self._size + 100)
+        for (id,) in ids:
+            self.weights[id] = self.weights.get(id, 0) + most * rarity
+            if most >= NAME_WEIGHT:
+                self.named.add(id)
+            elif not term.startswith(HINT):
+                self._shared[id] = self._shared.get(id, 0) + 1
+
+    def likely(self) -> list[str]:
+        """The ids of the learnings that may bear on the text, best first. That alone is too little."""
+        ids = [id for id, weight in self.weights.items() if weight >= LIKELY]
+        return sorted(ids, key=lambda id: -self.weights[id])[:MOST_MATCHES]
+
+    def strong(self) -> Entries:
+        """Up to three learnings that the text is surely about, best first."""
+        return [entry for entry in entries(self._db, self.likely()) if self._is_strong(entry)][:3]
+
+    def _is_strong(self, entry: Entry) -> bool:
+        weight, shared, asked = self.weights[entry["id"]], self._shared.get(entry["id"], 0), len(self._asked)
+        if entry["id"] in self.named:
+            return weight >= STRONG
+        if weight < BY_CHANCE * math.sqrt(asked * entry["terms"]):
+            return False
+        return weight >= STRONG or shared >= max(LEAST_TERMS, asked / 2)
