@@ -67,6 +67,11 @@ def timings(project, learning, runs):
     yield "UserPromptSubmit", "a match", timed("UserPromptSubmit", forget_session, prompt=learning.statement)
     file = {"file_path": str(project.root / learning.files[0])}
     yield "PostToolUse", "a known file", timed("PostToolUse", forget_session, tool_input=file)
+    edit = file | {
+        "old_string": "pass",
+        "new_string": f"total = load_prices()  # {learning.statement}\n" * 20,
+    }
+    yield "PostToolUse", "an edit", timed("PostToolUse", forget_session, tool_input=edit)
     failure = {"tool_input": {"command": "pytest"}, "error": "Exit code 1\nKeyError: 'price'"}
     yield "PostToolUseFailure", "a new error", timed("PostToolUseFailure", forget_session, **failure)
     yield "SubagentStart", "the rules", timed("SubagentStart", forget_session, agent_id="two")

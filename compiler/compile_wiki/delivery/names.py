@@ -46,7 +46,7 @@ def as_terms(learning: Learning, root: Path) -> list[str]:
         if len(defined) <= MOST_DEFINITIONS and not defined.intersection(own):
             hints += defined
     found = {NAME + name.strip("._").lower() for name in symbols(learning) + [file.name for file in files]}
-    return list(found | {HINT + (stem(hint.lower()) if _is_plain(hint) else hint.lower()) for hint in hints})
+    return list(found | {HINT + stem(hint.lower()) for hint in hints})
 
 
 def has_its_file(learning: Learning, root: Path) -> bool:

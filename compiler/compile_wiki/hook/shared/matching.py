@@ -3,7 +3,7 @@
 import math
 from _sqlite3 import Connection
 
-from compile_wiki.hook.shared.keywords import names, terms
+from compile_wiki.hook.shared.keywords import names, stem, terms
 from compile_wiki.hook.shared.recall import entries
 from compile_wiki.hook.shared.snapshot import Entries, Entry
 
@@ -11,12 +11,13 @@ from compile_wiki.hook.shared.snapshot import Entries, Entry
 NAME, HINT = "@", "~"
 
 MOST_CHARS, MOST_TERMS, MOST_NAMES, MOST_MATCHES = 8000, 80, 400, 20
-# A term weighs 1 if only one learning has it, and less as more do. The name of a symbol or a file weighs more.
+# A term weighs 1 if only one learning has it, less as more do. A symbol's or a file's name weighs more.
 NAME_WEIGHT = 2.0
 STRONG = 2.6
 LIKELY = 1.8
 LEAST_TERMS = 3  # So many commoner terms will do too, if they are half of the text.
 BY_CHANCE = 0.14  # Where both texts are long they share more, so a match must weigh more.
+USUAL_TERMS = 30  # A longer prompt is mostly pasted output, in which any few words can turn up.
 
 
 class Matches:
@@ -33,7 +34,8 @@ class Matches:
         if with_hints:
             most |= {HINT + term: 1.0 for term in self._asked}
             # Written as code, a hint is as good as a name, which counts as a term too.
-            most |= {HINT + name: NAME_WEIGHT + 1 for name in said if f"={name}" in most}
+            code = [name for name in said if f"={name}" in most or f"{name}(" in text or f"`{name}`" in text]
+            most |= {HINT + stem(name): NAME_WEIGHT + 1 for name in code}
         sql = f"SELECT DISTINCT term FROM terms WHERE term IN ({','.join('?' * len(most))})"
         for (term,) in db.execute(sql, list(most)).fetchall():
             self._weigh(term, most[term])
@@ -67,4 +69,5 @@ class Matches:
             return weight >= STRONG
         if weight < BY_CHANCE * math.sqrt(asked * entry["terms"]):
             return False
-        return weight >= STRONG or shared >= max(LEAST_TERMS, asked / 2)
+        least = STRONG * math.sqrt(max(asked / USUAL_TERMS, 1))
+        return weight >= least or shared >= max(LEAST_TERMS, asked / 2)
