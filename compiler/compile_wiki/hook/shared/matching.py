@@ -34,7 +34,7 @@ class Matches:
         if with_hints:
             most |= {HINT + term: 1.0 for term in self._asked}
             # Written as code, a hint is as good as a name, which counts as a term too.
-            code = [name for name in said if f"={name}" in most or f"{name}(" in text or f"`{name}`" in text]
+            code = [name for name in said if f"={name}" in most or f"{name}(" in text or not name.isalpha()]
             most |= {HINT + stem(name): NAME_WEIGHT + 1 for name in code}
         sql = f"SELECT DISTINCT term FROM terms WHERE term IN ({','.join('?' * len(most))})"
         for (term,) in db.execute(sql, list(most)).fetchall():
