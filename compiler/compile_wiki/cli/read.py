@@ -66,7 +66,7 @@ def describe(learning: Learning, store: Store) -> None:
     if learning.status != "active":
         say("  Not in use: sessions are not told it, and an agent must not act on it.")
     elif learning.stale:
-        say("  Not told to sessions: what it names is gone from the code. See `compile-wiki lint`.")
+        say("  Not told to sessions: what it names has left the code or changed. See `compile-wiki lint`.")
     details = {"Fix": learning.fix, "Why": learning.why, "Files": ", ".join(learning.files)}
     for label, text in {**details, "Note": learning.note}.items():
         if text:

@@ -63,7 +63,7 @@ class Learning:
     replaces: str = ""  # The entry that this one would supersede if it were accepted.
     superseded_by: str = ""
     note: str = ""  # Why it waits for review, or why it was archived.
-    stale: bool = False  # Its files are gone from the code.
+    stale: bool = False  # What it names is gone from the code, or has another value there.
     relapses: int = 0  # Sessions in which it was delivered and the correction or the error still came.
     prompt_version: str = ""
     model: str = ""

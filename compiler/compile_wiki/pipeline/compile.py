@@ -71,6 +71,7 @@ class Compile:
         for batch in self.chunks.rounds():
             extracted = self.chunks.extract(batch, self.extractor())
             self.reconcile(extracted)
+        staleness.check(self.project, self.store)  # Reflection amends the values that commits changed.
         self.reflect()
 
     def read(self) -> None:

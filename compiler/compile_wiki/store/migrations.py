@@ -94,6 +94,9 @@ INSERT OR IGNORE INTO remarks
 INSERT INTO documents SELECT NULL, 'remark', id, '', statement FROM remarks;
 INSERT INTO keywords (rowid, words) SELECT number, text FROM documents WHERE type = 'remark';
 INSERT OR IGNORE INTO unreflected SELECT id, false FROM remarks;
+
+-- Every learning is checked again, since `mentions` now holds the names of settings too.
+DELETE FROM meta WHERE name = 'checked_revision';
 """
 
 STEPS = [FORMAT_1, FORMAT_2]

@@ -64,7 +64,7 @@ class State(Table):
     checked_revision = Stored(int)  # This and the branch tips are as of the last check for stale learnings.
     checked_tips = Stored(list[str])
     changed_in_code = Stored(dict[str, str])  # For a learning whose value a commit changed, those lines.
-    stale_marks = Stored(dict[str, str])  # For each stale learning, a hash of what is gone.
+    stale_marks = Stored(dict[str, str])  # For each stale learning, a hash of what is gone or changed.
 
     archived_originals = Stored(dict[str, Any])  # What `import --archive` moved, for `undo`.
     decided_elsewhere = Stored(dict[str, str])  # When a person decided on a learning from an export.

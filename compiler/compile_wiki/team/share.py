@@ -89,7 +89,7 @@ class Sharing:
             "it is committed on another branch": entry.id in self.on_any_branch,
             "it is a preference": entry.kind == "preference",
             "it names a home folder": names_home,
-            "its files are gone from the code": entry.stale,
+            "what it names is gone from the code, or changed": entry.stale,
         }
         return next((reason for reason, holds in reasons.items() if holds), "")
 

@@ -41,7 +41,7 @@ def _archive(operations: Operations, learnings: list[Learning]) -> None:
     today = operations.store.today()
     for learning in learnings:
         if (learning.stale or policy.has_faded(learning, today)) and not operations.is_off_limits(learning):
-            reason = "what it names is gone from the code" if learning.stale else "it faded"
+            reason = "what it names is gone from the code, or changed" if learning.stale else "it faded"
             operations.archive(learning, reason)
 
 

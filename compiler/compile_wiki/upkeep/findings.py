@@ -112,6 +112,9 @@ def _among(
 def _about_loss(learning: Learning, loss: Loss) -> Iterator[tuple[str, str]]:
     if loss.gone:
         yield "stale", f"needs what is gone from the code: {', '.join(loss.gone)}. Reword or remove it."
+    if loss.changed:
+        where = ", ".join(f"{change.name} in {change.file}" for change in loss.changed)
+        yield "stale", f"states a value that the code has changed: {where}. Reword or remove it."
     named = paths_in(learning.text())
     for old, new in loss.moved.items():
         if old in named and relies_on(learning, old):

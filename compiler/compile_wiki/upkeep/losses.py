@@ -7,8 +7,9 @@ from datetime import datetime
 from functools import cached_property
 
 from compile_wiki.core.git.repository import Removal, Repository
-from compile_wiki.core.learning import Learning, paths_in
-from compile_wiki.upkeep.words import relies_on, symbols_in
+from compile_wiki.core.learning import Learning, fingerprint, paths_in
+from compile_wiki.upkeep import values
+from compile_wiki.upkeep.words import relies_on, stated_values, symbols_in
 
 GRACE_SECONDS = 86400
 
@@ -17,6 +18,11 @@ GRACE_SECONDS = 86400
 class Loss:
     gone: list[str] = field(default_factory=list)
     moved: dict[str, str] = field(default_factory=dict)  # Each old path's new one.
+    changed: list[values.Change] = field(default_factory=list)
+
+    def mark(self) -> str:
+        """The same for as long as the same things are gone or changed."""
+        return fingerprint(*self.gone, *(change.new_line for change in self.changed))
 
 
 class Paths:
@@ -42,8 +48,18 @@ def find(
 ) -> dict[str, Loss]:
     """The losses by id. `branches_of` tells where a learning was learned."""
     naming = [learning for learning in learnings if learning.all_files() or symbols_in(learning.text())]
-    if not naming or not repository.tips:
+    stating = [learning for learning in learnings if stated_values(learning.text())]
+    if not (naming or stating) or not repository.tips:
         return {}
+    losses = _removed(repository, naming, branches_of) if naming else {}
+    for id, changes in values.find(repository, stating, _known_since).items():
+        losses.setdefault(id, Loss()).changed = changes
+    return losses
+
+
+def _removed(
+    repository: Repository, naming: list[Learning], branches_of: Callable[[str], set[str]]
+) -> dict[str, Loss]:
     proof, losses = _Proof(repository, naming), {}
     for learning in naming:
         loss = proof.loss(learning, ())

@@ -1,18 +1,24 @@
-"""Mark learnings as stale when what they name has left the code. Each compile does this, with no model."""
+"""Mark learnings as stale when what they name has left the code, or a value that they state has changed.
+
+Each compile does this, with no model.
+"""
 
 import logging
 from contextlib import suppress
 from pathlib import Path
 
 from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.git.repository import Repository
-from compile_wiki.core.learning import Learning, fingerprint
+from compile_wiki.core.git.repository import WORD, Repository
+from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
+from compile_wiki.core.text.lines import clip
+from compile_wiki.core.text.redact import Redactor
 from compile_wiki.reconcile import policy
 from compile_wiki.store import Store
 from compile_wiki.upkeep import losses
 from compile_wiki.upkeep.losses import Loss
-from compile_wiki.upkeep.words import symbols_in
+from compile_wiki.upkeep.values import Change
+from compile_wiki.upkeep.words import stated_values, symbols_in
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +52,12 @@ def check(project: Project, store: Store, *, everything: bool = False) -> None:
         marks = store.state.stale_marks
         for learning in due:
             if (learning.stale or learning.id in found) and store.learnings.get(learning.id) == learning:
-                _mark(store, learning, found.get(learning.id, Loss()), marks)
+                loss, old_mark = found.get(learning.id, Loss()), marks.get(learning.id)
+                _mark(store, learning, loss, marks)
+                if learning.stale and loss.changed and loss.mark() != old_mark:
+                    _tell_reflection(project, store, learning.id, loss.changed)
+        told = store.state.changed_in_code
+        store.state.changed_in_code = {id: told[id] for id in told if _is_withheld(store.learnings.get(id))}
         store.state.stale_marks = marks
         store.state.checked_revision = store.learnings.revision() if is_undisturbed else revision
         store.state.checked_tips = tips
@@ -59,15 +70,16 @@ def find(repository: Repository, store: Store, learnings: list[Learning]) -> dic
     for learning in learnings:
         loss = found.get(learning.id)
         is_restored = learning.reviewed and not (learning.stale or policy.is_protected(learning))
-        if loss and is_restored and marks.get(learning.id) == fingerprint(*loss.gone):
-            loss.gone = []
+        if loss and is_restored and marks.get(learning.id) == loss.mark():
+            loss.gone, loss.changed = [], []
     return found
 
 
 def _names(learning: Learning) -> list[str]:
     if learning.status != "active":
         return []
-    return [Path(path).name for path in learning.all_files()] + symbols_in(learning.text())
+    settings = WORD.findall(" ".join(stated_values(learning.text())))
+    return [Path(path).name for path in learning.all_files()] + symbols_in(learning.text()) + settings
 
 
 def _touched(repository: Repository, store: Store, tips: list[str]) -> list[Learning]:
@@ -83,9 +95,11 @@ def _touched(repository: Repository, store: Store, tips: list[str]) -> list[Lear
 
 def _mark(store: Store, learning: Learning, loss: Loss, marks: dict[str, str]) -> None:
     was_stale = learning.stale
-    learning.stale = bool(loss.gone) and not policy.is_protected(learning)
+    # Code that departs from the user's rule may be the thing that is wrong, so `lint` only reports that.
+    is_outdated = bool(loss.gone) or (bool(loss.changed) and not learning.is_rule)
+    learning.stale = is_outdated and not policy.is_protected(learning)
     if learning.stale:
-        marks[learning.id] = fingerprint(*loss.gone)
+        marks[learning.id] = loss.mark()
     elif was_stale:
         marks.pop(learning.id, None)
     if loss.moved and not policy.is_protected(learning):
@@ -93,3 +107,17 @@ def _mark(store: Store, learning: Learning, loss: Loss, marks: dict[str, str]) -
         learning.files = list(dict.fromkeys([*files, *loss.moved.values()]))
         store.mentions.put(learning.id, _names(learning))
     store.learnings.save(learning)
+
+
+def _tell_reflection(project: Project, store: Store, id: str, changes: list[Change]) -> None:
+    """Have the next reflection amend or expire the learning."""
+    redact, told = Redactor(project.settings.redact), []
+    for change in changes[:3]:
+        old, new = (clip(redact(line), 120) for line in (change.old_line, change.new_line))
+        told.append(f"{redact(change.file)}: `{old}` became `{new}`")
+    store.state.changed_in_code |= {id: "; ".join(told)}
+    store.unreflected.add([id], due=True)
+
+
+def _is_withheld(learning: Learning | None) -> bool:
+    return bool(learning and learning.status == "active" and learning.stale)

@@ -28,6 +28,9 @@ _NUMBER = re.compile(r"(?:[<>]=? ?|(?<![\w-])-)?\d+(?:[.,:]\d+)*(?:%|[A-Za-z]+)?
 _UNIT = re.compile(r"(?i)\d (ms|[kmgt]i?b|(?:milli)?second|minute|hour|day|week|month|year|byte)s?\b")
 _SPELLED = re.compile(r"(?i)\b(?:zero|two|three|four|five|six|seven|eight|nine|ten|twice)\b")
 _NAME = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|\b\w*(?:_|[a-z][A-Z]|[A-Z]{2})\w*")
+_SETTING = re.compile(r"(?:[\w.]+\.|-{1,2}|\$)?([A-Za-z_][\w-]+)(?:\"?\s*(?::?=|:\s).*)?", re.ASCII)
+_CODE_NAME = re.compile(r"(?<![\w/-])(?=\w*(?:_|[a-z][A-Z])|[A-Z]{3,}\b)[A-Za-z_]\w+(?![\w(/-])", re.ASCII)
+_VALUE = re.compile(r"""(?<![\w.#-])-?\d[\w.]*(?:,\d{3})*|\b(?i:true|false)\b|"[^"]+"|(?<!\w)'[^']+'""")
 _LIGHT_VERBS = {"use", "using", "run", "call", "ever", "must", "always"}
 
 
@@ -71,6 +74,32 @@ def relies_on(learning: Learning, name: str) -> bool:
     if not named.search(learning.text()):
         return not any(after or _SAYS_GONE.search(before) for before, after in clauses[:1])
     return any(named.search(before) and not _SAYS_GONE.search(before + after) for before, after in clauses)
+
+
+def stated_values(text: str) -> dict[str, set[str]]:
+    """Each name that could be a setting's, with the values that a clause affirms beside it."""
+    stated: dict[str, set[str]] = {}
+    for affirmed, denied in _clauses(text):
+        if _SAYS_GONE.search(affirmed + denied):
+            continue
+        names = [found[1] for span in _spans(affirmed) if (found := _SETTING.fullmatch(span))]
+        for name in names + _CODE_NAME.findall(affirmed):
+            if values := values_in(affirmed) - {plain_value(name)}:
+                stated.setdefault(name, set()).update(values)
+    return stated
+
+
+def values_in(text: str) -> set[str]:
+    """Numbers, truth values, quoted text and code spans. Of `a = b`, the value is `b`."""
+    spans = [re.split(r"=|:\s", span, maxsplit=1)[-1] for span in _spans(text)]
+    return {plain_value(value) for value in spans + _VALUE.findall(text)}
+
+
+def plain_value(value: str) -> str:
+    """The same for `"30_000"`, 30,000 and 30000ms."""
+    value = value.strip(" \"'").rstrip(".").lower()
+    number = re.fullmatch(r"(-?\d[\d_,.]*)[a-z]{0,3}", value)
+    return re.sub("[_,]", "", number[1]).removesuffix(".0") if number else value
 
 
 def literals(text: str) -> set[str]:

@@ -6,7 +6,7 @@ Commands that would run a configured diff driver, filter, pager or signature che
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -29,6 +29,16 @@ WORD = re.compile(r"[A-Za-z_]\w+", re.ASCII)
 class Removal:
     at: int  # Seconds since the epoch.
     moved_to: str = ""
+
+
+@dataclass
+class Hunk:
+    """Adjacent lines that one commit changed."""
+
+    at: int
+    file: str
+    removed: list[str] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
 
 
 class Repository:
@@ -143,12 +153,20 @@ class Repository:
         return found
 
     def _grep(self, symbols: set[str], folder: Path, *where: str) -> set[str]:
-        if not symbols:
-            return set()
-        patterns = symbols if len(symbols) <= MOST_PATTERNS else {"[[:alpha:]]"}
-        search = ("grep", "-hIE", "--no-color", "--no-textconv", "--no-recurse-submodules", "-f", "-")
-        lines = self._read(*search, *where, *CODE, input=patterns, folder=folder)
+        lines = self._search(symbols, folder, "-h", *where)
         return symbols.intersection(word[0] for word in WORD.finditer(lines))
+
+    def lines_with(self, names: set[str]) -> list[tuple[str, str]]:
+        """The default branch's lines that hold any of the names, and perhaps others, each after its file."""
+        found = self._search(names, self.root, "-z", "--no-line-number", "--no-column", self.default)
+        return re.findall(r"(?m)^\w+:([^\0\n]*)\0(.*)", found)
+
+    def _search(self, names: set[str], folder: Path, *options: str) -> str:
+        if not names:
+            return ""
+        patterns = names if len(names) <= MOST_PATTERNS else {"[[:alpha:]]"}
+        search = ("grep", "-IE", "--no-color", "--no-textconv", "--no-recurse-submodules", "-f", "-")
+        return self._read(*search, *options, *CODE, input=patterns, folder=folder)
 
     def _commits(self, since: int) -> dict[str, int]:
         """Each commit's time, newest first."""
@@ -162,12 +180,12 @@ class Repository:
         removed, at = dict[str, Removal](), 0
         listed = self._read(*DIFF, "-z", "--name-status", "-M", "--diff-filter=DR", input=commits)
         fields = iter(listed.split("\0")[:-1])
-        for field in fields:
-            if field in commits:
-                at = commits[field]
+        for part in fields:
+            if part in commits:
+                at = commits[part]
             else:
                 path = next(fields)
-                removed.setdefault(path, Removal(at, "" if field == "D" else next(fields)))
+                removed.setdefault(path, Removal(at, "" if part == "D" else next(fields)))
         return removed
 
     def removed_symbols(self, symbols: set[str], since: int) -> dict[str, Removal]:
@@ -181,9 +199,32 @@ class Repository:
                     removed.setdefault(symbol, Removal(at))
         return removed
 
-    def _patch_lines(self, changes: list[str]) -> Iterator[str]:
+    def hunks(self, files: set[str], since: int) -> list[Hunk]:
+        """What the default branch changed in the files, newest first. A merge changes all that it brings."""
+        limits = (f"--max-count={MOST_COMMITS}", f"--max-age={since}")
+        listed = self._read("rev-list", "--timestamp", "--parents", *limits, self.default, "--")
+        commits = [line.split() for line in listed.splitlines()]
+        times = {commit: int(at) for at, commit, *_ in commits}
+        changes = [" ".join(commit[1:3]) for commit in commits]
+        paths = (
+            ("--", *(f":(literal){file}" for file in sorted(files))) if len(files) <= MOST_PATTERNS else CODE
+        )
+        hunks, at, file, is_header = list[Hunk](), 0, "", True
+        for line in self._patch_lines(changes, paths):
+            if line in times or line.startswith("diff "):
+                at, is_header = times.get(line, at), True
+            elif line.startswith("@@"):
+                hunks.append(Hunk(at, file))
+                is_header = False
+            elif is_header and line.startswith("+++ "):
+                file = line.removeprefix("+++ b/").rstrip("\t")
+            elif not is_header and line.startswith(("-", "+")):
+                (hunks[-1].added if line[0] == "+" else hunks[-1].removed).append(line[1:])
+        return hunks
+
+    def _patch_lines(self, changes: list[str], paths: tuple[str, ...] = CODE) -> Iterator[str]:
         for start in range(0, len(changes), COMMITS_PER_CALL):
-            yield from self._read(*DIFF, "-U0", *CODE, input=changes[start:][:COMMITS_PER_CALL]).split("\n")
+            yield from self._read(*DIFF, "-U0", *paths, input=changes[start:][:COMMITS_PER_CALL]).split("\n")
 
     def names_changed_since(self, old_tips: list[str]) -> set[str]:
         """Every symbol and part of a path that may have come or gone since the tips were these."""
