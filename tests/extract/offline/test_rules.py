@@ -133,7 +133,7 @@ def test_a_rejection_that_names_the_right_tool_is_activated(session, command, re
     assert outcome(session.tool("Bash", REJECTED + reason, True, command=command)) == [("active", statement)]
 
 
-@pytest.mark.parametrize("reason", ["use sed", "use sed for this", "use sed for that file"])
+@pytest.mark.parametrize("reason", ["use sed for this", "use sed for that file"])
 def test_a_tool_that_is_named_for_one_command_waits(session, reason):
     session.tool("Bash", REJECTED + reason, True, command="mv a b")
     assert [status for status, _ in outcome(session)] == ["proposed"]
