@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 from common import fill_store, scratch_project, time_command
 
@@ -65,7 +66,12 @@ def timings(project, learning, runs):
         yield "Stop", "a worker is alive", timed("Stop", take_job, last_assistant_message=reply)
     yield "Stop", "starts the worker", timed("Stop", wait_for_worker, last_assistant_message=reply)
     yield "UserPromptSubmit", "a match", timed("UserPromptSubmit", forget_session, prompt=learning.statement)
-    file = {"file_path": str(project.root / learning.files[0])}
+    pasted = learning.statement + f" See {learning.files[0]}. " + Path(__file__).read_text()
+    yield "UserPromptSubmit", "a long paste", timed("UserPromptSubmit", forget_session, prompt=pasted)
+    path = project.root / learning.files[0]
+    path.parent.mkdir(parents=True)
+    path.write_text(f"# {learning.statement}\n" + Path(__file__).read_text())
+    file = {"file_path": str(path), "limit": 100}
     yield "PostToolUse", "a known file", timed("PostToolUse", forget_session, tool_input=file)
     edit = file | {
         "old_string": "pass",

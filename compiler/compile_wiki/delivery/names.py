@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.markdown import pieces
-from compile_wiki.hook.shared.keywords import stem
+from compile_wiki.hook.shared.keywords import is_plain, stem
 from compile_wiki.hook.shared.matching import HINT, NAME
 from compile_wiki.upkeep.words import symbols_in
 
@@ -22,7 +22,7 @@ _DEFINITION = re.compile(
 
 def symbols(learning: Learning) -> list[str]:
     """The names in it that cannot be taken for plain words."""
-    return [name for name in _all_symbols(learning) if not _is_plain(name)]
+    return [name for name in _all_symbols(learning) if not is_plain(name)]
 
 
 def _all_symbols(learning: Learning) -> list[str]:
@@ -31,15 +31,11 @@ def _all_symbols(learning: Learning) -> list[str]:
     return symbols_in(text) + _SYMBOL.findall(text) + [span for span in spans if span.isidentifier()]
 
 
-def _is_plain(name: str) -> bool:
-    return name.isalpha() and (name[1:].islower() or name.isupper())
-
-
 def as_terms(learning: Learning, root: Path) -> list[str]:
     """Its names, and hints: names that are also plain words, or that its files define."""
     own = _all_symbols(learning)
     files = [PurePosixPath(path) for path in learning.all_files() if PurePosixPath(path).suffix]
-    hints = [name for name in own if _is_plain(name)] + [file.stem for file in files]
+    hints = [name for name in own if is_plain(name)] + [file.stem for file in files]
     for file in files:
         # A bug report names the function, where the learning may only have been filed under its file.
         defined = _definitions(root, file)

@@ -62,11 +62,19 @@ def terms(text: str) -> list[str]:
     return [term for term in dict.fromkeys([*_identifiers(text), *stems]) if term not in _EVERYDAY]
 
 
+def is_plain(word: str) -> bool:
+    """Whether it is spelled as prose is, unlike `merge_tags`, `useCart`, `base64` and `retry.py`."""
+    return word.isalpha() and (word[1:].islower() or word.isupper())
+
+
 def names(text: str) -> list[str]:
-    """Each distinct word that could name a symbol or a file. `cart.total` also gives `cart` and `total`."""
-    spaced = text.translate(_BETWEEN_NAMES)
-    found = dict.fromkeys(spaced.split() + spaced.replace(".", " ").split())
-    return list(dict.fromkeys(name.strip("._").lower() for name in found if len(name) > 3))
+    """The words that are spelled or called as code. `shop.load_cart` also gives `load_cart`."""
+    whole = [word.strip("._") for word in dict.fromkeys(text.translate(_BETWEEN_NAMES).split())]
+    parts = [part.strip("_") for word in whole if "." in word for part in word.split(".")]
+    found = [word for word in whole + parts if not is_plain(word)]
+    for before_call in text.split("(")[:-1]:
+        found.append(before_call[-40:].translate(_BETWEEN_NAMES).rpartition(" ")[2].rpartition(".")[2])
+    return list(dict.fromkeys(name.lower() for name in found if len(name) > 3 and name.isascii()))
 
 
 def _identifiers(text: str) -> list[str]:

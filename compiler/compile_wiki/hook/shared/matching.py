@@ -10,7 +10,7 @@ from compile_wiki.hook.shared.snapshot import Entries, Entry
 # In the table of terms, these mark the names that `delivery/names.py` finds for a learning.
 NAME, HINT = "@", "~"
 
-MOST_CHARS, MOST_TERMS, MOST_NAMES, MOST_MATCHES = 8000, 80, 400, 20
+MOST_CHARS, MOST_TERMS, MOST_NAMES, MOST_MATCHES = 6000, 80, 200, 20
 # A term weighs 1 if only one learning has it, less as more do. A symbol's or a file's name weighs more.
 NAME_WEIGHT = 2.0
 STRONG = 2.6
@@ -34,8 +34,7 @@ class Matches:
         if with_hints:
             most |= {HINT + term: 1.0 for term in self._asked}
             # Written as code, a hint is as good as a name, which counts as a term too.
-            code = [name for name in said if f"={name}" in most or f"{name}(" in text or not name.isalpha()]
-            most |= {HINT + stem(name): NAME_WEIGHT + 1 for name in code}
+            most |= {HINT + stem(name): NAME_WEIGHT + 1 for name in said}
         sql = f"SELECT DISTINCT term FROM terms WHERE term IN ({','.join('?' * len(most))})"
         for (term,) in db.execute(sql, list(most)).fetchall():
             self._weigh(term, most[term])
