@@ -117,7 +117,8 @@ def test_reading_in_pieces_loses_and_repeats_nothing(path, sample, encoding, cut
     for cut in [*sorted(cuts), 1]:
         path.write_bytes(content[: int(cut * len(content))])
         digest = read(path, cursor)
-        lines, failures = lines + digest.lines, failures + digest.failures
+        lines = [line for line in lines if line.id not in digest.taken_back] + digest.lines
+        failures += digest.failures
         cursor = json.loads(json.dumps(digest.cursor))
         assert not digest.unreadable
     whole = read(path)
