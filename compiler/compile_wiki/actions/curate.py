@@ -1,12 +1,12 @@
 """A change that takes effect at once, with no model: from a command, or from a tool of the MCP server."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 from compile_wiki.actions.query import reading
 from compile_wiki.core.errors import UsageError
-from compile_wiki.core.learning import KINDS, Learning, make_id, topic_name
+from compile_wiki.core.learning import KINDS, Learning, Remark, make_id, topic_name
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import one_line, wording
@@ -20,6 +20,7 @@ from compile_wiki.reconcile.undo import latest, take_back
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.learnings import Step
 from compile_wiki.team.changes import adopt
+from compile_wiki.upkeep.operations import Operations
 from compile_wiki.wiki.history import History
 
 MAX_CHARS = 2000
@@ -43,7 +44,15 @@ def cleaned(project: Project, text: str) -> str:
     return text
 
 
-def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic: str = "") -> Learning:
+def remember(
+    project: Project,
+    text: str,
+    by_agent: bool,
+    kind: str = "",
+    topic: str = "",
+    remarks: Sequence[Remark] = (),
+) -> Learning:
+    """`remarks` become its evidence."""
     statement = cleaned(project, text)
     default_kind = "preference" if project.is_profile else "convention"
     kind = kind.lower() or default_kind
@@ -61,6 +70,9 @@ def remember(project: Project, text: str, by_agent: bool, kind: str = "", topic:
         if topic and not by_agent:  # It may be one that we already had, on another page.
             added.topic = new.topic
             curator.learnings.save(added)
+        # One may have been purged while the person was deciding.
+        if stored := [remark for remark in remarks if curator.store.remarks.get(remark.id)]:
+            Operations(curator.store).confirm(added, stored)
     with open_store(project) as store:
         return store.learnings.require(added.id)  # As published: it may be held for review.
 

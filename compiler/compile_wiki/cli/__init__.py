@@ -17,6 +17,7 @@ COMMANDS = {
     "run": ("compile:run", "Compile new transcripts into the wiki."),
     "status": ("status:status", "Show where things are, what is queued and what needs attention."),
     "review": ("review:review", "Go through what is new or waiting, each beside its quote."),
+    "repeats": ("repeats:show_repeats", "Show what you keep telling your agent, and make it a rule."),
     "diff": ("read:diff", "Show the latest change to the wiki."),
     "remember": ("curate:remember", "Add a learning in your own words."),
     "forget": ("curate:forget", "Retire a learning, so that it is not learned again."),

@@ -20,7 +20,7 @@ from compile_wiki.reconcile.result import Result
 from compile_wiki.team import claude_md
 
 
-def _report(project: Project, id: str, done: str, as_json: bool) -> None:
+def report_change(project: Project, id: str, done: str, as_json: bool) -> None:
     with reading(project) as store:
         learning = store.learnings.require(id)
         if as_json:
@@ -46,7 +46,7 @@ def remember(
     project = current_project(folder)
     owner = project.profile() if everywhere else project
     learning = curate.remember(owner, " ".join(words), by_agent(), kind, topic)
-    _report(owner, learning.id, "Remembered", as_json)
+    report_change(owner, learning.id, "Remembered", as_json)
     if not as_json:
         replaced, similar = curate.similar_to(owner, learning)
         for old in replaced:
@@ -76,7 +76,7 @@ def forget(
         _purge(project, id, as_json, yes)
         return
     learning = curate.forget(project, id, by_agent())
-    _report(project, id, "Forgot", as_json)
+    report_change(project, id, "Forgot", as_json)
     if learning.status == "retired":
         for path in claude_md.still_saying(project.checkout, learning):
             warn(f"{path} still says it. Run `compile-wiki share --claude-md`.")
@@ -118,7 +118,7 @@ def restore(
     ids = [id, *(more or [])]
     curate.restore(project, ids, by_agent())
     for each in ids:
-        _report(project, each, "Restored", as_json)
+        report_change(project, each, "Restored", as_json)
 
 
 def pin(
@@ -129,7 +129,7 @@ def pin(
 ) -> None:
     project = curate.owner_for_change(current_project(folder), id, by_agent())
     curate.pin(project, id, not off, by_agent())
-    _report(project, id, "Unpinned" if off else "Pinned", as_json)
+    report_change(project, id, "Unpinned" if off else "Pinned", as_json)
 
 
 def undo(folder: ProjectOption = None, as_json: JsonOption = False) -> None:

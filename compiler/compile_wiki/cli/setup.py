@@ -17,6 +17,7 @@ from compile_wiki.agents.claude_code.environment import by_agent
 from compile_wiki.cli.compile import compile_and_report, describe_estimate
 from compile_wiki.cli.doctor import download_model
 from compile_wiki.cli.options import ModelOption, ProjectOption, ProviderOption, YesOption
+from compile_wiki.cli.repeats import say_top_repeats
 from compile_wiki.cli.terminal import confirm, say, warn
 from compile_wiki.core import config, environment
 from compile_wiki.core.errors import CompileWikiError, UsageError
@@ -199,6 +200,7 @@ def _offer_backfill(project: Project, yes: bool, may_ask: bool) -> None:
     needs_no_key = project.settings.provider in ("offline", "claude-cli")
     if yes or (may_ask and typer.confirm("Compile them now?", default=needs_no_key, err=True)):
         compile_and_report(project, work)
+        say_top_repeats(project)
     else:
         say("They were left unread. `compile-wiki run` compiles them.")
 

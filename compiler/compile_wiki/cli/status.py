@@ -1,6 +1,7 @@
 """`status`."""
 
 import shlex
+from typing import Any
 
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.status import status_of
@@ -33,9 +34,7 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         "Matching": matching,
         "Learnings": f"{facts['learnings']:,} active, {facts['waiting']:,} waiting for review",
         "Queued": count(facts["queued"], "transcript"),
-        "Delivered": f"{count(facts['deliveries'], 'time')}; after that, you repeated "
-        f"{count(facts['corrections_repeated'], 'correction')} and "
-        f"{count(facts['errors_recurred'], 'error')} recurred",
+        "Delivered": _outcomes(facts),
         "Today": f"{describe_usage(spent)}; the budget is ${settings.daily_budget_usd:.2f}",
     }
     for label, text in rows.items():
@@ -46,3 +45,13 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         say(f"{'Moved?':<10} If this project was there: compile-wiki init --moved-from {shlex.quote(root)}")
     for problem in facts["problems"]:
         say(f"{'Problem':<10} {problem}", fg="red")
+
+
+def _outcomes(facts: dict[str, Any]) -> str:
+    if not facts["deliveries"]:
+        return "nothing yet, so it is too early to tell whether corrections come again"
+    return (
+        f"{count(facts['deliveries'], 'time')}; after that, you repeated "
+        f"{count(facts['corrections_repeated'], 'correction')} and "
+        f"{count(facts['errors_recurred'], 'error')} recurred"
+    )

@@ -113,6 +113,7 @@ class Candidate:
 
     learning: Learning
     evidence: Evidence
+    guess: float = 0  # If `offline` only guessed that it will matter again, how likely that is; else 0.
 
 
 @dataclass
@@ -126,6 +127,7 @@ class Remark:
     statement: str  # One general clause. With `offline`, the user's own sentence.
     evidence: Evidence
     learning: str = ""  # The id of the learning that it was found to repeat. Without one it is loose.
+    resembles: str = ""  # With no model to ask, the id of a delivered entry that it seemed to repeat.
 
     def text(self) -> str:
         return self.statement

@@ -5,10 +5,11 @@ import time
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from compile_wiki.core.learning import ID_PATTERN
+from compile_wiki.core.learning import ID_PATTERN, Remark
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.hook.shared import deliveries
+from compile_wiki.index.chroma import Index
 from compile_wiki.store import Store
 
 KEEP_SECONDS = 30 * 86400  # As long as Claude Code keeps a session that could be resumed.
@@ -30,6 +31,24 @@ def take_deliveries(project: Project, store: Store) -> None:
     for path, modified in files.items():
         if modified < now - KEEP_SECONDS:
             path.unlink(missing_ok=True)
+
+
+def mark_repeats(project: Project, store: Store, index: Index, ids: list[str]) -> None:
+    """With no model to ask, mark the remarks among `ids` that are close to what their session was told."""
+    take_deliveries(project, store)
+    remarks_after: dict[tuple[str, ...], list[Remark]] = defaultdict(list)
+    for remark in filter(None, map(store.remarks.get, ids)):
+        if told := store.deliveries.before(remark.evidence.session, remark.evidence.at):
+            remarks_after[tuple(told)].append(remark)
+    if not remarks_after:
+        return
+    from compile_wiki.reflect.closeness import Closeness  # Late: it loads numpy.
+
+    closeness = Closeness(index)
+    for told_ids, remarks in remarks_after.items():
+        entries = [one for one in map(store.learnings.get, told_ids) if one and one.kind != "pitfall"]
+        for remark_id, entry_id in closeness.repeated_entries(remarks, entries).items():
+            store.remarks.set_resembles(remark_id, entry_id)
 
 
 def tally(project: Project, store: Store) -> None:

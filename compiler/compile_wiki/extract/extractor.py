@@ -60,9 +60,10 @@ class Extractor:
 
     def extract(self, chunk: Chunk) -> Extracted:
         if not self.model:
-            from compile_wiki.extract.offline import rules
+            from compile_wiki.extract.offline import remarks, rules
 
-            return Extracted(rules.extract(chunk.lines, chunk.failures))
+            found = rules.extract(chunk.lines, chunk.failures)
+            return Extracted(found, remarks.remarks_in(chunk.lines, found))
         reply = self.model.ask(self.request(chunk))
         extracted = Extracted(handoff=reply.handoff)
         for item in reply.learnings:

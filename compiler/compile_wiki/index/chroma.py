@@ -58,9 +58,11 @@ class Index:
     def embed_query(self, text: str) -> "Vectors | None":
         """None also for text that the model cannot read, since all such texts look alike to it."""
         vectors = self.embed([text])
-        if vectors is not None and self.model and embeddings.load(self.model).can_read(text):
-            return vectors
-        return None
+        return vectors if self.can_read(text) else None
+
+    def can_read(self, text: str) -> bool:
+        """Whether a working model knows the text's script. Ask only after `embed`, which tries the model."""
+        return self.model is not None and embeddings.load(self.model).can_read(text)
 
     def nearest(self, vectors: Vectors, types: list[Type], limit: int) -> list[Hits]:
         """For each vector, the closest documents of each type, with their cosines."""

@@ -104,9 +104,9 @@ class Compile:
     def reconcile(self, chunks: list[StoredChunk]) -> None:
         """Compare the chunks' candidates with what is known, and change the store in one transaction."""
         candidates = [
-            Candidate(Learning(**candidate["learning"]), Evidence(**candidate["evidence"]))
+            Candidate(Learning(**saved["learning"]), Evidence(**saved["evidence"]), saved.get("guess", 0))
             for chunk in chunks
-            for candidate in chunk.candidates or []
+            for saved in chunk.candidates or []
         ]
         reread = {line["id"] for chunk in chunks if chunk.body["redo"] for line in chunk.body["lines"]}
         # The judge should see the entries as people have left them. They are read again after its calls.
@@ -129,6 +129,8 @@ class Compile:
         """Read what is new beside what earlier sessions said on the same subjects."""
         unreflected = self.store.unreflected
         if not self.judge:
+            if due := unreflected.due():
+                outcomes.mark_repeats(self.project, self.store, self.index, due)
             unreflected.postpone()
         elif due := unreflected.due():
             self.progress("Reflecting", 0, 1)

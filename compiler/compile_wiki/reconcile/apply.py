@@ -40,6 +40,14 @@ class Reconciler:
         is_doubtful = new.status != "active" or any(relation == "unsure" for _, relation in related)
         if policy.is_routine_fix(new) and is_doubtful and not duplicates and new.note != NEEDS_REVIEW:
             return
+        # One that may repeat or reverse an active entry is always worth a look.
+        touches_active = any(old.status == "active" and relation != "distinct" for old, relation in related)
+        if not (
+            duplicates
+            or touches_active
+            or policy.is_worth_review(candidate, self.learnings.count("proposed"))
+        ):
+            return
         subject = self._merge(candidate, *duplicates[0]) if duplicates else self._add(candidate)
         if subject is None:
             return

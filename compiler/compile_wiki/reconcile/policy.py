@@ -12,11 +12,13 @@ For example, the user says "Use npm" on Monday and "Use pnpm" on Tuesday, so pnp
 If the assistant claims "Use yarn" on Wednesday, pnpm stays (rule 4) and yarn waits for review.
 """
 
-from compile_wiki.core.learning import TRUST_WEIGHT, Learning, Trust
+from compile_wiki.core.learning import TRUST_WEIGHT, Candidate, Learning, Trust
 from compile_wiki.core.text.dates import days_between
 
 OLD_DAYS, LOW_SCORE = 90, 1.0
 FADED_DAYS, FADED_SCORE = 180, 0.1
+FEW_WAITING, MANY_WAITING = 8, 20
+LIKELY_GUESS = 7
 
 
 def outranks(one: Learning, other: Learning) -> bool:
@@ -36,6 +38,13 @@ def is_untouched(learning: Learning) -> bool:
 def is_routine_fix(learning: Learning) -> bool:
     """Whether it is a fix from ordinary work, which is not worth a person's review."""
     return learning.model == "offline" and bool(learning.fix) and learning.importance <= 2
+
+
+def is_worth_review(candidate: Candidate, waiting: int) -> bool:
+    """Nobody finishes a long review, so the more that waits, the likelier a guess must be."""
+    if not candidate.guess or waiting < FEW_WAITING:
+        return True
+    return waiting < MANY_WAITING and candidate.learning.trust == "user" and candidate.guess >= LIKELY_GUESS
 
 
 def may_reword(learning: Learning) -> bool:

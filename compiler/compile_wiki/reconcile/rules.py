@@ -21,6 +21,7 @@ MOST_JUDGED = 3
 MIN_SHARED = 0.5
 
 _NEGATION = re.compile(r"\b(never|not|no|avoid|stop|cannot|dont)\b|n['’]t\b")
+_BAN = re.compile(r"(?:we )?(?:never|do not|don['’]?t|stop|avoid)\b")
 _CHOICE = re.compile(r"(.*?)([\w.+#@/-]+),? (?:not|never|over|instead of|rather than) ([\w.+#@/-]+)(.*)")
 _FILLER = {"a", "an", "the", "always", "please", "do", "does", "don", "doesn", "t", "must", "should", "we"}
 _FILLER |= {"never", "not", "no", "avoid", "stop", "dont", "anymore", "longer", "now", "here", "ever"}
@@ -80,6 +81,12 @@ def proved_pairs(learnings: list[Learning]) -> Iterator[tuple[Learning, Learning
                     yield learnings[other], learnings[at], verdict
         for word in own:
             holders[word].append(at)
+
+
+def bans(text: str, rule: str) -> bool:
+    """Whether the text forbids just what the rule asks for: "Don't use pnpm" and "Use pnpm, not npm"."""
+    banned = set(stems(text)) - _FILLER
+    return bool(_BAN.match(wording(text)) and banned) and banned <= set(stems(_wanted(wording(rule))))
 
 
 def gist(text: str) -> str:

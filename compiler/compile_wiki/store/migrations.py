@@ -79,20 +79,36 @@ CREATE VIRTUAL TABLE keywords USING fts5 (words, tokenize = 'porter unicode61 re
 FORMAT_2 = """
 CREATE TABLE remarks (
     id TEXT PRIMARY KEY, statement TEXT, learning TEXT,
-    line TEXT, quote TEXT, at TEXT, session TEXT, branch TEXT
+    line TEXT, quote TEXT, at TEXT, session TEXT, branch TEXT, resembles TEXT
 );
 CREATE INDEX remarks_by_line ON remarks (line);
 CREATE TABLE unreflected (id TEXT PRIMARY KEY, due INTEGER);
 CREATE INDEX unreflected_by_due ON unreflected (due);
-INSERT INTO unreflected SELECT id, false FROM learnings WHERE status IN ('active', 'proposed') ORDER BY rowid;
 
 -- What the user said and `offline` could only propose is the nearest thing to a remark that format 1 has.
 INSERT OR IGNORE INTO remarks
-    SELECT 'r' || substr(id, 1, 7), statement, '', line, quote, at, session, branch
+    SELECT printf('r%.3s%04x', id, row_number() OVER (ORDER BY id, line)),
+        statement, '', line, quote, at, session, branch, ''
     FROM learnings JOIN evidence ON learning = id
     WHERE status = 'proposed' AND model = 'offline' AND role = 'user';
 INSERT INTO documents SELECT NULL, 'remark', id, '', statement FROM remarks;
 INSERT INTO keywords (rowid, words) SELECT number, text FROM documents WHERE type = 'remark';
+
+-- Format 1 let the guesses of `offline` pile up. Twenty stay, the user's latest first.
+UPDATE learnings SET status = 'archived', closed_at = said_at, note = 'it was one of too many guesses',
+    revision = (SELECT max(revision) + 1 FROM learnings)
+    WHERE id IN (
+        SELECT id FROM learnings
+        WHERE status = 'proposed' AND model = 'offline' AND replaces = ''
+            AND NOT (reviewed OR pinned OR own_words)
+            AND note IN (
+                'Only the assistant said it.', 'It may have been meant for one task only.',
+                'It answered one of the agent''s questions, perhaps for one task only.'
+            )
+        ORDER BY trust = 'user' DESC, sessions DESC, said_at DESC, id LIMIT -1 OFFSET 20
+    );
+
+INSERT INTO unreflected SELECT id, false FROM learnings WHERE status IN ('active', 'proposed') ORDER BY rowid;
 INSERT OR IGNORE INTO unreflected SELECT id, false FROM remarks;
 
 -- Every learning is checked again, since `mentions` now holds the names of settings too.

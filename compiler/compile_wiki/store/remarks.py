@@ -9,7 +9,8 @@ from compile_wiki.store.documents import Documents
 
 # `undo` takes a remark's quote away from its learning, which makes the remark loose again.
 _SELECT = """
-SELECT id, statement, ifnull(evidence.learning, ''), r.line, r.quote, 'user', r.at, r.session, r.branch
+SELECT id, statement, ifnull(evidence.learning, ''), resembles,
+    r.line, r.quote, 'user', r.at, r.session, r.branch
 FROM remarks r LEFT JOIN evidence ON evidence.learning = r.learning AND evidence.line = r.line
 """
 
@@ -18,12 +19,15 @@ class Remarks(Table):
     def add(self, remark: Remark) -> None:
         seen = remark.evidence
         values = (remark.id, remark.statement, remark.learning)
-        values += (seen.line, seen.quote, seen.at, seen.session, seen.branch)
-        self.db.run("INSERT OR IGNORE INTO remarks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *values)
+        values += (seen.line, seen.quote, seen.at, seen.session, seen.branch, remark.resembles)
+        self.db.run("INSERT OR IGNORE INTO remarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *values)
         Documents(self.db).put("remark", remark.id, remark.statement)
 
     def attach(self, remark: Remark, learning: str) -> None:
         self.db.run("UPDATE remarks SET learning = ? WHERE id = ?", learning, remark.id)
+
+    def set_resembles(self, id: str, learning: str) -> None:
+        self.db.run("UPDATE remarks SET resembles = ? WHERE id = ?", learning, id)
 
     def remove(self, remark: Remark) -> None:
         self.db.run("DELETE FROM remarks WHERE id = ?", remark.id)
@@ -36,7 +40,10 @@ class Remarks(Table):
 
     def _select(self, where: str, *values: Any) -> list[Remark]:
         rows = self.db.run(f"{_SELECT} WHERE {where} ORDER BY r.at, id", *values)
-        return [Remark(id, statement, Evidence(*seen), learning) for id, statement, learning, *seen in rows]
+        return [
+            Remark(id, statement, Evidence(*seen), learning, resembles)
+            for id, statement, learning, resembles, *seen in rows
+        ]
 
     def get(self, id: str) -> Remark | None:
         return next(iter(self._select("id = ?", id)), None)

@@ -11,6 +11,10 @@ SELECT d.id, d.session, e.at FROM evidence e
     CROSS JOIN deliveries d ON d.session = e.session AND d.id = e.learning AND d.at < e.at
     WHERE e.role = 'user'
 UNION ALL
+-- The same in other words, as far as could be told with no model.
+SELECT d.id, d.session, m.at FROM remarks m
+    CROSS JOIN deliveries d ON d.session = m.session AND d.id = m.resembles AND d.at < m.at
+UNION ALL
 -- The error that brought its fix came a second time.
 SELECT d.id, d.session, f.at FROM failures f
     CROSS JOIN deliveries d ON d.session = f.session AND d.id = f.id AND d.at < f.at
@@ -33,6 +37,12 @@ class Deliveries(Table):
     def all(self) -> list[tuple[str, str, str]]:
         """Each id, session and time."""
         return [tuple(row) for row in self.db.run("SELECT id, session, at FROM deliveries ORDER BY at, id")]
+
+    def before(self, session: str, at: str) -> list[str]:
+        """The ids that the session had been told by then."""
+        return self.db.column(
+            "SELECT id FROM deliveries WHERE session = ? AND at < ? ORDER BY id", session, at
+        )
 
     def count(self, id: str) -> int:
         return int(self.db.value("SELECT count(*) FROM deliveries WHERE id = ?", id))

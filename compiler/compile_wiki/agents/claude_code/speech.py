@@ -8,7 +8,7 @@ from compile_wiki.sources.tags import OUR_TAG, without_blocks, without_ours
 
 _WRAPPERS = re.compile(
     rf"<({OUR_TAG}|system[-_](?:reminder|instructions?|message)|ide_\w+|(?:local-)?command-[a-z]+"
-    r"|bash-std(?:out|err)|[\w-]{0,40}-hook|task-notification|scheduled-task|teammate-message|tick"
+    r"|bash-std(?:out|err)|[\w-]{0,40}-hook|(?:task|agent)-notification|scheduled-task|teammate-message|tick"
     r"|environment_context)"
     r"(?:\s[^<>]{0,500})?>"
 )

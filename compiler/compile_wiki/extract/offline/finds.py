@@ -19,6 +19,7 @@ class Find:
     files: tuple[str, ...] = ()
     doubt: str = ""  # Why a person must confirm it; "" if nobody need.
     score: float = 0  # Among proposals, higher is likelier.
+    is_guess: bool = False  # Only its score speaks for it, and not the wording of a rule.
     minor: bool = False
 
 

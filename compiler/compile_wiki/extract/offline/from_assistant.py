@@ -1,6 +1,7 @@
 """Propose the causes and limits that the assistant found, and its summaries of a rule that was settled."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from compile_wiki.extract.offline import cues, signals
 from compile_wiki.extract.offline.finds import Find, Turn
@@ -23,7 +24,7 @@ def from_assistant(turn: Turn) -> Iterator[Find]:
     """The best of one message, since a message tends to say one thing in several ways."""
     finds = [find for line in turn.lines if not line.lead for find in _findings(line, _bonus(turn))]
     if finds:
-        yield max(finds, key=lambda find: find.score)
+        yield replace(max(finds, key=lambda find: find.score), is_guess=True)
 
 
 def _bonus(turn: Turn) -> float:

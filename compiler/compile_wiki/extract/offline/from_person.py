@@ -166,7 +166,9 @@ def _proposal(line: Line, thought: str, rules: list[Find], bonus: float) -> list
         return []
     statement = " ".join(_worded(part) for part in parts[start:end])
     kind, doubt = signals.kind_of(parts[best]), "It may have been meant for one task only."
-    return [Find(line, span(thought, parts[start:end]), kind, statement, doubt=doubt, score=score)]
+    return [
+        Find(line, span(thought, parts[start:end]), kind, statement, doubt=doubt, score=score, is_guess=True)
+    ]
 
 
 def _with_context(find: Find, turn: Turn) -> Find:
@@ -218,4 +220,6 @@ def _from_answer(line: Line) -> Iterator[Find]:
         score = signals.score(signals.QUESTION, question) + signals.score(signals.PERSON, choice)
         if score >= signals.WORTH_PROPOSING:
             doubt = "It answered one of the agent's questions, perhaps for one task only."
-            yield Find(line, answer, "decision", f"{question} {choice}", doubt=doubt, score=score)
+            yield Find(
+                line, answer, "decision", f"{question} {choice}", doubt=doubt, score=score, is_guess=True
+            )

@@ -65,4 +65,5 @@ def _candidate(find: Find) -> Candidate:
     )
     if find.minor:
         learning.importance = 2
-    return Candidate(learning, Evidence(line.id, find.quote, line.role, line.at, line.session, line.branch))
+    evidence = Evidence(line.id, find.quote, line.role, line.at, line.session, line.branch)
+    return Candidate(learning, evidence, guess=find.score if find.is_guess else 0)

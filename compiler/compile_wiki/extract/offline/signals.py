@@ -142,6 +142,8 @@ PERSON = [
     Signal(-4, cues.ONE_OFF),
 ]
 
+CORRECTS = words(f"{_BAN.pattern}|{_HABIT.pattern}")
+
 # A correction is likelier to last than other words, and more so if the assistant accepted it.
 OBJECTS = words(
     r"^\W*(?:\w{2,4}\W+)?(?:no+|nope|nah|nein|non|нет|wait|stop|actually|ugh|careful|hold on|wrong"

@@ -19,7 +19,9 @@ function overview() {
       total("Active learnings", learnings, `on ${count(pages.size, "page")}`),
       total("Waiting", waiting, "for your review"),
       total("Deliveries", deliveries, "of entries to sessions"),
-      total("Came again", came_again, "after a delivery"),
+      deliveries
+        ? total("Came again", came_again, "after a delivery")
+        : html("div", html("dt", "Came again"), html("dd", "–"), html("dd.hint", "too early to tell")),
     ),
     html("div.plots", growthPlot(), recurrencePlot(), spendPlot()),
     active.length
