@@ -13,7 +13,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import clip
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.index.chroma import Index
-from compile_wiki.reflect.closeness import CLOSE, Closeness
+from compile_wiki.reflect.closeness import CLOSE, Closeness, instructs
 from compile_wiki.reflect.groups import groups_of
 from compile_wiki.store import Store
 
@@ -104,7 +104,7 @@ def _place_remarks(store: Store, repeats: dict[str, Repeat], closeness: Closenes
 
 
 def _find_instructions(project: Project, repeats: list[Repeat], closeness: Closeness) -> None:
-    lines = instruction_lines(project)
+    lines = [(path, line) for path, line in instruction_lines(project) if instructs(line)]
     if not repeats or not lines:
         return
     table = closeness.table([repeat.statement for repeat in repeats], [line for _, line in lines])

@@ -8,14 +8,15 @@ import numpy as np
 from compile_wiki.core.learning import Learning, Remark
 from compile_wiki.core.text.similarity import stems
 from compile_wiki.extract.offline import cues, signals
+from compile_wiki.extract.offline.statements import without_opening
 from compile_wiki.index.chroma import Index
 from compile_wiki.index.embeddings import Vectors
 from compile_wiki.reconcile.rules import bans, judge
 
-CLOSE = 0.45
-FAIRLY_CLOSE = 0.38
+CLOSE = 0.5
 # To repeat an entry. A plain order needs more: "Run make build" is close to "Always run make lint".
 REPEATS, ORDER_REPEATS = 0.42, 0.52
+HEADING_WORDS = 3
 SAME_WORDS = 0.75
 # Words alone prove less than words that an embedding bears out.
 WORDS_ALONE = 0.85
@@ -61,6 +62,13 @@ class Closeness:
                 return None
             self._vectors.update(zip(new, vectors, strict=True))
         return np.array([self._vectors[text] for text in texts])
+
+
+def instructs(line: str) -> bool:
+    """Whether a line of an instruction file asks for something, and is no heading or description."""
+    said = without_opening(line)
+    is_sentence = said.endswith(".") or len(said.split()) > HEADING_WORDS
+    return is_sentence and bool(cues.COMMAND.match(said) or signals.score(signals.PERSON, said) >= 2)
 
 
 def _is_opposite(remark: Remark, entry: Learning) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from compile_wiki.core.learning import Remark
 from compile_wiki.core.text.similarity import stems
-from compile_wiki.reflect.closeness import CLOSE, FAIRLY_CLOSE, Closeness
+from compile_wiki.reflect.closeness import CLOSE, Closeness
 
 TOPIC_USES = 6
 TOPIC_USES_PER_SESSION = 1.7
@@ -18,21 +18,18 @@ def groups_of(remarks: list[Remark], closeness: Closeness) -> list[list[Remark]]
         return []
     texts = [remark.statement for remark in remarks]
     table = closeness.table(texts, texts, _topics(remarks))
-    free, groups = set(range(len(remarks))), []
+    near = {number: set(np.flatnonzero(row >= CLOSE).tolist()) | {number} for number, row in enumerate(table)}
 
     def sessions(numbers: set[int]) -> int:
         return len({remarks[number].evidence.session for number in numbers})
 
-    # Tight groups come first, so that a loose one cannot swallow two things that are each repeated.
-    for threshold in (CLOSE, FAIRLY_CLOSE):
-        near = {number: set(np.flatnonzero(table[number] >= threshold).tolist()) & free for number in free}
-        while near := {centre: some for centre, some in near.items() if sessions(some) > 1}:
-            centre = max(sorted(near), key=lambda one: (sessions(near[one]), table[one, [*near[one]]].mean()))
-            members = near[centre] | {centre}
-            closest_first = sorted(members - {centre}, key=lambda number: (-table[centre, number], number))
-            groups.append([remarks[number] for number in (centre, *closest_first)])
-            free -= members
-            near = {number: some - members for number, some in near.items() if number in free}
+    groups = []
+    while near := {centre: some for centre, some in near.items() if sessions(some) > 1}:
+        centre = max(near, key=lambda one: (sessions(near[one]), table[one, list(near[one])].mean()))
+        members = near[centre]
+        closest_first = sorted(members - {centre}, key=lambda number: (-table[centre, number], number))
+        groups.append([remarks[number] for number in (centre, *closest_first)])
+        near = {number: some - members for number, some in near.items() if number not in members}
     return groups
 
 
