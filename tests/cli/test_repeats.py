@@ -183,3 +183,11 @@ def test_the_more_that_waits_the_less_is_proposed_and_the_words_are_kept(wiki):
     assert stored(wiki) == weak + strong
     hear(wiki, "Don't use pnpm.")
     assert wiki.waiting()[-1]["statement"] == "Don't use pnpm."
+
+
+def test_a_purge_of_secrets_reaches_remarks(wiki, monkeypatch):
+    hear(wiki, *["can you rotate the deploy code ACME-77123 please?"] * 2)
+    monkeypatch.setenv("COMPILE_WIKI_REDACT", r"ACME-\d+")
+    wiki.cli("forget", "secrets", "--purge", "--yes")
+    assert "77123" not in wiki.cli("repeats")
+    assert b"77123" not in wiki.project.store_path.read_bytes()

@@ -101,7 +101,7 @@ def _describe(repeat: Repeat) -> None:
 def _ask() -> str:
     while (key := typer.prompt(QUESTION, "s").strip().lower()[:1]) not in ("r", "e", "s", "q"):
         pass
-    return key
+    return str(key)
 
 
 def _make_rule(project: Project, repeat: Repeat, words: str, as_json: bool) -> None:

@@ -18,8 +18,8 @@ FROM remarks r LEFT JOIN evidence ON evidence.learning = r.learning AND evidence
 class Remarks(Table):
     def add(self, remark: Remark) -> None:
         seen = remark.evidence
-        values = (remark.id, remark.statement, remark.learning)
-        values += (seen.line, seen.quote, seen.at, seen.session, seen.branch, remark.resembles)
+        values = [remark.id, remark.statement, remark.learning]
+        values += [seen.line, seen.quote, seen.at, seen.session, seen.branch, remark.resembles]
         self.db.run("INSERT OR IGNORE INTO remarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *values)
         Documents(self.db).put("remark", remark.id, remark.statement)
 
