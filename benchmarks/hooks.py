@@ -42,7 +42,9 @@ def timings(project, learning, runs):
         command = [registered[event]["command"], *registered[event]["args"]]
         payload = json.dumps({"session_id": "one", "cwd": str(project.root), **fields}).encode()
         answer = subprocess.run(command, input=payload, capture_output=True).stdout
-        assert answer or event in ("Stop", "PostToolUseFailure"), f"{event} had nothing to say"
+        assert answer or event == "Stop" or "command" in fields.get("tool_input", {}), (
+            f"{event} had nothing to say"
+        )
         after()
         return time_command(command, input=payload, runs=runs, after=after)
 
@@ -80,6 +82,9 @@ def timings(project, learning, runs):
     yield "PostToolUse", "an edit", timed("PostToolUse", forget_session, tool_input=edit)
     failure = {"tool_input": {"command": "pytest"}, "error": "Exit code 1\nKeyError: 'price'"}
     yield "PostToolUseFailure", "a new error", timed("PostToolUseFailure", forget_session, **failure)
+    for case, command in (("a plain command", "git status"), ("a piped failure", "pytest 2>&1 | tail")):
+        ran = {"tool_input": {"command": command}, "tool_response": {"stdout": "KeyError: 'price'"}}
+        yield "PostToolUse", case, timed("PostToolUse", forget_session, tool_name="Bash", **ran)
     yield "SubagentStart", "the rules", timed("SubagentStart", forget_session, agent_id="two")
 
 

@@ -20,6 +20,8 @@ RULE_KINDS: tuple[Kind, ...] = ("preference", "convention", "process")
 TRUST_WEIGHT: dict[Trust, float] = {"assistant": 0.5, "observed": 0.8, "user": 1.0}
 FADING_PER_DAY = 0.01
 GENERAL = "general"
+LINT_RULE = "The lint rule `"  # How the statement of a lint example starts.
+HABIT = 3  # An error that came in this many sessions is worth a warning.
 ID_PATTERN = "[a-z][a-z0-9]{7}"
 _PATH = re.compile(
     r"(?<![\w./:@~-])(?:[\w.-]{1,80}/){1,12}(?![\w./-]*\w)"  # A folder, with its last slash.
@@ -79,6 +81,11 @@ class Learning:
     def is_unconfirmed(self) -> bool:
         """Whether it is only the assistant's claim."""
         return self.trust == "assistant"
+
+    @property
+    def is_lint_example(self) -> bool:
+        """Whether it shows how a lint rule was satisfied in one place. It is of use only with that error."""
+        return self.model == "offline" and self.statement.startswith(LINT_RULE)
 
     @property
     def fades(self) -> bool:

@@ -9,11 +9,11 @@ from pathlib import Path
 from compile_wiki.agents.claude_code.memory import loaded_text
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_text
-from compile_wiki.core.learning import Learning
+from compile_wiki.core.learning import HABIT, Learning
 from compile_wiki.core.text.dates import days_between
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.delivery import names
-from compile_wiki.hook.shared.harmless import sets_up
+from compile_wiki.hook.shared.harmless import is_only_commands, sets_up
 from compile_wiki.hook.shared.keywords import words
 from compile_wiki.hook.shared.snapshot import MAX_CHARS
 from compile_wiki.upkeep.words import keeps_negations, meaning, missing_literals
@@ -105,6 +105,8 @@ def is_minor(learning: Learning) -> bool:
 def waits_for_its_error(learning: Learning) -> bool:
     """Whether its fix is only an edit or a changed command line, which is of no use until the error comes."""
     is_persons = learning.trust == "user" or learning.pinned or learning.origin == "team"
+    if learning.sessions >= HABIT and is_only_commands(learning.fix):
+        return False  # The error keeps coming, and running the right command first avoids it.
     return bool(learning.fix) and not is_persons and not sets_up(learning.fix, learning.statement)
 
 

@@ -10,11 +10,11 @@ from typing import Any
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.delivery import names
-from compile_wiki.delivery.context import as_text, is_minor, waits_for_its_error
+from compile_wiki.delivery.context import is_minor, waits_for_its_error
+from compile_wiki.delivery.errors import answers
 from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.hook.shared.recall import FILE
 from compile_wiki.store import Store
-from compile_wiki.store.failures import PastError
 
 SCHEMA = """
 CREATE TABLE state (made_for TEXT, revision INTEGER, entries INTEGER);
@@ -26,7 +26,8 @@ CREATE TABLE terms (term TEXT, id TEXT, PRIMARY KEY (term, id)) WITHOUT ROWID;
 CREATE INDEX terms_by_id ON terms (id);
 CREATE TABLE files (path TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID;
 CREATE INDEX files_by_id ON files (id);
-CREATE TABLE errors (signature TEXT PRIMARY KEY, id TEXT, line TEXT, learning TEXT) WITHOUT ROWID;
+CREATE TABLE errors (signature TEXT, id TEXT, line TEXT, learning TEXT, PRIMARY KEY (signature, learning))
+    WITHOUT ROWID;
 """
 
 AsEntry = Callable[[Learning], dict[str, Any]]
@@ -71,14 +72,7 @@ def _fill(db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int
                     since = time.time() if revision else store.learnings.stored_at(learning.id)
                 _insert(db, store, learning, entry, since, root)
         db.execute("DELETE FROM errors")
-        for latest in store.failures.latest_fixes():
-            if latest.signature and (told := fix_to_tell(store, latest.id)):
-                error, learning = told
-                line = as_text(
-                    f"- [{learning.id}] On {error.at[:10]} this error was fixed by: {learning.fix}"
-                )
-                row = [error.signature, error.id, line, learning.id]
-                db.execute("INSERT OR REPLACE INTO errors VALUES (?, ?, ?, ?)", row)
+        db.executemany("INSERT OR IGNORE INTO errors VALUES (?, ?, ?, ?)", answers(store))
         sql = "UPDATE state SET revision = ?, entries = (SELECT count(*) FROM entries)"
         db.execute(sql, [store.learnings.revision()])
 
@@ -93,23 +87,8 @@ def _insert(
     row = [learning.id, entry["line"], entry["topic"], entry["block"], entry["rule"], learning.score("")]
     row += [since, evidence[0].session if evidence else "", len(own)]
     db.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row)
-    if is_minor(learning) and waits_for_its_error(learning):
+    if (is_minor(learning) or learning.is_lint_example) and waits_for_its_error(learning):
         return  # A routine fix is of no use at a prompt, or when its file is read.
     own += names.as_terms(learning, root)
     db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in own])
     db.executemany("INSERT INTO files VALUES (?, ?)", [(path, learning.id) for path in files])
-
-
-def fix_to_tell(store: Store, error_id: str) -> tuple[PastError, Learning] | None:
-    """The error's latest fix that is an active learning, with that learning. None if it keeps failing."""
-    if error_id not in store.state.failing_fixes:
-        for error in store.failures.fixes(error_id):
-            if learning := learning_of(store, error):
-                return error, learning
-    return None
-
-
-def learning_of(store: Store, error: PastError) -> Learning | None:
-    """The active learning that holds this fix. No fix is told to an agent without one."""
-    learnings = store.learnings.seen_on(error.fix_line) if error.fix else []
-    return next((one for one in learnings if one.status == "active" and one.fix and not one.stale), None)

@@ -45,7 +45,9 @@ class Chunk:
             end = self._end_of_piece(start, max_tokens - Chunk([], earlier).tokens())
             lines = self.lines[start:end]
             ids = {line.id for line in lines}
-            pieces.append(Chunk(lines, earlier, [f for f in self.failures if f.id in ids], self.redo))
+            pieces.append(
+                Chunk(lines, earlier, [f for f in self.failures if (f.part_of or f.id) in ids], self.redo)
+            )
             start, earlier = end, pieces[-1].tail()
         return pieces
 

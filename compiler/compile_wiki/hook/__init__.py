@@ -15,17 +15,28 @@ FOLDER_VARIABLE = "CLAUDE_PROJECT_DIR"
 
 
 class Event:
-    """`timeout` is in seconds, and `matcher` names the tools that the event fires for."""
+    """`timeout` is in seconds, and `matcher` names the tools that the event fires for.
 
-    def __init__(self, *, timeout: int, handler: str = "", matcher: str = "") -> None:
-        self.timeout, self.handler, self.matcher = timeout, handler, matcher
+    `shell_handler` takes the place of `handler` when the tool is a shell.
+    """
+
+    def __init__(
+        self, *, timeout: int, handler: str = "", shell_handler: str = "", matcher: str = ""
+    ) -> None:
+        self.timeout, self.matcher = timeout, matcher
+        self.handler, self.shell_handler = handler, shell_handler
 
 
 # To add an event, add a row here and its handler to `events/`. With no handler, it is queued for the worker.
 EVENTS = {
     "SessionStart": Event(timeout=10, handler="session_start"),
     "UserPromptSubmit": Event(timeout=5, handler="prompt"),
-    "PostToolUse": Event(timeout=5, handler="file_used", matcher="Read|Edit|MultiEdit|Write|NotebookEdit"),
+    "PostToolUse": Event(
+        timeout=5,
+        handler="file_used",
+        shell_handler="command_passed",
+        matcher="Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
+    ),
     "PostToolUseFailure": Event(timeout=5, handler="command_failed", matcher="Bash|PowerShell"),
     "SubagentStart": Event(timeout=5, handler="subagent_start"),
     "Stop": Event(timeout=10),

@@ -43,9 +43,12 @@ def _run(home: str, event: str, raw: bytes) -> None:
     if name:
         from compile_wiki.hook.events import Call
 
+        payload = Payload(raw)
+        if payload.is_from_shell:
+            name = EVENTS[event].shell_handler or name
         # `importlib.import_module` does the same, but importing `importlib` takes time.
         handler = __import__(f"compile_wiki.hook.events.{name}", fromlist=["handle"])
-        context, notice = handler.handle(Call(home, project, folder, settings, Payload(raw)))
+        context, notice = handler.handle(Call(home, project, folder, settings, payload))
         sys.stdout.write(answer(event, context, notice))
     else:
         spool.queue(home, event, project, raw)

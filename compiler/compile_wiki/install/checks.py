@@ -65,7 +65,9 @@ def _hooks(project: Project) -> Iterator[Finding]:
             advice = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
             raise CompileWikiError(f"The {event} hook does not work ({said or 'it did not load'}). {advice}")
     yield Finding("ok", f"{', '.join(registered)} ran as registered.")
-    if not hooks.are_current(registered, project.home):
+    if missing := hooks.tools_left_out(ClaudeSettings()):
+        yield Finding("warning", f"No hook is registered for {', '.join(missing)}. {hooks.RUN_INIT}")
+    elif not hooks.are_current(registered, project.home):
         yield Finding("warning", f"The hooks are those of another install or version. {hooks.RUN_INIT}")
 
 

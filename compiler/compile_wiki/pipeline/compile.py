@@ -22,6 +22,7 @@ from compile_wiki.pipeline import publish
 from compile_wiki.pipeline.chunks import Chunks, Progress
 from compile_wiki.pipeline.intake import Intake
 from compile_wiki.pipeline.work import Work
+from compile_wiki.reconcile import lessons
 from compile_wiki.reconcile.batch import compare
 from compile_wiki.reconcile.result import Result
 from compile_wiki.reconcile.withdraw import withdraw
@@ -123,7 +124,9 @@ class Compile:
                 self.store.queue.remove_chunk(chunk)
             changed = self.store.learnings.changed_since(revision)
             publish.summarise_later(self.store, changed)
-            self.store.unreflected.add([learning.id for learning in changed], due=True)
+            self.store.unreflected.add([one.id for one in changed if not one.is_lint_example], due=True)
+            if any(chunk.body["failures"] for chunk in chunks):
+                lessons.learn(self.store)
 
     def reflect(self) -> None:
         """Read what is new beside what earlier sessions said on the same subjects."""

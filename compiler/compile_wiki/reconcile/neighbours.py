@@ -74,6 +74,7 @@ def _closest(new: Learning, others: list[Learning], cosines: dict[str, float]) -
         cosine, shared = cosines.get(old.id, 0), overlap(new.text(), old.text())
         # With the model at hand, shared words alone must say more before they are worth a judge's time.
         is_close = cosine >= MIN_COSINE or shared >= MIN_OVERLAP * (2 if cosine else 1)
-        if is_close and old.id != new.id:
+        # Lint examples all read alike, and those of one rule share an id.
+        if is_close and old.id != new.id and not (new.is_lint_example or old.is_lint_example):
             scored.append((-round(cosine + shared / 2, 3), old.id, old, cosine))
     return [Pair(new, old, cosine) for *_, old, cosine in sorted(scored)[:LIMIT]]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.lines import wording
-from compile_wiki.delivery.recall import learning_of
+from compile_wiki.delivery.errors import learning_of
 from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.store import Store
 

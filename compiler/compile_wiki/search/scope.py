@@ -7,7 +7,7 @@ from pathlib import Path
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.learning import KINDS, Learning, topic_name
 from compile_wiki.core.project import Project
-from compile_wiki.delivery.recall import fix_to_tell
+from compile_wiki.delivery.errors import fix_to_tell
 from compile_wiki.store import Store
 from compile_wiki.store.documents import Document, Type
 from compile_wiki.wiki.render import page_paths

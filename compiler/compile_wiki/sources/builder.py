@@ -1,6 +1,7 @@
 """Turn what happened in a session into a digest, whichever agent recorded it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from compile_wiki.sources.failures import (
     folder_of,
     is_miswritten,
 )
+from compile_wiki.sources.findings import Change, findings_in
 from compile_wiki.sources.passages import PASTED, assistants_passages, persons_passages
 from compile_wiki.sources.plans import reasons_in
 from compile_wiki.sources.source import Redact
@@ -116,10 +118,10 @@ class DigestBuilder(ABC):
         if text := reasons_in(self.redact(plan)):
             self.add("assistant", text, PLAN, id=fingerprint(PLAN, text))
 
-    def file_edited(self, path: str, gist: str, doubt: str = "") -> None:
+    def file_edited(self, path: str, gist: str, doubt: str = "", changes: Sequence[Change] = ()) -> None:
         if file := self.relative(path):
             self.changed[file] = None
-            self.open.edited(file, gist, doubt)
+            self.open.edited(file, gist, doubt, changes)
 
     def command_failed(self, command: str, output: str) -> None:
         only_looks = not actions(command)
@@ -140,7 +142,8 @@ class DigestBuilder(ABC):
             branch=state.branch,
             files=tuple(files)[:5],
         )
-        is_new = only_looks or self.open.failed(failure, folder_of(command, state.cwd))
+        findings = findings_in(redacted, self.relative)
+        is_new = only_looks or self.open.failed(failure, folder_of(command, state.cwd), findings)
         if not self.in_subagent:
             self.failures[failure.id] = failure
             if is_new:
@@ -151,7 +154,8 @@ class DigestBuilder(ABC):
         for failure in self.open.passed(self._without_checkout(command), output, branch, folder):
             self.failures.pop(failure.first_id, None)
             self.failures[failure.id] = failure
-            self.add("tool", describe(failure), id=failure.id, verified=True)
+            if not failure.part_of:
+                self.add("tool", describe(failure), id=failure.id, verified=True)
 
     def _without_checkout(self, text: str) -> str:
         top = self.state.checkout

@@ -46,6 +46,7 @@ class Failure:
     routine: bool = False  # A test, lint or build that went from red to green in ordinary work.
     first_id: str = ""  # A failure gets a new Line and id when it is fixed. This is the id from before.
     doubt: str = ""  # Why a person must see the fix before an agent does.
+    part_of: str = ""  # For one rule of a linter's report, the Line of the whole. Its signature is its cause.
 
 
 @dataclass

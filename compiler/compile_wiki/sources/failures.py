@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from compile_wiki.core.text.lines import clip
+from compile_wiki.core.text.lines import clip, one_line
 from compile_wiki.hook.shared.causes import broken_rules, causes
 from compile_wiki.hook.shared.harmless import changed_flags, doubt_about_step, setup_kind
 from compile_wiki.hook.shared.signature import telling_lines
 from compile_wiki.hook.shared.steps import Step, steps
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure
+from compile_wiki.sources.findings import Change, Finding, examples, follow_edit, follow_rerun, guess_change
 from compile_wiki.sources.passages import MAX_LINE
 from compile_wiki.sources.protests import is_protest, subjects
 
@@ -21,6 +22,7 @@ _MAX_OPEN = 8
 _MAX_RULES = 6
 _MAX_CHANGES = 4
 _MAX_GIST = 60
+_MAX_EXAMPLE = 400
 _PATIENCE = 25  # Commands and edits. A pass that comes later than this proves nothing about any of them.
 # A pipe to `tail` hides the exit status, so a pass must also look like one.
 _STILL_FAILING = re.compile(
@@ -64,6 +66,7 @@ class _Open:
     folder: str = ""
     edits: int = 0
     doubt: str = ""  # About any step since the failure, also one that `changes` leaves out or cuts short.
+    findings: list[Finding] = field(default_factory=list)  # If it is a linter's report.
 
 
 @dataclass
@@ -86,15 +89,21 @@ class OpenFailures:
             for entry in saved
             if "failure" in entry
         ]
+        for opened, entry in zip(self._open, saved, strict=False):
+            opened.findings = [Finding(**finding) for finding in entry.get("findings", [])]
         self._fixed = [_Fixed(**entry) for entry in saved if "failure" not in entry]
 
     def __bool__(self) -> bool:
         return bool(self._open)
 
+    @property
+    def has_findings(self) -> bool:
+        return any(entry.findings for entry in self._open)
+
     def save(self) -> list[dict[str, Any]]:
         return [asdict(entry) for entry in self._open] + [asdict(fixed) for fixed in self._fixed]
 
-    def failed(self, failure: Failure, folder: str) -> bool:
+    def failed(self, failure: Failure, folder: str, findings: list[Finding]) -> bool:
         """Note a failure. Returns False if it only repeats one that is still open."""
         self._grow_older()
         ran = actions(failure.command)
@@ -109,18 +118,24 @@ class OpenFailures:
             if (earlier.signature or earlier.error) == (failure.signature or failure.error):
                 # What was tried did not help. If the error's words changed, its edits may have, in part.
                 edits = entry.edits if earlier.error != failure.error else 0
-                self._open[self._open.index(entry)] = _Open(earlier, folder=entry.folder, edits=edits)
+                self._open[self._open.index(entry)] = _Open(
+                    earlier, folder=entry.folder, edits=edits, findings=findings
+                )
                 return False
             entry.moved_on = bool(entry.changes)
-        self._open = [*self._open, _Open(failure, folder=folder)][-_MAX_OPEN:]
+            if {old.rule for old in entry.findings} & {new.rule for new in findings}:
+                entry.doubt = entry.doubt or "the rule was still broken after this fix"
+            follow_rerun(entry.findings, findings, is_whole=not _CUT_SHORT.search(failure.command))
+        self._open = [*self._open, _Open(failure, folder=folder, findings=findings)][-_MAX_OPEN:]
         return True
 
-    def edited(self, file: str, gist: str, doubt: str) -> None:
+    def edited(self, file: str, gist: str, doubt: str, changes: Sequence[Change]) -> None:
         self._grow_older()
         for entry in self._open:
             if _PROSE_FILE.search(file) and posixpath.basename(file) not in describe(entry.failure):
                 continue
             entry.doubt = entry.doubt or doubt
+            follow_edit(entry.findings, file, changes or guess_change(entry.findings, file, gist), doubt)
             # The next error may have come from the edit itself, which a later one then mends or undoes.
             if not entry.moved_on or file in entry.edited:
                 entry.edits += 1
@@ -155,16 +170,16 @@ class OpenFailures:
             elif not _hides_outcome(command, output) and _is_right_place(entry, folder):
                 self._open.remove(entry)
                 _note_doubt(entry, _up_to_rerun(list(ran), failed))
-                fixed.append(_with_fix(entry, command))
+                fixed += [_with_fix(entry, command), *_rules_fixed(entry, command)]
         fixed = [failure for failure in fixed if failure.fix]
-        self._fixed = [*self._fixed, *(_Fixed(one.id, subjects(one.fix)) for one in fixed)][-_MAX_OPEN:]
+        self._fixed = [*self._fixed, *(_Fixed(one.id, subjects(one.fix)) for one in fixed)]
         return fixed
 
     def heard(self, message: str) -> list[str]:
         """Note what the user said. Returns the ids of the fixed failures that it objects to."""
         for entry in self._open:
             if entry.changes and is_protest(message, subjects(" ".join(entry.changes))):
-                entry.doubt = PROTESTED
+                entry.doubt, entry.findings = PROTESTED, []
         fixed, self._fixed = self._fixed, []
         return [one.id for one in fixed if is_protest(message, one.subjects)]
 
@@ -213,6 +228,11 @@ def error_of(output: str) -> str:
     return clip(ERROR_BREAK.join(telling_lines(output)), 300)
 
 
+def causes_of(command: str, error: str) -> dict[str, str]:
+    """The causes of a stored error. They are worked out anew, so those of any release match."""
+    return causes(command, error.replace(ERROR_BREAK, "\n"))
+
+
 def reason_to_wait(failure: Failure) -> str:
     """Its doubt without any words from the transcript, for a place that a purge does not reach."""
     if failure.doubt in ("", PROTESTED):
@@ -234,11 +254,21 @@ def describe_edit(old: str, new: str) -> str:
     if start + end < min(len(before), len(after)):
         start, end = max(start - 1, 0), max(end - 1, 0)
     old, new = (clip(" ".join(words[start : len(words) - end]), _MAX_GIST) for words in (before, after))
+    return _gist(old, new)
+
+
+def _gist(old: str, new: str) -> str:
     if old and new:
         return f"`{old}` to `{new}`"
     if new:
         return f"add `{new}`"
     return f"remove `{old}`" if old else ""
+
+
+def describe_lines(old: str, new: str) -> str:
+    """A change of whole lines, or "" if it is too long to serve as an example."""
+    old, new = one_line(old), one_line(new)
+    return "" if len(old + new) > _MAX_EXAMPLE or "`" in old + new else _gist(old, new)
 
 
 def _common_start(these: list[str], those: list[str]) -> int:
@@ -289,9 +319,8 @@ def _is_right_place(entry: _Open, folder: str) -> bool:
 
 def _note_doubt(entry: _Open, ran: Sequence[Step]) -> None:
     for step in ran:
-        entry.doubt = entry.doubt or doubt_about_step(
-            step, actions(entry.failure.command), entry.failure.error
-        )
+        if doubt := doubt_about_step(step, actions(entry.failure.command), entry.failure.error):
+            entry.doubt, entry.findings = entry.doubt or doubt, []
 
 
 def _up_to_rerun(ran: list[Step], failed: Sequence[Step]) -> list[Step]:
@@ -342,6 +371,28 @@ def _with_fix(entry: _Open, command: str) -> Failure:
         doubt=entry.doubt or doubt,
         routine=not set_up and any(step.is_check for step in failed),
     )
+
+
+def _rules_fixed(entry: _Open, command: str) -> list[Failure]:
+    """A failure for each rule whose own fix is known, apart from the report's other edits."""
+    if _changed_rerun(entry, command):
+        return []
+    whole = entry.failure
+    return [
+        replace(
+            whole,
+            id=f"{whole.id}.rule{number}.fixed",
+            first_id=f"{whole.id}.rule{number}",
+            part_of=f"{whole.id}.fixed",
+            signature=f"rule {finding.rule}",
+            error=finding.text,
+            files=(),
+            fix=finding.fix,
+            fixed_files=(finding.file,),
+            routine=True,
+        )
+        for number, finding in enumerate(examples(entry.findings))
+    ]
 
 
 def _changed_rerun(entry: _Open, command: str) -> str:

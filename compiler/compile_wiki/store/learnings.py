@@ -135,6 +135,9 @@ class Learnings(Table):
         where = "status = 'active' AND topic IN (SELECT value FROM json_each(?))"
         return self._select(f"{where} ORDER BY first_said_at, id", json.dumps(topics))
 
+    def active_pitfalls(self) -> list[Learning]:
+        return self._select("status = 'active' AND kind = 'pitfall' ORDER BY said_at, id")
+
     def dated_after(self, at: str) -> list[Learning]:
         return self._select("max(said_at, first_said_at, closed_at) > ?", at)
 

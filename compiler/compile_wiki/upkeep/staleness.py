@@ -65,6 +65,7 @@ def check(project: Project, store: Store, *, everything: bool = False) -> None:
 
 def find(repository: Repository, store: Store, learnings: list[Learning]) -> dict[str, Loss]:
     """The losses, less those of learnings that a person has restored in spite of them."""
+    learnings = [one for one in learnings if not one.is_lint_example]  # An example outlives its code.
     found = losses.find(repository, learnings, lambda id: {e.branch for e in store.learnings.evidence(id)})
     marks = store.state.stale_marks
     for learning in learnings:

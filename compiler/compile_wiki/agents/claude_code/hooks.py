@@ -53,6 +53,18 @@ def are_current(hooks: dict[str, Json], home: Path) -> bool:
     return ours == {event: hook["args"] for event, hook in hooks.items()}
 
 
+def tools_left_out(settings: ClaudeSettings) -> list[str]:
+    """Such as "PostToolUse on Bash", for each tool that an earlier version did not register a hook for."""
+    missing = []
+    for name, event in EVENTS.items():
+        for group in settings.data.get("hooks", {}).get(name, []):
+            matcher = str(group.get("matcher") or "*")
+            if matcher != "*" and event.matcher and any(map(_is_ours, group.get("hooks", []))):
+                tools = [tool for tool in event.matcher.split("|") if tool not in matcher.split("|")]
+                missing += [f"{name} on {tool}" for tool in tools]
+    return missing
+
+
 def trial_call(event: str, hook: Json, root: Path) -> tuple[list[str], str, dict[str, str]]:
     """The command, input and variables with which Claude Code might run the hook."""
     payload: Json = {"hook_event_name": event, "session_id": "doctor", "cwd": str(root)}

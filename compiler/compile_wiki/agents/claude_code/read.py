@@ -285,7 +285,8 @@ class _Reading(DigestBuilder):
             # Only an open failure needs the gist, which takes time to redact.
             edit = self._summary(call) if self.open else Call(tool, file)
             gist = "" if tools.shows_a_secret(edit.gist, file, self.record, self.redact) else edit.gist
-            self.file_edited(file, gist, edit.doubt)
+            changes = tools.changes_in(self.record, file, self.redact) if self.open.has_findings else []
+            self.file_edited(file, gist, edit.doubt, changes)
         elif call and tool in tools.SHELLS:
             output = text_of(block.get("content"))
             command = call.subject if isinstance(call, Call) else tools.command_of(call)

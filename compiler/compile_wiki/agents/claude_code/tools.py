@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import NamedTuple
 
 from compile_wiki.core.text.lines import clip
 from compile_wiki.hook.shared.harmless import doubt_about_edit
 from compile_wiki.sources.commands import may_write, runs_us
-from compile_wiki.sources.failures import describe_edit
+from compile_wiki.sources.failures import describe_edit, describe_lines
+from compile_wiki.sources.findings import Change
 from compile_wiki.sources.paths import names_memory
 from compile_wiki.sources.records import Record, Records, mapping, moment, string
 from compile_wiki.sources.source import Redact, Write
@@ -73,6 +75,25 @@ def shows_a_secret(gist: str, file: str, result: Record, redact: Redact) -> bool
         if any(word in text and word not in clean for word in words):
             return True
     return False
+
+
+def changes_in(result: Record, file: str, redact: Redact) -> list[Change]:
+    """Where an edit changed the file, from the patch in its result."""
+    changes = []
+    for hunk in map(mapping, _list(mapping(result.get("toolUseResult")).get("structuredPatch"))):
+        at = hunk.get("oldStart")
+        if not isinstance(at, int):
+            return []
+        lines = [line for line in map(string, _list(hunk.get("lines"))) if not line.startswith("\\")]
+        for is_changed, group in groupby(lines, key=lambda line: line.startswith(("-", "+"))):
+            run = list(group)
+            old, new = ([line[1:] for line in run if not line.startswith(other)] for other in "+-")
+            if is_changed:
+                gist = describe_lines(redact("\n".join(old)), redact("\n".join(new)))
+                gist = "" if shows_a_secret(gist, file, result, redact) else gist
+                changes.append(Change(at, len(old), len(new), gist))
+            at += len(old)
+    return changes
 
 
 def _list(value: object) -> list[object]:

@@ -21,6 +21,7 @@ class Find:
     score: float = 0  # Among proposals, higher is likelier.
     is_guess: bool = False  # Only its score speaks for it, and not the wording of a rule.
     minor: bool = False
+    id: str = ""  # If it is the same learning whenever it is found.
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from compile_wiki.core.learning import LINT_RULE, make_id
 from compile_wiki.core.text.lines import GAP, clip
 from compile_wiki.extract.offline.finds import Find
 from compile_wiki.extract.offline.statements import finished
@@ -31,8 +33,15 @@ _PASSING_ERROR = re.compile(
 def from_fixes(lines: Sequence[Line], failures: Sequence[Failure]) -> Iterator[Find]:
     verified = {line.id: line for line in lines if line.verified}
     routine = Counter[str]()
+    in_parts = {failure.part_of for failure in failures}
     for failure in failures:
-        if failure.id not in verified or not _is_worth_keeping(failure):
+        if failure.part_of in verified and not failure.doubt:
+            yield _example(failure, replace(verified[failure.part_of], id=failure.id))
+        if (
+            failure.id not in verified
+            or (failure.routine and failure.id in in_parts)
+            or not _is_worth_keeping(failure)
+        ):
             continue
         if failure.routine:
             routine[failure.session] += 1
@@ -55,6 +64,14 @@ def _is_worth_keeping(failure: Failure) -> bool:
     blamed = {file for file in failure.files if not re.search("test|spec", file)}
     is_elsewhere = blamed and failure.fixed_files and blamed.isdisjoint(failure.fixed_files)
     return bool(failure.signature) and not failure.doubt and not is_elsewhere
+
+
+def _example(failure: Failure, line: Line) -> Find:
+    """How a lint rule was satisfied in one place. A rule has one such learning, which later ones confirm."""
+    message = failure.error.partition(" ")[2]
+    statement = finished(f"{LINT_RULE}{failure.signature.removeprefix('rule ')}` reports: {message}")
+    id = make_id(failure.signature)
+    return Find(line, failure.error, "pitfall", statement, fix=failure.fix, minor=True, id=id)
 
 
 def _find(failure: Failure, line: Line) -> Find:

@@ -49,7 +49,7 @@ def _worth_a_look(finds: list[Find]) -> list[Find]:
 def _candidate(find: Find) -> Candidate:
     line = find.line
     learning = Learning(
-        id=make_id(line.id, wording(find.statement)),
+        id=find.id or make_id(line.id, wording(find.statement)),
         kind=find.kind,
         statement=find.statement,
         said_at=line.at,

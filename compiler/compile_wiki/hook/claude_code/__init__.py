@@ -19,6 +19,7 @@ class Payload:
         self.transcript: str = fields.get("transcript_path", "")
         self.prompt: str = fields.get("prompt", "")
         self.error: str = fields.get("error", "")
+        self.is_from_shell: bool = fields.get("tool_name") in ("Bash", "PowerShell")
         self.is_interrupted = bool(fields.get("is_interrupt"))
         self.is_resumed: bool = fields.get("source") == "resume"
         self.is_compacted: bool = fields.get("source") == "compact"
@@ -31,6 +32,13 @@ class Payload:
 
     def command(self) -> str:
         return str(self._fields.get("tool_input", {}).get("command", ""))
+
+    def output(self) -> str:
+        """What a command printed, if it exited with 0."""
+        response = self._fields.get("tool_response")
+        if not isinstance(response, dict) or response.get("interrupted"):
+            return ""
+        return f"{response.get('stdout', '')}\n{response.get('stderr', '')}"
 
     def file(self) -> str:
         tool_input: dict[str, str] = self._fields.get("tool_input", {})

@@ -3,6 +3,7 @@
 Plain string methods throughout, because compiling patterns would slow the hook down.
 """
 
+from compile_wiki.hook.shared.programs import given
 from compile_wiki.hook.shared.signature import is_location, plain_lines
 
 # The cure for these depends on the name or the type at hand, whichever rule reports them.
@@ -16,10 +17,6 @@ _NO_MODULE = (
     "no module named ", "cannot find module ", "cannot find package ", "cannot load such file -- ",
     "no required module provides package ", "can't resolve ",
 )  # fmt: skip
-_LAUNCHERS = (
-    "sudo", "env", "time", "npx", "bunx", "uvx", "uv", "poetry", "bundle", "run", "exec", "python", "python3",
-    "-m",
-)  # fmt: skip
 _QUOTES = "\"'`‘’:;,.()"
 
 
@@ -27,7 +24,7 @@ def causes(command: str, output: str) -> dict[str, str]:
     """Each cause, such as `rule errcheck` or `module yaml`, with the first line that states it."""
     found = {f"rule {rule}": line for rule, line in broken_rules(output).items()}
     for line in plain_lines(output):
-        if cause := _unknown_flag(command, line) or _missing(line):
+        if cause := _unknown_flag(command, line) or _missing(line) or _counted_rule(line):
             found.setdefault(cause, line)
     return found
 
@@ -39,11 +36,17 @@ def _unknown_flag(command: str, line: str) -> str:
     if not phrase:
         return ""
     named = [word.strip(_QUOTES + "-").partition("=")[0] for word in line[lower.find(phrase) :].split()[2:]]
-    for words in programs(command):
-        for flag in (word.partition("=")[0] for word in words if word.startswith("-")):
-            if flag.lstrip("-") in filter(None, named):
-                return f"flag {words[0]} {flag}"
+    for name in filter(None, named):
+        if len(words := given(name, command)) > 1:
+            return f"flag {words[0]} {words[-1]}"
     return ""
+
+
+def _counted_rule(line: str) -> str:
+    """A report may end with a count such as `* errcheck: 2`, which is left when the rest is cut off."""
+    name, _, count = line.removeprefix("* ").partition(": ")
+    is_count = line.startswith("* ") and name.isalnum() and count.isdigit()
+    return f"rule {name}" if is_count and name not in _ABOUT_A_NAME else ""
 
 
 def _missing(line: str) -> str:
@@ -58,39 +61,41 @@ def _missing(line: str) -> str:
     return "shell no matches found" if ": no matches found: " in line else ""
 
 
-def programs(command: str) -> list[list[str]]:
-    """The words of each program on a command line, roughly: a quoted `;` or `|` also ends one."""
-    for separator in ("&&", ";", "|"):
-        command = command.replace(separator, "\n")
-    found = []
-    for words in map(str.split, command.splitlines()):
-        while words and ("=" in words[0] or words[0] in _LAUNCHERS):
-            del words[0]
-        if words:
-            found.append([words[0].rpartition("/")[2], *words[1:]])
-    return found
-
-
 def broken_rules(output: str) -> dict[str, str]:
     """Each linter's rule that the output reports, with the first line that does."""
     found: dict[str, str] = {}
+    for rule, line, _ in reports(output):
+        found.setdefault(rule, line)
+    return found
+
+
+def reports(output: str) -> list[tuple[str, str, str]]:
+    """Each line that reports a broken rule: the rule, the line, and the place as `file:line`."""
+    found, heading = [], ""
     lines = plain_lines(output)
     for line, after in zip(lines, [*lines[1:], ""], strict=False):
         if after.startswith("--> "):  # Ruff puts the place below the message.
             line = f"{after.removeprefix('--> ')}: {line}"
-        if rule := rule_of(line):
-            found.setdefault(rule, line)
+        if " " not in line:
+            heading = line
+        elif rule := _rule_of(line):
+            place = line.split()[0].rstrip(":")
+            if place.replace(":", "").isdigit():
+                place = f"{heading}:{place}"
+            rest = place.rpartition(":")[0]
+            has_column = rest.rpartition(":")[2].isdigit()
+            found.append((rule, line, rest if has_column else place))
     return found
 
 
-def rule_of(line: str) -> str:
+def _rule_of(line: str) -> str:
     """The rule in a line such as `a.go:3:1: message (rule)` or `a.py:3:1: E501 message`, or ""."""
     words = line.split()
     if len(words) < 3 or any(map(line.lower().__contains__, _ABOUT_A_NAME)):
         return ""
     place, first, last = words[0], words[1], words[-1]
     if ":" in place and place.replace(":", "").isdigit():  # ESLint, which names the file above.
-        return last if first == "error" and f"  {last}" in line and last.islower() else ""
+        return last if first == "error" and _is_eslint_rule(last, line) else ""
     if not is_location(place):
         return ""
     name = last[1:-1]
@@ -107,6 +112,11 @@ def rule_of(line: str) -> str:
     if len(first) == 2 and first[1] == ":":  # RuboCop's severity.
         return next((word[:-1] for word in words[2:4] if "/" in word and word.endswith(":")), "")
     return first.rstrip(":") if has_column and _is_code(first.rstrip(":")) else ""
+
+
+def _is_eslint_rule(word: str, line: str) -> bool:
+    """Two spaces stand before it, except in a stored error, where only its own shape is left to go by."""
+    return word.islower() and (f"  {word}" in line or word.replace("/", "").strip("@").count("-") > 0)
 
 
 def _is_code(word: str) -> bool:

@@ -221,7 +221,7 @@ def doubt_about_fix(fix: str, command: str, error: str) -> str:
         if doubt:
             return doubt
     ran = _commands(fix)
-    if ran and all(step.only_looks and not step.is_cd for step in ran) and _is_only_commands(fix):
+    if ran and all(step.only_looks and not step.is_cd for step in ran) and is_only_commands(fix):
         return "a step that only looks is no fix"
     return ""
 
@@ -234,7 +234,7 @@ def _changes(fix: str) -> list[str]:
     return [change for part in parts if (change := part.strip().removesuffix("."))]
 
 
-def _is_only_commands(fix: str) -> bool:
+def is_only_commands(fix: str) -> bool:
     return all(re.fullmatch(r"(?i)run `[^`]+`", change) for change in _changes(fix))
 
 

@@ -69,6 +69,16 @@ def telling_lines(output: str) -> list[str]:
     return list(dict.fromkeys(lines))[:_MOST_LINES]
 
 
+def states_a_failure(output: str) -> bool:
+    """Whether a line reports an error or a failed test, which is all that shows with no exit status."""
+    for line in plain_lines(output):
+        lower = line.lower()
+        is_trouble = _states_error(line) or any(map(lower.__contains__, _TROUBLE)) or line.startswith("--> ")
+        if not _is_noise(lower) and (_is_failed_test(line) or (is_trouble and not _is_summary(lower))):
+            return True
+    return False
+
+
 def _findings(output: str) -> tuple[list[str], list[str]]:
     """The failed tests, and the best kind of error line that the output has."""
     tests: list[str] = []

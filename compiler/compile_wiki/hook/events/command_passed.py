@@ -1,0 +1,36 @@
+"""PostToolUse of a shell: a failure behind a pipe, as in `make | tail`, which exits as `tail` does."""
+
+from compile_wiki.hook.events import Call
+
+# What these print was written by something else, so an error in it is not their failure.
+_PRINTERS = (
+    "cat", "bat", "zcat", "head", "tail", "less", "grep", "egrep", "zgrep", "rg", "ag", "sed", "awk", "jq",
+    "yq", "sort", "cut", "nl", "tac", "strings", "diff", "find", "xargs", "curl", "wget", "ssh", "gh", "glab",
+    "journalctl", "dmesg", "type", "Get-Content", "Select-String", "compile-wiki",
+)  # fmt: skip
+_PRINTING_VERBS = ("log", "logs", "show", "diff", "grep", "blame", "view", "cat", "describe")
+_BYSTANDERS = ("echo", "printf", "ls", "cd")
+
+
+def handle(call: Call) -> tuple[str, str]:
+    command = call.payload.command()
+    if "|" not in command or not _may_hide_a_failure(command):
+        return "", ""
+    from compile_wiki.hook.events import command_failed  # Late, as is all that most commands do not need.
+    from compile_wiki.hook.shared.signature import states_a_failure
+
+    call.payload.error = call.payload.output()
+    return command_failed.handle(call) if states_a_failure(call.payload.error) else ("", "")
+
+
+def _may_hide_a_failure(command: str) -> bool:
+    """Whether a program's own output is piped, and nothing on the line prints stored text."""
+    from compile_wiki.hook.shared.programs import pipelines
+
+    is_piped = False
+    for first, *rest in pipelines(command):
+        if first[0] in _PRINTERS or any(word in _PRINTING_VERBS for word in first[1:4]):
+            return False
+        if rest and first[0] not in _BYSTANDERS:
+            is_piped = True
+    return is_piped

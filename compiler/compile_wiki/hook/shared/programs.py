@@ -1,0 +1,36 @@
+"""The programs on a command line, roughly: a quoted `;` or `|` also ends one.
+
+`shell.py` is exact, but imports `re`, which would slow down the hook that follows every command.
+"""
+
+_LAUNCHERS = (
+    "sudo", "env", "time", "npx", "bunx", "uvx", "uv", "poetry", "bundle", "run", "exec", "python", "python3",
+    "-m", "do", "then", "else",
+)  # fmt: skip
+
+Words = list[str]
+
+
+def pipelines(command: str) -> list[list[Words]]:
+    """Each pipeline's programs, each with its arguments."""
+    for separator in ("&&", "||", ";"):
+        command = command.replace(separator, "\n")
+    found = ([words for part in line.split("|") if (words := _words(part))] for line in command.splitlines())
+    return [pipeline for pipeline in found if pipeline]
+
+
+def _words(text: str) -> Words:
+    words = text.lstrip("({ ").split()
+    while words and ("=" in words[0] or words[0] in _LAUNCHERS):
+        del words[0]
+    return [words[0].rpartition("/")[2], *words[1:]] if words else []
+
+
+def given(flag: str, command: str) -> Words:
+    """The words of the program that the flag, named without its dashes, is given to, up to that flag."""
+    for pipeline in pipelines(command):
+        for words in pipeline:
+            for at, word in enumerate(words):
+                if word.startswith("-") and word.partition("=")[0].lstrip("-") == flag:
+                    return [*words[:at], word.partition("=")[0]]
+    return []
