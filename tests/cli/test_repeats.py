@@ -110,7 +110,7 @@ def test_it_says_what_already_says_it(wiki):
     changelog, lint = wiki.cli("repeats", "--json")
     assert (lint["learning"], lint["instruction"]) == (wiki.active()[LINT]["id"], None)
     assert changelog["instruction"]["line"] == "Update the changelog."
-    assert "CLAUDE.md already says it: Update the changelog." in wiki.cli("repeats")
+    assert "CLAUDE.md seems to say it already: Update the changelog." in wiki.cli("repeats")
 
 
 def test_bad_options_say_what_to_do(wiki):

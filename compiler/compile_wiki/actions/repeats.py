@@ -13,7 +13,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import clip
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.index.chroma import Index
-from compile_wiki.reflect.closeness import CLOSE, Closeness, instructs
+from compile_wiki.reflect.closeness import REPEATS, Closeness, instructs
 from compile_wiki.reflect.groups import groups_of
 from compile_wiki.store import Store
 
@@ -110,7 +110,7 @@ def _find_instructions(project: Project, repeats: list[Repeat], closeness: Close
     table = closeness.table([repeat.statement for repeat in repeats], [line for _, line in lines])
     redact = Redactor(project.settings.redact)
     for repeat, row in zip(repeats, table, strict=True):
-        if row.max() >= CLOSE:
+        if row.max() >= REPEATS:
             path, line = lines[row.argmax()]
             repeat.instruction = path, clip(redact(line), 240)
 

@@ -87,7 +87,7 @@ def _describe(repeat: Repeat) -> None:
         say(f'  {seen.at[:10]}  "{clip(seen.quote, 160)}"')
     if repeat.instruction:
         path, line = repeat.instruction
-        say(f"  {short_path(str(path))} already says it: {line}", fg="yellow")
+        say(f"  {short_path(str(path))} seems to say it already: {line}", fg="yellow")
     if entry := repeat.learning:
         if not repeat.is_active:
             say(f"  Entry {entry.id} covers it, and waits for review.")

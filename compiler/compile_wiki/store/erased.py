@@ -19,6 +19,7 @@ _JSON = ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candid
 _PLACES = {
     "learnings": ("learnings.statement", "learnings.why", "learnings.fix", "history.before", "history.after"),
     "quotes": ("evidence.quote",),
+    "remarks": ("remarks.statement", "remarks.quote"),
     "past errors": ("failures.command", "failures.error", "failures.fix"),
     "hand-offs": ("handoffs.body",),
     "the queue": ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candidates"),
@@ -27,7 +28,7 @@ _PLACES = {
     "the search index": ("documents.text",),
 }
 _MORE_JSON = ("history.before", "history.after", "handoffs.body")
-_MORE_TEXTS = (*_PLACES["past errors"], "pages.baseline", "pages.intended", "pages.head")
+_MORE_TEXTS = (*_PLACES["past errors"], "remarks.statement", "pages.baseline", "pages.intended", "pages.head")
 
 
 class Erased(Table):
