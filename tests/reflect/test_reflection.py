@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from compile_wiki.store import open_store
 from support.models import item
 from support.provider import Status
+from support.transcripts import Session
 
 ASKED = ["did you update the changelog for this?", "and what about the changelog entry?"]
 REMARKS = ["Update the changelog with each change.", "Add a changelog entry with each change."]
@@ -160,3 +162,26 @@ def test_the_instruction_files_are_shown_redacted(wiki, provider):
     hear(wiki, ASKED[0])
     hear(wiki, ASKED[1])
     assert "for each change, with API_TOKEN=[redacted]" in provider.asked("reflect")[0].text
+
+
+def test_a_new_rule_waits_where_review_is_required(wiki, provider, monkeypatch):
+    monkeypatch.setenv("COMPILE_WIKI_REVIEW", "required")
+    answer(provider, "generalise", REMARKS, statement=RULE, topic="docs")
+    hear(wiki, ASKED[0])
+    hear(wiki, ASKED[1])
+    assert [(one["statement"], one["status"]) for one in wiki.cli("list", "--all", "--json")] == [
+        (RULE, "proposed")
+    ]
+
+
+def test_eval_scores_reflection_on_a_folder_of_sessions(provider, cli, tmp_path):
+    for number, asked in enumerate(ASKED):
+        Session("/home/dev/app", str(number), folder=tmp_path / "cases" / "habit").user(asked)
+    label = {"statement": RULE, "must_mention": [["changelog"]], "evidence_quote": ASKED[1]}
+    (tmp_path / "cases" / "gold.jsonl").write_text(json.dumps({"transcript": "habit", "learnings": [label]}))
+    assert cli("eval", tmp_path / "cases", "--json")["recall"]["count"] == 0
+    answer(provider, "generalise", REMARKS, statement=RULE)
+    (tmp_path / "reflect.md.j2").write_text("Reflect in my way.")
+    report = cli("eval", tmp_path / "cases", "--prompt", tmp_path / "reflect.md.j2", "--json")
+    assert report["recall"]["count"] == 1
+    assert "Reflect in my way." in provider.asked("reflect")[-1].system

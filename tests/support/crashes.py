@@ -1,8 +1,8 @@
 """Disturb a compile at its Nth step, run it again, and compare with a compile that was left alone.
 
 A step is an SQL statement, a file operation, a connection or a subprocess. The disturbance is SIGKILL
-or a full disk. The compile has to migrate the store, read an edit back, extract, judge, summarise,
-write pages, commit, and index if the embedding model is at hand.
+or a full disk. The compile has to migrate the store, read an edit back, extract, judge, reflect,
+summarise, write pages, commit, and index if the embedding model is at hand.
 """
 
 import contextlib
@@ -10,6 +10,7 @@ import io
 import itertools
 import multiprocessing
 import os
+import re
 import resource
 import shutil
 import signal
@@ -29,6 +30,13 @@ FILE_EVENTS = ("os.rename", "os.remove", "os.mkdir", "socket.connect", "subproce
 PRELOADED = ["support.crashes", "compile_wiki.pipeline.compile", "groq", "instructor", "jinja2", "filelock"]
 RULES = [f"Always format {language} files." for language in ("Go", "Rust", "SQL", "YAML", "CSS", "Lua")]
 OLD, NEW, OTHER = "Install packages with npm.", "Install packages with pnpm.", "Never deploy on Fridays."
+ASKED = {"a": "did you update the changelog?", "b": "and is the changelog updated?"}
+HABIT = "Update the changelog unasked."
+
+
+def _reflect(request):
+    ids = re.findall(r"(?m)^(\w+) \[remark", request.text)
+    return {"operations": [{"type": "generalise", "ids": ids, "statement": HABIT}] if ids else []}
 
 
 def _compile(environment, root, fault, step, report):
@@ -90,11 +98,14 @@ class Trials:
         before = len(provider.requests)
         _, _, self.steps = self._run("none")
         self.calls, self.pages = len(provider.requests) - before, self._pages()
+        assert HABIT in str(self.pages), "The compile did not reflect."
 
     def _prepare(self):
         self.provider.items = [*map(item, [*RULES, OLD, NEW]), item(OTHER, topic="release")]
         self.provider.relations[OLD, NEW] = "supersedes"
         self.provider.replies["overview"] = {"description": "Formatters", "overview": "What is formatted."}
+        self.provider.remarks = [{"quote": quote, "statement": HABIT} for quote in ASKED.values()]
+        self.provider.replies["reflect"] = _reflect
         Session(self.root, "first").user(OLD).user(OTHER)
         self._run("first")
         page = self.project.wiki / "wiki_general.md"
@@ -102,6 +113,7 @@ class Trials:
         for name, texts in {"a": RULES[:3], "b": RULES[3:], "c": [NEW]}.items():
             session = Session(self.root, name, f"2026-04-0{ord(name) - 96}T10:00:00Z").user(" ".join(texts))
             session.fail("make", f"KeyError: '{name.upper()}_URL'").bash(f"{name.upper()}_URL=x make")
+            session.user(ASKED.get(name, "Thanks."))
 
     def _run(self, fault, step=-1):
         receiver, sender = self.processes.Pipe(False)

@@ -17,7 +17,7 @@ from compile_wiki.evaluate.cases import GOLD
 from compile_wiki.evaluate.scores import COUNTS, RATES, is_noise
 from compile_wiki.evaluate.trial import Trial
 
-PROMPT_HELP = "Try this prompt: the judge's if its name starts with `judge`, else extraction's."
+PROMPT_HELP = "Try this prompt. It is extraction's, unless its name starts with `judge` or `reflect`."
 
 
 def evaluate(

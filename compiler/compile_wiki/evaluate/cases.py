@@ -36,7 +36,7 @@ class Label(BaseModel):
 
 
 class Case(BaseModel):
-    transcript: Text
+    transcript: Text  # A file, or a folder of sessions that are compiled together.
     learnings: list[Label]
     stale: list[Label] = []  # Said in the transcript, and not to be active at its end.
 
@@ -84,18 +84,19 @@ def _rows(path: Path, schema: type[Row]) -> Iterator[tuple[str, Row]]:
 
 
 def _check(case: Case, transcript: Path, place: str) -> None:
-    if not transcript.is_file():
+    if not transcript.exists():
         raise CompileWikiError(f"{place}: {transcript} does not exist. Paths are relative to {GOLD}.")
+    files = sorted(transcript.rglob("*.jsonl")) if transcript.is_dir() else [transcript]
     for label in case.learnings:
         uuid, quote = label.evidence_uuid, plain(label.evidence_quote)
-        lines = [line for line in read_text(transcript).split("\n") if uuid in line]
+        lines = [line for file in files for line in read_text(file).split("\n") if uuid in line]
         if not lines:
             raise CompileWikiError(f"{place}: {transcript.name} has no line {uuid}. Mend `evidence_uuid`.")
         if any(quote in plain(_decoded(line, uuid)) for line in lines):
             continue
         # A quote from a review is a quote from the digest, which words some things its own way.
-        digest = [] if uuid else source_of(transcript).read(transcript, {}, str, transcript.parent).lines
-        if not any(quote in plain(str(line)) for line in digest):
+        digest = [line for file in files for line in source_of(file).read(file, {}, str, file.parent).lines]
+        if uuid or not any(quote in plain(str(line)) for line in digest):
             where = f"line {uuid} of {transcript.name}" if uuid else transcript.name
             raise CompileWikiError(f"{place}: {label.evidence_quote!r} is not in {where}. Mend the quote.")
 

@@ -29,7 +29,7 @@ from compile_wiki.reconcile.neighbours import Pair
 from compile_wiki.reconcile.result import Result
 from compile_wiki.store import Store, open_store
 
-STAGES = ("extract", "judge")
+STAGES = ("extract", "judge", "reflect")
 REPLAY_TOKENS = 24_000  # The size of a request when no provider is chosen to set one.
 MERGED = ("same", "refines")
 
@@ -41,7 +41,8 @@ class Trial:
         self.project, self.replies, self.record = project, replies, record
         self.prompts = {name: Template.of(self.project, name) for name in STAGES}
         for path in prompts:
-            self.prompts["judge" if path.name.startswith("judge") else "extract"] = Template(path)
+            stage = next((name for name in STAGES if path.name.startswith(name)), "extract")
+            self.prompts[stage] = Template(path)
         for name, prompt in self.prompts.items():
             prompt.check(name)
         self.live = open_models(self.project)
@@ -111,7 +112,7 @@ class Trial:
             raise CompileWikiError(
                 f"Not measured: {len(self.recorded.unanswered)} requests in {self.replies} have no reply. "
                 "Have a model answer each NAME.request.json in NAME.reply.json, or add --record, and run "
-                "this again. Replies to extraction can lead to a second round, for the judge."
+                "this again. Replies to extraction can lead to more rounds, for the judge and reflection."
             )
 
     def _compile_case(self, transcript: Path) -> tuple[list[tuple[Learning, str]], Result]:

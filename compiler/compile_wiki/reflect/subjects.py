@@ -6,6 +6,7 @@ from compile_wiki.core.learning import Learning, Remark
 from compile_wiki.core.text.similarity import overlap
 from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.index.chroma import Index
+from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.apply import IN_USE
 from compile_wiki.reconcile.neighbours import MIN_COSINE, MIN_OVERLAP
 from compile_wiki.reconcile.status import MERGED, successor
@@ -56,13 +57,16 @@ def _stored(store: Store, id: str) -> Note | None:
 
 
 def _is_open(note: Note) -> bool:
-    return not note.learning if isinstance(note, Remark) else note.status in IN_USE
+    if isinstance(note, Remark):
+        return not note.learning
+    return note.status in IN_USE and not policy.is_routine_fix(note)
 
 
 def _replaced_by(store: Store, note: Note) -> list[Note]:
     """The entries that this one reversed. Part of each may still hold."""
     replaced = store.learnings.replaced_by(note.id)
-    return [old for old in replaced if old.origin != "wording" and old.note != MERGED][-2:]
+    losers: list[Note] = [old for old in replaced if old.origin != "wording" and old.note != MERGED]
+    return losers[-2:]
 
 
 def _related(store: Store, note: Note, cosines: dict[str, float]) -> list[Note]:
@@ -86,6 +90,8 @@ def _as_shown(store: Store, note: Note) -> list[Note]:
         if not learning.learning:
             return [learning]
         learning = store.learnings.require(learning.learning)
+    if policy.is_routine_fix(learning):
+        return []
     if learning.status in (*IN_USE, "retired"):
         return [learning]
     later = successor(store.learnings, learning)

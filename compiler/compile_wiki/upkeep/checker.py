@@ -9,6 +9,7 @@ from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import MAX_CHARS
 from compile_wiki.reconcile import policy, rules
 from compile_wiki.reconcile.apply import IN_USE
+from compile_wiki.reconcile.status import NEEDS_REVIEW
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.reply import Operation
 from compile_wiki.upkeep.words import all_words, keeps_negations, meaning, missing_literals
@@ -131,6 +132,8 @@ class Checker:
         else:
             rule.id, rule.model = make_id("rule", *operation.ids, rule.statement), self.model
             rule.topic = topic_name(operation.topic)
+            if self.review_required:
+                rule.status, rule.note = "proposed", NEEDS_REVIEW
             self.store.learnings.save(rule)
         self.operations.confirm(self.store.learnings.require(rule.id), remarks)
         self.to_revisit.append(rule.id)
@@ -158,6 +161,8 @@ class Checker:
         self.operations.merge(kept, others, merged)
 
     def _amend(self, entries: list[Learning], operation: Operation) -> None:
+        if self.review_required:
+            raise Refused("the amended words would reach the agent without review")
         old, *later = entries
         cause = later[0] if later else None
         change = all_words(cause) if cause else self.store.state.changed_in_code.get(old.id, "")
