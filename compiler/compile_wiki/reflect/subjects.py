@@ -31,7 +31,8 @@ class Subject:
 
 def subjects_of(ids: list[str], store: Store, index: Index) -> list[Subject]:
     """The subjects that are worth a call, ordered so that those with notes in common follow each other."""
-    new = [note for id in ids if (note := _stored(store, id)) and _is_open(note)]
+    # Sorted, so that a request does not depend on which extraction ended first, and the cache can answer it.
+    new = [note for id in sorted(ids) if (note := _stored(store, id)) and _is_open(note)]
     vectors = index.embed([note.text() for note in new])
     nearest = [[] for _ in new] if vectors is None else index.nearest(vectors, SEARCHED, DEPTH)
     subjects = {}
