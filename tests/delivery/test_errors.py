@@ -133,6 +133,14 @@ def test_a_failure_behind_a_pipe_is_answered_and_printed_text_is_not():
     assert "uv sync" in passed("cd api && python seed.py 2>&1 | tail -3", NO_YAML)
 
 
+def test_a_quoted_command_line_is_not_offered_for_another_command(repo, cli):
+    command, error = "./fetch.sh items?page=2", "zsh: no matches found: items?page=2"
+    Session(repo).user("Go.").fail(command, error).bash("./fetch.sh 'items?page=2'", "[]")
+    cli("run")
+    assert failed("ls *.log", "zsh: no matches found: *.log") == ""
+    assert "'items?page=2'" in failed(command, error)
+
+
 def test_a_models_pitfall_answers_the_cause_that_it_is_about(repo, cli, provider):
     said = "The linter wants errors from other packages wrapped."
     session = linted(repo, UNCHECKED, UNWRAPPED).fail("git show --no-stat", "fatal: unknown option --no-stat")

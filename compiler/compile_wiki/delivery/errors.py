@@ -70,6 +70,8 @@ def _explained(error: PastError, learning: Learning, is_quoted: bool) -> list[st
         return [cause for cause in causes if _names(learning, cause)]
     if learning.model == "offline" and not learning.fix:
         return causes
+    if learning.model == "offline":  # A command line that was quoted is no help with another command.
+        causes = [cause for cause in causes if not cause.startswith("shell ")]
     if len(causes) > 1 and learning.model == "offline":
         # Nothing says which edit was for which cause. A command that cured them all is a fix for each.
         return [error.signature, *([] if error.fixed_files else causes)]
