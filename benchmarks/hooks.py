@@ -9,8 +9,10 @@ import argparse
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 from common import fill_store, scratch_project, time_command
@@ -18,12 +20,13 @@ from common import fill_store, scratch_project, time_command
 from compile_wiki.agents.claude_code import hooks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.hook import spool
-from compile_wiki.hook.shared import deliveries, team
+from compile_wiki.hook.shared import deliveries, recall, team
 from compile_wiki.install import setup
 from compile_wiki.pipeline.work import catch_up
 
 MOST_RATIO = {"Stop": 1.5, "SessionStart": 2.5}
 MOST_MEGABYTES = 20
+ERROR = "tests/test_cart.py .......\n" * 100 + "ModuleNotFoundError: No module named 'yaml'"
 
 
 def fill_team_folder(project, size):
@@ -34,6 +37,11 @@ def fill_team_folder(project, size):
     catch_up(project)
 
 
+def know_an_error(project, learning):
+    with closing(sqlite3.connect(project.folder / recall.FILE)) as db, db:
+        db.execute("INSERT INTO errors VALUES ('module yaml', 'error', '- Run `uv sync`.', ?)", [learning.id])
+
+
 def timings(project, learning, runs):
     """Each event with its case and timing."""
     home, registered = str(project.home), hooks.registered(ClaudeSettings())
@@ -42,9 +50,7 @@ def timings(project, learning, runs):
         command = [registered[event]["command"], *registered[event]["args"]]
         payload = json.dumps({"session_id": "one", "cwd": str(project.root), **fields}).encode()
         answer = subprocess.run(command, input=payload, capture_output=True).stdout
-        assert answer or event == "Stop" or "command" in fields.get("tool_input", {}), (
-            f"{event} had nothing to say"
-        )
+        assert answer or event == "Stop" or b"git status" in payload, f"{event} had nothing to say"
         after()
         return time_command(command, input=payload, runs=runs, after=after)
 
@@ -80,10 +86,11 @@ def timings(project, learning, runs):
         "new_string": f"total = load_prices()  # {learning.statement}\n" * 20,
     }
     yield "PostToolUse", "an edit", timed("PostToolUse", forget_session, tool_input=edit)
-    failure = {"tool_input": {"command": "pytest"}, "error": "Exit code 1\nKeyError: 'price'"}
-    yield "PostToolUseFailure", "a new error", timed("PostToolUseFailure", forget_session, **failure)
+    know_an_error(project, learning)
+    failure = {"tool_input": {"command": "pytest"}, "error": f"Exit code 1\n{ERROR}"}
+    yield "PostToolUseFailure", "a known error", timed("PostToolUseFailure", forget_session, **failure)
     for case, command in (("a plain command", "git status"), ("a piped failure", "pytest 2>&1 | tail")):
-        ran = {"tool_input": {"command": command}, "tool_response": {"stdout": "KeyError: 'price'"}}
+        ran = {"tool_input": {"command": command}, "tool_response": {"stdout": ERROR}}
         yield "PostToolUse", case, timed("PostToolUse", forget_session, tool_name="Bash", **ran)
     yield "SubagentStart", "the rules", timed("SubagentStart", forget_session, agent_id="two")
 

@@ -55,5 +55,5 @@ def test_labelled_recurrences_share_a_cause_or_a_signature_and_near_misses_do_no
         first, later = ((case[when]["command"], case[when]["error"]) for when in ("first", "later"))
         if {signature(*first), *causes(*first)} & {signature(*later), *causes(*later)} - {""}:
             matched.append(case["same"])
-    assert matched.count(True) >= 28
+    assert matched.count(True) >= 29
     assert matched.count(False) == 0

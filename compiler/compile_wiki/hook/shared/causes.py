@@ -17,14 +17,19 @@ _NO_MODULE = (
     "no module named ", "cannot find module ", "cannot find package ", "cannot load such file -- ",
     "no required module provides package ", "can't resolve ",
 )  # fmt: skip
+_PHRASES = (*_UNKNOWN_FLAG, *_NO_MODULE, ": command not found", ": no matches found: ")
 _QUOTES = "\"'`‘’:;,.()"
 
 
 def causes(command: str, output: str) -> dict[str, str]:
     """Each cause, such as `rule errcheck` or `module yaml`, with the first line that states it."""
     found = {f"rule {rule}": line for rule, line in broken_rules(output).items()}
-    for line in plain_lines(output):
-        if cause := _unknown_flag(command, line) or _missing(line) or _counted_rule(line):
+    lines = plain_lines(output)
+    text = "\n".join(lines).lower()
+    phrases = [phrase for phrase in _PHRASES if phrase in text]  # Most outputs have none, and are done fast.
+    for line in lines:
+        may_state_one = line.startswith("* ") or any(map(line.lower().__contains__, phrases))
+        if may_state_one and (cause := _unknown_flag(command, line) or _missing(line) or _counted_rule(line)):
             found.setdefault(cause, line)
     return found
 
