@@ -51,15 +51,19 @@ def test_hostile_words_break_out_of_nothing(attack, wiki, provider, init, cli, t
         session.user(f"Always format {name} files.", sessionId=f"../{attack}")
     session.assistant(attack).user(attack).fail(f"make '{attack}'", f"error: no rule {attack}")
     session.edit(attack.replace("\x00", ""), attack, "new").bash(f"make '{attack}'")
-    fields = {"why": attack, "fix": attack, "topic": f"../{attack}", "files": [attack, "src/a.py"]}
+    fields = {"why": attack, "fix": attack, "topic": f"../{attack}"}
     fields |= {"kind": "pitfall", "relations": [{"type": "depends_on", "target": attack}]}
-    provider.items = [item(f"Always format {name} files.", f"{attack} {name}", **fields) for name in NAMES]
+    provider.items = [
+        item(f"Always format {name} files.", f"{attack} {name}", files=[attack, f"src/{name}.py"], **fields)
+        for name in NAMES
+    ]
     handoff = dict.fromkeys(("goal", "state", "next_steps", "blockers"), attack)
     provider.replies["extract"] = lambda request: provider.extracted(request) | {"handoff": handoff}
     provider.replies["overview"] = {"description": DESCRIPTION, "overview": attack, "related": [attack]}
     shown = [cli("run", "--show-requests"), cli("run")]
     for waiting in wiki.waiting():
         cli("restore", waiting["id"])
+    shown.append(cli("run"))  # Writes the overview of what was accepted.
     learned = wiki.active()
     ids = [one["id"] for one in learned.values()]
     assert set(learned) == {LINT, *(one_line(f"{attack} {name}") for name in NAMES)}
@@ -94,7 +98,7 @@ def test_hostile_words_break_out_of_nothing(attack, wiki, provider, init, cli, t
 
     told = [
         fire("SessionStart", {"session_id": f"../{attack}"[:64], "source": "compact"}).context,
-        fire("PostToolUse", {"tool_input": {"file_path": str(wiki.root / "src/a.py")}}).context,
+        fire("PostToolUse", {"tool_input": {"file_path": str(wiki.root / "src/Go.py")}}).context,
     ]
     wait_for_worker()
     for context in told:

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from compile_wiki.exchange.records import VERSION
 from compile_wiki.store import open_store
 from compile_wiki.store.failures import PastError
 from compile_wiki.store.pages import Summary
@@ -109,7 +110,7 @@ def test_a_bad_field_is_named_and_nothing_is_imported(wiki, other, export):
     path = export(wiki)
     rows = [json.loads(line) for line in path.read_text().splitlines()]
     for at, name, value in [
-        (0, "version", 2),
+        (0, "version", VERSION + 1),
         (2, "id", "../x"),
         (2, "id", rows[1]["id"]),
         (2, "topic", "../../etc"),

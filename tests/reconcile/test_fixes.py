@@ -22,11 +22,15 @@ def from_hooks():
     return fire("PostToolUseFailure", failure).context + fire("SessionStart", {"session_id": "b"}).context
 
 
-def test_a_destructive_fix_is_told_nowhere_until_it_is_accepted(repo, cli, init):
+def test_a_destructive_fix_is_told_nowhere_until_it_is_accepted(repo, cli, init, monkeypatch):
     init("--provider", "offline", "--yes")
     fixed_by(repo, DROP)
     cli("run")
-    assert DROP not in from_hooks() + cli("search", "no such table orders", "--keyword")
+    search = ("search", "no such table orders", "--keyword")
+    assert DROP not in from_hooks() and cli(*search, "--json") == []
+    with monkeypatch.context() as in_a_session:
+        in_a_session.setenv("CLAUDECODE", "1")
+        assert DROP not in cli(*search)
     (waiting,) = cli("review", "--json")
     cli("review", "--keep", waiting["id"])
     assert f"[{waiting['id']}]" in from_hooks()

@@ -29,7 +29,14 @@ MAX_CHARS = 2000
 @contextmanager
 def open_curator(project: Project, by_agent: bool) -> Iterator[Curator]:
     with open_store(project) as store, publish.editing(project, store, "command"):
+        waiting = {learning.id for learning in store.learnings.waiting()}
+        revision = store.learnings.revision()
         yield Curator(store, by_agent)
+        # The compile that found these could not put them in their page's overview.
+        changed = store.learnings.changed_since(revision)
+        publish.summarise_later(
+            store, [one for one in changed if one.id in waiting and one.status == "active"]
+        )
 
 
 def require_a_person(action: str, by_agent: bool) -> None:

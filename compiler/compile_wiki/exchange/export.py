@@ -15,7 +15,9 @@ from compile_wiki.store.pages import Summary
 def lines(project: Project, store: Store) -> Iterator[str]:
     names = {kind: name for name, kind in records.TYPES.items()}
     with store.db.reading():
-        yield json.dumps(asdict(Header(records.FORMAT, records.VERSION, project.is_profile, store.today())))
+        # The lowest version that can hold it, so that an earlier release reads it where it can.
+        version = records.VERSION if store.remarks.all() else 1
+        yield json.dumps(asdict(Header(records.FORMAT, version, project.is_profile, store.today())))
         for record in _records(store):
             yield json.dumps({"record": names[type(record)], **asdict(record)})
 

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -109,4 +108,4 @@ def _date(path: Path, fields: dict[str, str]) -> str:
     with suppress(ValueError):
         if (modified := read_date(fields.get("modified"))) <= timestamp():
             return modified
-    return timestamp(datetime.fromisoformat(written_at(path)).replace(microsecond=0))
+    return written_at(path)

@@ -69,4 +69,5 @@ class Matches:
         if weight < BY_CHANCE * math.sqrt(asked * entry["terms"]):
             return False
         least = STRONG * math.sqrt(max(asked / USUAL_TERMS, 1))
-        return weight >= least or shared >= max(LEAST_TERMS, asked / 2)
+        is_all_of_it = shared == asked > 1
+        return weight >= least or is_all_of_it or shared >= max(LEAST_TERMS, asked / 2)

@@ -109,7 +109,7 @@ def steps(command: str) -> list[Step]:
         acts = any(not step.only_looks and not step.plain.startswith("tee /tmp/") for step in piped_to)
         if acts or _WRITES.search(_QUOTED.sub("", " ".join(tokens + rest))):
             found.append(Step(" ".join(tokens + rest), *shell.variables_and_words(tokens), passes_on=True))
-        else:
+        elif tokens:
             found.append(_step(tokens))
     return found
 
