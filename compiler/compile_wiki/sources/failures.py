@@ -11,6 +11,7 @@ from compile_wiki.hook.shared.causes import broken_rules, causes
 from compile_wiki.hook.shared.harmless import changed_flags, doubt_about_step, setup_kind
 from compile_wiki.hook.shared.signature import telling_lines
 from compile_wiki.hook.shared.steps import Step, steps
+from compile_wiki.sources import proof
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure
 from compile_wiki.sources.findings import Change, Finding, examples, follow_edit, follow_rerun, guess_change
@@ -67,6 +68,9 @@ class _Open:
     edits: int = 0
     doubt: str = ""  # About any step since the failure, also one that `changes` leaves out or cuts short.
     findings: list[Finding] = field(default_factory=list)  # If it is a linter's report.
+    tried: list[str] = field(default_factory=list)  # Files that were edited to no effect.
+    is_explained: bool = False  # One of the changes can have cured this error.
+    is_interrupted: bool = False  # Since the last change, the user spoke or something ran out of sight.
 
 
 @dataclass
@@ -118,8 +122,9 @@ class OpenFailures:
             if (earlier.signature or earlier.error) == (failure.signature or failure.error):
                 # What was tried did not help. If the error's words changed, its edits may have, in part.
                 edits = entry.edits if earlier.error != failure.error else 0
+                tried = list(dict.fromkeys(entry.tried + entry.edited))
                 self._open[self._open.index(entry)] = _Open(
-                    earlier, folder=entry.folder, edits=edits, findings=findings
+                    earlier, folder=entry.folder, edits=edits, findings=findings, tried=tried
                 )
                 return False
             entry.moved_on = bool(entry.changes)
@@ -141,6 +146,8 @@ class OpenFailures:
                 entry.edits += 1
             if not entry.moved_on and file not in entry.edited:
                 entry.edited.append(file)
+                entry.is_explained |= proof.edit_may_cure(file, gist, entry.failure)
+                entry.is_interrupted = False
                 entry.changes.append(f"edit {file} ({gist})" if gist else f"write {file}")
 
     def ran_unseen(self, command: str) -> None:
@@ -148,6 +155,8 @@ class OpenFailures:
         if any(step.swaps_code for step in actions(command)):
             self._open = []
         self._note_doubts(actions(command))
+        for entry in self._open:
+            entry.is_interrupted |= any(not step.is_check for step in actions(command))
 
     def passed(self, command: str, output: str, branch: str, folder: str) -> list[Failure]:
         """The failures that this command shows to be fixed, each with its fix."""
@@ -167,9 +176,16 @@ class OpenFailures:
                 if not entry.moved_on and (setup := _setup(ran, failed)) and setup not in entry.changes:
                     entry.changes.append(setup)
                     entry.ran_setup |= not _FORMATS.search(setup)
+                    entry.is_explained |= _may_cure(ran, entry.failure, output)
+                    entry.is_interrupted = False
+            elif proof.hides_status(command, failed) and proof.fails_as_before(entry.failure, output):
+                _note_doubt(entry, ran)
             elif not _hides_outcome(command, output) and _is_right_place(entry, folder):
                 self._open.remove(entry)
                 _note_doubt(entry, _up_to_rerun(list(ran), failed))
+                if doubt := proof.doubt_about_pass(command, output, failed):
+                    entry.doubt, entry.findings = entry.doubt or doubt, []
+                entry.doubt = entry.doubt or _doubt_about_cause(entry, command, output)
                 fixed += [_with_fix(entry, command), *_rules_fixed(entry, command)]
         fixed = [failure for failure in fixed if failure.fix]
         self._fixed = [*self._fixed, *(_Fixed(one.id, subjects(one.fix)) for one in fixed)]
@@ -178,6 +194,7 @@ class OpenFailures:
     def heard(self, message: str) -> list[str]:
         """Note what the user said. Returns the ids of the fixed failures that it objects to."""
         for entry in self._open:
+            entry.is_interrupted = True
             if entry.changes and is_protest(message, subjects(" ".join(entry.changes))):
                 entry.doubt, entry.findings = PROTESTED, []
         fixed, self._fixed = self._fixed, []
@@ -235,7 +252,7 @@ def causes_of(command: str, error: str) -> dict[str, str]:
 
 def reason_to_wait(failure: Failure) -> str:
     """Its doubt without any words from the transcript, for a place that a purge does not reach."""
-    if failure.doubt in ("", PROTESTED):
+    if "`" not in failure.doubt:  # A doubt puts such words in backticks.
         return failure.doubt
     return "a step before the pass is not of a kind that is known to be harmless"
 
@@ -349,6 +366,40 @@ def _setup(passed: Sequence[Step], failed: Sequence[Step]) -> str:
     return f"run `{clip(' && '.join(texts), 120)}`" if texts else ""
 
 
+def _may_cure(ran: Sequence[Step], failure: Failure, output: str) -> bool:
+    """Whether a step other than a check did something that bears on the error."""
+    failed = actions(failure.command)
+    others = [
+        step
+        for step in ran
+        if step not in failed
+        and not _HOUSEKEEPING.match(step.text)
+        and (setup_kind(step) or not (step.is_check or any(map(step.repeats, failed))))
+    ]
+    return not proof.did_nothing(output) and any(proof.step_may_cure(step, failure) for step in others)
+
+
+def _doubt_about_cause(entry: _Open, command: str, output: str) -> str:
+    """Why something other than the changes may be what made the command pass."""
+    failure, failed = entry.failure, actions(entry.failure.command)
+    # `changes` has only the first edit of each file since the last try, and that may just undo the try.
+    if entry.edits > len(entry.edited) or not set(entry.tried).isdisjoint(entry.edited):
+        return "the fix took more edits than it shows"
+    if entry.changes and entry.is_interrupted:
+        return "you spoke, or something else ran, between the last change and the pass"
+    rerun = _changed_rerun(entry, command)
+    ran = actions(rerun)
+    is_reworded = "cd " in rerun or any(step.text not in failure.command for step in ran[-1:])
+    if not (
+        entry.is_explained
+        or _may_cure(ran, failure, output)
+        or _supplies_variable(ran, failed, failure.error)
+        or (is_reworded and any(proof.rewording_may_cure(step, failure) for step in ran))
+    ):
+        return "no step before the pass did anything that bears on the error"
+    return proof.doubt_about_tests(failure, entry.edited)
+
+
 def _with_fix(entry: _Open, command: str) -> Failure:
     changes = entry.changes[-_MAX_CHANGES:]
     if earlier := len(entry.changes) - len(changes):
@@ -360,15 +411,13 @@ def _with_fix(entry: _Open, command: str) -> Failure:
     failed = actions(entry.failure.command)
     added = [step for step in actions(rerun) if not (step.is_check and entry.edited)]
     set_up = bool(added) or entry.ran_setup or any(map(_SETUP_FILE.search, entry.edited))
-    # `changes` has only the first edit of each file.
-    doubt = "the fix took more edits than it shows" if entry.edits > len(entry.edited) else ""
     return replace(
         entry.failure,
         id=f"{entry.failure.id}.fixed",
         first_id=entry.failure.id,
         fix=f"{fix[0].upper()}{fix[1:]}." if fix else "",
         fixed_files=tuple(entry.edited),
-        doubt=entry.doubt or doubt,
+        doubt=entry.doubt,
         routine=not set_up and any(step.is_check for step in failed),
     )
 

@@ -9,6 +9,7 @@ from compile_wiki.core.learning import LINT_RULE, make_id
 from compile_wiki.core.text.lines import GAP, clip
 from compile_wiki.extract.offline.finds import Find
 from compile_wiki.extract.offline.statements import finished
+from compile_wiki.hook.shared.harmless import doubt_about_advice
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure, Line
 from compile_wiki.sources.failures import ERROR_BREAK
@@ -28,6 +29,8 @@ _PASSING_ERROR = re.compile(
     r"|service unavailable|bad gateway|gateway time-?out|too many requests",
     re.IGNORECASE,
 )
+# Deleting what a linter complains of says no more than the linter did.
+_ONLY_REMOVES = re.compile(r"Edit \S+ \(remove `[^`]*`\)\.")
 
 
 def from_fixes(lines: Sequence[Line], failures: Sequence[Failure]) -> Iterator[Find]:
@@ -35,6 +38,8 @@ def from_fixes(lines: Sequence[Line], failures: Sequence[Failure]) -> Iterator[F
     routine = Counter[str]()
     in_parts = {failure.part_of for failure in failures}
     for failure in failures:
+        if failure.part_of and _ONLY_REMOVES.fullmatch(failure.fix):
+            continue
         if failure.part_of in verified and not failure.doubt:
             yield _example(failure, replace(verified[failure.part_of], id=failure.id))
         if (
@@ -81,6 +86,8 @@ def _find(failure: Failure, line: Line) -> Find:
     symptom = re.sub(r"^(?:E|(?i:error):?) ", "", error)
     statement = finished(f"`{command}` fails with: {clip(symptom, 160)}")
     files = tuple(dict.fromkeys([*failure.files, *failure.fixed_files]))
+    # Any package can print to a command's output, and the statement would pass its orders on.
+    orders = doubt_about_advice(symptom.replace("`", " "), failure.command, error)
     return Find(
         line,
         error,
@@ -88,6 +95,6 @@ def _find(failure: Failure, line: Line) -> Find:
         statement,
         fix=failure.fix,
         files=files,
-        doubt=failure.doubt,
+        doubt=failure.doubt or orders,
         minor=failure.routine,
     )

@@ -185,7 +185,7 @@ def doubt_about_edit(file: str, old: str, new: str) -> str:
     still_runs = "\n".join(line for line in after - before if not line.startswith(("#", "//", "/*", "--")))
     name = file.replace("\\", "/").rpartition("/")[2]
     if _SOURCE.search(name) and not re.search(r"conf|settings|^\.", name):
-        is_test = re.search(r"(?:\b|_)(?:tests?|spec)(?:\b|_)|Tests?\.", name)
+        is_test = is_test_file(name)
         guards = len(_GUARD.findall(removed))
         drops_guard = guards > 0 and (is_test or guards > len(_GUARD.findall(still_runs)))
         cuts_test_short = is_test and (not old or re.search(r"(?m)^return\W*$", added))
@@ -199,8 +199,12 @@ def doubt_about_edit(file: str, old: str, new: str) -> str:
         weakens = bool(is_about_checks or changes_number) or is_shorter or not old
     turned_off = _turned_off(added)
     if weakens or (turned_off and turned_off - _turned_off(removed)):
-        return f"the edit of {name} may turn off a check or delete data"
+        return f"the edit of `{name}` may turn off a check or delete data"
     return ""
+
+
+def is_test_file(path: str) -> bool:
+    return bool(re.search(r"(?:\b|_)(?:tests?|spec|testdata)(?:\b|_)|(?:Tests?|Spec)\.", path))
 
 
 def _turned_off(code: str) -> set[str]:

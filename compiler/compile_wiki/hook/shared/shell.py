@@ -33,6 +33,12 @@ def split(command: str) -> list[tuple[list[str], list[str]]]:
     return [(tokens, rest) for tokens, rest in steps if tokens or rest]
 
 
+def stops_at_failure(command: str) -> bool:
+    """Whether any step's failure is the whole line's, as it is when only `&&` joins them."""
+    tokens = re.findall(_TOKEN, command.replace("\\\n", " ").strip().rstrip(";"))
+    return {"|", "||", ";", "&", "\n"}.isdisjoint(tokens)
+
+
 def variables_and_words(tokens: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A step's variables, and its program and arguments: `A=1 uv run bin/x -q` has `A=1` and `x -q`."""
     variables = []

@@ -72,7 +72,7 @@ def telling_lines(output: str) -> list[str]:
 def states_a_failure(output: str) -> bool:
     """Whether a line reports an error or a failed test, which is all that shows with no exit status."""
     for line in reversed(plain_lines(output)):  # An error is most often near the end.
-        lower = line.lower()
+        lower = line.lower().replace("default", "")  # It is no fault.
         is_trouble = _states_error(line) or any(map(lower.__contains__, _TROUBLE)) or line.startswith("--> ")
         if not _is_noise(lower) and (_is_failed_test(line) or (is_trouble and not _is_summary(lower))):
             return True
