@@ -5,6 +5,7 @@ The output folder gets:
     batches/N.json   `list --all --json` after batch N
     replay.json      the batches, the hooks' answers, the failures, the final context and `repeats`
     context.txt      the final start-up context
+    log.txt          the product's log, with the reason for each refused reflection
     wiki/            the final pages
 """
 
@@ -238,6 +239,7 @@ class Player:
     def save(self, sessions):
         context = json.loads(command("context", "--json"))["context"]
         self.write("context.txt", context)
+        self.write("log.txt", (self.home / "logs" / "compile-wiki.log").read_text(encoding="utf-8"))
         shutil.rmtree(self.out / "wiki", ignore_errors=True)
         (self.out / "wiki").mkdir()
         for page in (self.transcripts / "memory").glob("*.md"):
