@@ -185,3 +185,13 @@ def test_eval_scores_reflection_on_a_folder_of_sessions(provider, cli, tmp_path)
     report = cli("eval", tmp_path / "cases", "--prompt", tmp_path / "reflect.md.j2", "--json")
     assert report["recall"]["count"] == 1
     assert "Reflect in my way." in provider.asked("reflect")[-1].system
+
+
+def test_a_rule_that_seemed_to_be_for_one_task_goes_active_when_it_comes_back(wiki, provider):
+    first = "For this PR, add a changelog entry with the change."
+    provider.items = [item(first, RULE)]
+    answer(provider, "confirm", [RULE, REMARKS[1]])
+    hear(wiki, first)
+    assert not wiki.active()
+    hear(wiki, ASKED[1])
+    assert list(wiki.active()) == [RULE]

@@ -96,3 +96,10 @@ def test_a_bad_operation_does_not_cost_the_good_ones(store):
 def test_the_users_remark_does_not_raise_the_trust_of_a_claim(store):
     assert apply(store, ("confirm", "claim one", "")) == []
     assert store.learnings.require("claim").trust == "assistant"
+
+
+def test_remarks_that_another_call_has_used_make_no_second_rule(store):
+    assert (
+        apply(store, ("generalise", "one two", "Add tests."), ("generalise", "two one", "Write tests.")) == []
+    )
+    assert [one.statement for one in store.learnings.all() if "tests" in one.statement] == ["Add tests."]

@@ -42,12 +42,13 @@ class Reconciler:
             return
         # One that may repeat or reverse an active entry is always worth a look.
         touches_active = any(old.status == "active" and relation != "distinct" for old, relation in related)
-        if not (
-            duplicates
-            or touches_active
-            or policy.is_worth_review(candidate, self.learnings.count("proposed"))
-        ):
-            return
+        if not (duplicates or touches_active):
+            waiting = self.learnings.count("proposed")
+            if not policy.is_worth_review(candidate, waiting):
+                return
+            if not (candidate.guess or self.review_required) and policy.is_crowded_out(new, waiting):
+                new.status, new.closed_at = "archived", new.said_at
+                new.note = f"{new.note}, and too much already waited for review"
         subject = self._merge(candidate, *duplicates[0]) if duplicates else self._add(candidate)
         if subject is None:
             return

@@ -47,6 +47,13 @@ def is_worth_review(candidate: Candidate, waiting: int) -> bool:
     return waiting < MANY_WAITING and candidate.learning.trust == "user" and candidate.guess >= LIKELY_GUESS
 
 
+def is_crowded_out(learning: Learning, waiting: int) -> bool:
+    """Whether a model's doubtful learning is archived at once. The user's own words always get a review."""
+    if learning.status != "proposed" or learning.trust == "user" or learning.origin != "session":
+        return False
+    return waiting >= (MANY_WAITING if learning.importance > 3 else FEW_WAITING)
+
+
 def may_reword(learning: Learning) -> bool:
     return not learning.own_words
 

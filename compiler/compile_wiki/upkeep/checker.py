@@ -7,9 +7,10 @@ from itertools import combinations
 from compile_wiki.core.learning import Learning, Remark, make_id, topic_name
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import MAX_CHARS
+from compile_wiki.extract.standing import LIMITED
 from compile_wiki.reconcile import policy, rules
 from compile_wiki.reconcile.apply import IN_USE
-from compile_wiki.reconcile.status import NEEDS_REVIEW
+from compile_wiki.reconcile.status import NEEDS_REVIEW, reopen
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.reply import Operation
 from compile_wiki.upkeep.words import all_words, keeps_negations, meaning, missing_literals
@@ -55,8 +56,12 @@ class Checker:
 
     def _apply(self, operation: Operation, named: list[Learning | Remark]) -> None:
         entries = [self._current(note) for note in named if isinstance(note, Learning)]
-        remarks = [self._loose(note) for note in named if isinstance(note, Remark)]
-        if operation.type == "generalise":
+        remarks = [note for note in named if isinstance(note, Remark)]
+        loose = [remark for remark in remarks if self._is_loose(remark)]
+        if len(loose) < len(remarks):
+            # Another call saw the same remarks and was first. The rest may belong to the rule that it made.
+            self.to_revisit += [remark.id for remark in loose]
+        elif operation.type == "generalise":
             self._generalise(entries, remarks, operation)
         elif operation.type == "confirm":
             self._confirm(entries, remarks)
@@ -86,11 +91,9 @@ class Checker:
             raise Refused(f"{shown.id} changed meanwhile")
         return now
 
-    def _loose(self, shown: Remark) -> Remark:
+    def _is_loose(self, shown: Remark) -> bool:
         now = self.store.remarks.get(shown.id)
-        if not now or now.learning:
-            raise Refused(f"{shown.id} was used meanwhile")
-        return now
+        return now is not None and not now.learning
 
     def _require_changeable(self, entries: list[Learning]) -> None:
         for entry in entries:
@@ -109,7 +112,12 @@ class Checker:
         if len(entries) != 1 or not remarks or entries[0].status not in (*IN_USE, "retired"):
             raise Refused("it must confirm one entry, with remarks")
         _check_no_opposites([*entries, *(remark.as_learning() for remark in remarks)])
-        self.operations.confirm(entries[0], remarks)
+        entry = entries[0]
+        self.operations.confirm(entry, remarks)
+        was_in_doubt = entry.status == "proposed" and entry.note == LIMITED and not entry.replaces
+        if was_in_doubt and entry.sessions >= MIN_SESSIONS and not self.review_required:
+            reopen(entry)  # It came back in another session, so it was not for one task.
+            self.store.learnings.save(entry)
 
     def _generalise(self, entries: list[Learning], remarks: list[Remark], operation: Operation) -> None:
         self._require_removable(entries)
