@@ -13,6 +13,9 @@ from compile_wiki.reconcile.result import Result
 from compile_wiki.store import open_store
 from compile_wiki.upkeep import staleness
 
+# What judging and reflection add to extraction. It depends on what is found: see the benchmarks.
+LATER_STAGES = 0.5
+
 
 def find_work(project: Project, paths: list[Path], redo: bool = False, since: str = "") -> Work:
     project.refuse_if_excluded()
@@ -21,14 +24,17 @@ def find_work(project: Project, paths: list[Path], redo: bool = False, since: st
 
 
 def estimate(project: Project, work: Work) -> Estimate:
-    """What extraction would cost. Judging adds to it, by an amount that depends on what is found."""
+    """The calls of extraction, and a price that also allows for the later stages."""
     from compile_wiki.pipeline import publish
     from compile_wiki.pipeline.compile import open_models, requests_for
 
     publish.check_templates(project)
     model, _ = open_models(project)
     with open_store(project, create=False) as store:
-        return Estimate(model, requests_for(project, store, work, model) if model else [])
+        cost = Estimate(model, requests_for(project, store, work, model) if model else [])
+    if cost.dollars:
+        cost.dollars *= 1 + LATER_STAGES
+    return cost
 
 
 def is_needed(project: Project, work: Work) -> bool:

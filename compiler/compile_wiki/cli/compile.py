@@ -68,7 +68,7 @@ def describe_estimate(work: Work, cost: Estimate) -> str:
         return f"{transcripts} to compile with {cost.model}. Nothing would be sent, at a cost of $0."
     return (
         f"{transcripts} would take {count(cost.calls, 'call')} to {cost.model}: about "
-        f"{cost.input_tokens():,} input tokens and {describe_price(cost)}, plus a little for judging."
+        f"{cost.input_tokens():,} input tokens and, with judging and reflection, {describe_price(cost)}."
     )
 
 
