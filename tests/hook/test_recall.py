@@ -130,14 +130,43 @@ def hub(wiki, repo):
     return repo / "shop.py"
 
 
-def test_a_hub_file_brings_only_what_bears_on_the_part_in_hand(hub):
-    assert read(hub) == ""
-    told = read(hub, offset=51, limit=40)
-    assert "make_refund" in told and told.count("\n- [") == 1
+def test_a_hub_file_brings_only_what_bears_on_the_part_that_is_changed(hub):
+    assert read(hub) == read(hub, offset=51, limit=40) == ""
     told = read(hub, old_string="ledger = 0", new_string="ledger = 1")
     assert "make_ledger" in told and told.count("\n- [") == 1
-    assert read(hub, "other", limit=140).count("\n- [") == 2
-    assert read(hub, "other", limit=140) == ""
+
+
+def test_the_one_learning_of_a_large_file_waits_for_a_change_or_a_task_that_it_bears_on(wiki, repo):
+    file = repo / "shop.py"
+    file.write_text("pass\n" * 2000)
+    wiki.learn("Webhooks arrive twice on Sundays.", kind="fact", files=["shop.py"])
+    assert read(file) == ""
+    assert "Webhooks" in read(file, old_string="a", new_string="b")
+    assert prompt("Look into the Sunday webhook backlog, please.", "other") == ""
+    assert "Webhooks" in read(file, "other")
+
+
+def test_a_name_that_is_all_over_the_project_brings_nothing(wiki, repo):
+    for number in range(40):
+        (repo / f"part{number}.py").write_text("print(tenant_key)\n")
+    subprocess.run(["git", "add", "."], check=True)
+    wiki.learn("`tenant_key` is hashed by `mask_label`.", kind="fact")
+    assert prompt("Log the tenant_key too.") == ""
+    assert "is hashed" in prompt("Log the mask_label too.")
+
+
+def test_a_name_that_only_starts_like_one_in_the_file_brings_nothing(wiki, repo):
+    (repo / "crm.py").write_text("class CustomerMerger: ...\n")
+    wiki.learn("The fuller row wins.", kind="decision", files=["crm.py"])
+    assert prompt("Rename CustomerAddress.") == ""
+    assert "fuller row" in prompt("Fix CustomerMerger.")
+
+
+def test_one_of_a_files_many_functions_is_not_enough(wiki, repo):
+    (repo / "crm.py").write_text("".join(f"def step_{number}(): ...\n" for number in range(20)))
+    wiki.learn("The fuller row wins.", kind="decision", files=["crm.py"])
+    assert prompt("Where is step_7 called?") == ""
+    assert "fuller row" in prompt("step_7 drops the fuller row.")
 
 
 def test_a_hub_file_brings_what_bears_on_the_task_and_the_prompt_is_not_stored(hub, wiki):

@@ -1,17 +1,24 @@
-"""The files and symbols that a learning is about, by which hooks bring it back."""
+"""The files and symbols that a learning is about, by which hooks bring it back, and how much each tells."""
 
+import math
 import re
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.git.run import run_git
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.markdown import pieces
-from compile_wiki.hook.shared.keywords import is_plain, stem
-from compile_wiki.hook.shared.matching import HINT, NAME
+from compile_wiki.hook.shared.keywords import is_plain, names, stem, terms
+from compile_wiki.hook.shared.matching import HINT, MARKS, NAME, WHOLE
 from compile_wiki.upkeep.words import symbols_in
 
 MOST_BYTES = 200_000
-MOST_DEFINITIONS = 40
+FEW_DEFINITIONS, MOST_DEFINITIONS = 10, 40
+SAMPLE_FILES, SAMPLE_CHARS = 200, 20_000
+RARE_FILES = 5  # A word in no more of the sampled files than this has its full weight.
+LEAST_FILES = 30  # Fewer do not show which words are common.
 # What is code even outside a code span: `merge_tags`, `useCart`, `under2camel`, `advance()`.
 _SYMBOL = re.compile(r"(?<![\w./-])(?:\w*[a-zA-Z]_\w+|[a-z]+[A-Z\d][a-z]\w+|\w+(?=\(\)))(?![\w/-])", re.ASCII)
 _DEFINITION = re.compile(
@@ -36,13 +43,36 @@ def as_terms(learning: Learning, root: Path) -> list[str]:
     own = _all_symbols(learning)
     files = [PurePosixPath(path) for path in learning.all_files() if PurePosixPath(path).suffix]
     hints = [name for name in own if is_plain(name)] + [file.stem for file in files]
-    for file in files:
-        # A bug report names the function, where the learning may only have been filed under its file.
-        defined = _definitions(root, file)
-        if len(defined) <= MOST_DEFINITIONS and not defined.intersection(own):
-            hints += defined
+    # A bug report names the function, where the learning may only have been filed under its file.
+    defined = {name for file in files for name in _definitions(root, file)}
+    said = {name.lower() for name in own + names(learning.text())}
+    if len(defined) > MOST_DEFINITIONS or any(name.lower() in said for name in defined):
+        defined = set()
     found = {NAME + name.strip("._").lower() for name in symbols(learning) + [file.name for file in files]}
-    return list(found | {HINT + stem(hint.lower()) for hint in hints})
+    if len(defined) <= FEW_DEFINITIONS:
+        hints += defined
+    else:  # It is hardly about any given one of so many, so each counts only as a word does.
+        found |= {WHOLE + name.lower() for name in defined}
+    found |= {HINT + hint.lower() for hint in hints}
+    return list(found | {HINT + stem(hint.lower()) for hint in hints if is_plain(hint)})
+
+
+def common_words(root: Path) -> dict[str, float]:
+    """The stems and names that are all over the project's files, each with its worth from 0 to 1."""
+    try:
+        paths = run_git(root, "ls-files", "-z", ours=False).decode(errors="replace").split("\0")
+    except (CompileWikiError, OSError):  # No repository, or it has gone.
+        return {}
+    sample = paths[:: math.ceil(len(paths) / SAMPLE_FILES)]
+    texts = [_text(root, path, SAMPLE_CHARS) for path in sample]
+    texts = [text for text in texts if text and "\0" not in text]
+    if len(texts) < LEAST_FILES:
+        return {}
+    counts = Counter(
+        word for text in texts for word in {term.lstrip(MARKS) for term in terms(text) + names(text)}
+    )
+    full = math.log(len(texts) / RARE_FILES)
+    return {word: math.log(len(texts) / count) / full for word, count in counts.items() if count > RARE_FILES}
 
 
 def has_its_file(learning: Learning, root: Path) -> bool:
@@ -63,7 +93,11 @@ def _file_in(root: Path, path: str | PurePosixPath) -> Path | None:
 
 def _definitions(root: Path, path: PurePosixPath) -> set[str]:
     """The public names that the file defines at its top level."""
+    return set(_DEFINITION.findall(_text(root, path, MOST_BYTES)))
+
+
+def _text(root: Path, path: str | PurePosixPath, most: int) -> str:
     if file := _file_in(root, path):
         with suppress(OSError), file.open(encoding="utf-8", errors="replace") as source:
-            return set(_DEFINITION.findall(source.read(MOST_BYTES)))
-    return set()
+            return source.read(most)
+    return ""

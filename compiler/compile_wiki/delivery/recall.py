@@ -17,18 +17,21 @@ from compile_wiki.hook.shared.recall import FILE
 from compile_wiki.store import Store
 
 SCHEMA = """
-CREATE TABLE state (made_for TEXT, revision INTEGER, entries INTEGER);
+CREATE TABLE state (made_for TEXT, revision INTEGER, entries INTEGER, sampled_at REAL);
 CREATE TABLE entries (id TEXT PRIMARY KEY, line TEXT, topic TEXT, block TEXT, rule INTEGER, weight REAL,
     since REAL, session TEXT, terms INTEGER) WITHOUT ROWID;
 CREATE INDEX rules ON entries (since) WHERE rule;
 -- A term is a stem, or a name with one of the marks in hook/shared/matching.py.
 CREATE TABLE terms (term TEXT, id TEXT, PRIMARY KEY (term, id)) WITHOUT ROWID;
 CREATE INDEX terms_by_id ON terms (id);
+CREATE TABLE common (word TEXT PRIMARY KEY, worth REAL) WITHOUT ROWID;
 CREATE TABLE files (path TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID;
 CREATE INDEX files_by_id ON files (id);
 CREATE TABLE errors (signature TEXT, id TEXT, line TEXT, learning TEXT, PRIMARY KEY (signature, learning))
     WITHOUT ROWID;
 """
+
+SAMPLE_SECONDS = 7 * 86400  # Which words are common in a project changes slowly.
 
 AsEntry = Callable[[Learning], dict[str, Any]]
 
@@ -49,7 +52,7 @@ def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> Non
     path.touch(0o600)
     with closing(sqlite3.connect(path)) as db:
         db.executescript(SCHEMA)
-        db.execute("INSERT INTO state VALUES (?, 0, 0)", [made_for])
+        db.execute("INSERT INTO state VALUES (?, 0, 0, 0)", [made_for])
         _fill(db, store, as_entry, 0, project.root)
 
 
@@ -75,6 +78,15 @@ def _fill(db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int
         db.executemany("INSERT OR IGNORE INTO errors VALUES (?, ?, ?, ?)", answers(store))
         sql = "UPDATE state SET revision = ?, entries = (SELECT count(*) FROM entries)"
         db.execute(sql, [store.learnings.revision()])
+        _sample(db, root)
+
+
+def _sample(db: sqlite3.Connection, root: Path) -> None:
+    entries, sampled_at = db.execute("SELECT entries, sampled_at FROM state").fetchone()
+    if entries and time.time() - sampled_at > SAMPLE_SECONDS:
+        db.execute("DELETE FROM common")
+        db.executemany("INSERT INTO common VALUES (?, ?)", names.common_words(root).items())
+        db.execute("UPDATE state SET sampled_at = ?", [time.time()])
 
 
 def _insert(
@@ -90,5 +102,5 @@ def _insert(
     if (is_minor(learning) or learning.is_lint_example) and waits_for_its_error(learning):
         return  # A routine fix is of no use at a prompt, or when its file is read.
     own += names.as_terms(learning, root)
-    db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in own])
+    db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in set(own)])
     db.executemany("INSERT INTO files VALUES (?, ?)", [(path, learning.id) for path in files])

@@ -10,7 +10,8 @@ from compile_wiki.hook.shared.recall import entries, recall
 from compile_wiki.hook.shared.snapshot import Entries, text_of
 
 HEADING = "Learned about this file in earlier sessions:"
-FEW = 3  # A file with no more learnings than this brings them all.
+FEW = 3  # A file with no more learnings than this brings them all, if it is small or is changed.
+SMALL_BYTES = 6000  # About 150 lines. A larger file is read for many reasons.
 OF_MANY = 2
 IN_CODE = 2.6  # What the words that a learning shares with code must weigh.
 LINES_ABOVE = 20  # They tend to hold the name of the function.
@@ -37,8 +38,11 @@ def _look_up(db: Connection, call: Call) -> Entries:
     own = _filed_under(db, places[:1])
     near = list(dict.fromkeys(own + _filed_under(db, places[1:])))
     few = own if len(own) <= FEW else []
-    if len(near) <= FEW:
+    is_small = not os.path.isfile(path) or os.path.getsize(path) <= SMALL_BYTES
+    if is_small and len(near) <= FEW:
         few = near
+    if not is_small and not call.payload.changes():
+        few = []
     # A statement may give only the file's name, which other files can have too.
     others = [id for id in near + _filed_under(db, parts[-1:]) if id not in few]
     ids = few + _bearing(db, call, path, others, own) if others or call.payload.changes() else few
@@ -51,11 +55,15 @@ def _filed_under(db: Connection, places: list[str]) -> list[str]:
 
 
 def _bearing(db: Connection, call: Call, path: str, ids: list[str], own: list[str]) -> list[str]:
-    """Those that bear most on the part in hand or on the task. The same part again brings no more."""
+    """Those that bear on the task, or on the part that was changed. The same part again brings no more."""
+    task = Deliveries(folder_of(call.home, call.project), call.payload.session).task()
+    if not call.payload.changes():
+        ids = [id for id in ids if id in task]
+        if len(ids) <= 1:
+            return ids
     from compile_wiki.hook.shared.matching import Matches  # Late: most reads have nothing to choose from.
 
     part = Matches(db, _part(call, path), with_hints=False)
-    task = Deliveries(folder_of(call.home, call.project), call.payload.session).task()
     bearing = [id for id in ids if id in part.named or id in task or part.weights.get(id, 0) >= IN_CODE]
     bearing.sort(key=lambda id: (id not in part.named, id not in task, -part.weights.get(id, 0)))
     if call.payload.changes():

@@ -1,18 +1,21 @@
 """Which learnings a text is about: a prompt, an error, or a part of a file."""
 
 import math
-from _sqlite3 import Connection
+from _sqlite3 import Connection, OperationalError
 
-from compile_wiki.hook.shared.keywords import names, stem, terms
+from compile_wiki.hook.shared.keywords import names, terms
 from compile_wiki.hook.shared.recall import entries
 from compile_wiki.hook.shared.snapshot import Entries, Entry
 
 # In the table of terms, these mark the names that `delivery/names.py` finds for a learning.
 NAME, HINT = "@", "~"
+WHOLE = "="  # `terms` puts this before a whole identifier.
+MARKS = NAME + HINT + WHOLE
 
 MOST_CHARS, MOST_TERMS, MOST_NAMES, MOST_MATCHES = 6000, 80, 200, 20
 # A term weighs 1 if only one learning has it, less as more do. A symbol's or a file's name weighs more.
 NAME_WEIGHT = 2.0
+TELLING = 0.5  # A term that weighs less adds its weight, but does not count as named or shared.
 STRONG = 2.6
 LIKELY = 1.8
 LEAST_TERMS = 3  # So many commoner terms will do too, if they are half of the text.
@@ -34,7 +37,7 @@ class Matches:
         if with_hints:
             most |= {HINT + term: 1.0 for term in self._asked}
             # Written as code, a hint is as good as a name, which counts as a term too.
-            most |= {HINT + stem(name): NAME_WEIGHT + 1 for name in said}
+            most |= {HINT + name: NAME_WEIGHT + 1 for name in said}
         sql = f"SELECT DISTINCT term FROM terms WHERE term IN ({','.join('?' * len(most))})"
         for (term,) in db.execute(sql, list(most)).fetchall():
             self._weigh(term, most[term])
@@ -46,12 +49,23 @@ class Matches:
         if len(ids) > common:
             return
         rarity = 1 - math.log(len(ids)) / math.log(self._size + 100)
+        rarity *= self._worth(term)
         for (id,) in ids:
             self.weights[id] = self.weights.get(id, 0) + most * rarity
+            if rarity < TELLING:
+                continue
             if most >= NAME_WEIGHT:
                 self.named.add(id)
             elif not term.startswith(HINT):
                 self._shared[id] = self._shared.get(id, 0) + 1
+
+    def _worth(self, term: str) -> float:
+        """Less than 1 if it is all over the project, where any prompt may hold it."""
+        try:
+            row = self._db.execute("SELECT worth FROM common WHERE word = ?", [term.lstrip(MARKS)]).fetchone()
+        except OperationalError:  # An earlier version wrote the database, and the next run rebuilds it.
+            return 1.0
+        return float(row[0]) if row else 1.0
 
     def likely(self) -> list[str]:
         """The ids of the learnings that may bear on the text, best first. That alone is too little."""
