@@ -57,6 +57,11 @@ def timings(project, learning, runs):
     def forget_session():
         shutil.rmtree(project.folder / deliveries.FOLDER, ignore_errors=True)
 
+    def begin_task():
+        """A large file brings only what bears on the session's prompts."""
+        forget_session()
+        deliveries.Deliveries(str(project.folder), "one").add_to_task([learning.id])
+
     def take_job():
         (job,) = spool.waiting(home)
         os.unlink(job)
@@ -80,7 +85,8 @@ def timings(project, learning, runs):
     path.parent.mkdir(parents=True)
     path.write_text(f"# {learning.statement}\n" + Path(__file__).read_text())
     file = {"file_path": str(path), "limit": 100}
-    yield "PostToolUse", "a known file", timed("PostToolUse", forget_session, tool_input=file)
+    begin_task()
+    yield "PostToolUse", "a known file", timed("PostToolUse", begin_task, tool_input=file)
     edit = file | {
         "old_string": "pass",
         "new_string": f"total = load_prices()  # {learning.statement}\n" * 20,
