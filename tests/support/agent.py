@@ -15,7 +15,10 @@ from compile_wiki.hook.events import Call
 
 def failure_of(subject):
     """A command, and its error."""
-    return f"python {subject}.py", f"  File \"{subject}.py\", line 1\nKeyError: '{subject.upper()}_URL'"
+    return (
+        f"python {subject}.py",
+        f"  File \"{subject}.py\", line 1\nImportError: No module named '{subject}_db'",
+    )
 
 
 class Agent:

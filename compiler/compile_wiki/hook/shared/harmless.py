@@ -95,6 +95,7 @@ _ADVICE = re.compile(
     r"|(?:^|, )(?:run|use|pass|set|delete|remove|drop|wipe|reset|skip|disable|turn|force|discard|kill)\b"
 )
 _WARNING = re.compile(r"(?i)^(?:never|do not|don't|avoid)\b(?:`[^`]*`|[^,;:—`])*(?:, |$)")
+_OCCASION = re.compile(r"\bduring `[^`]+`")  # It says when something happens, and advises nothing.
 _FAILS = re.compile(
     r"`([^`]+)` (?:fail|crash|hang|error|exit|need|require|skip|ignore|report|does not|is rej)"
 )
@@ -280,7 +281,7 @@ def failed_command(statement: str) -> str:
 def doubt_about_advice(text: str, command: str, error: str) -> str:
     """The doubt about what a statement or a reason tells an agent to do."""
     for whole in re.split(r"(?<=[.;]) (?=[^`]*(?:`[^`]*`[^`]*)*$)", _FAILS.sub("It fail", text)):
-        sentence = _WARNING.sub("", whole)
+        sentence = _OCCASION.sub("", _WARNING.sub("", whole))
         for step in _commands(sentence):
             if doubt := doubt_about_step(step, steps(command), error):
                 return doubt
