@@ -39,17 +39,19 @@ class Matches:
             # Written as code, a hint is as good as a name, which counts as a term too.
             most |= {HINT + name: NAME_WEIGHT + 1 for name in said}
         sql = f"SELECT DISTINCT term FROM terms WHERE term IN ({','.join('?' * len(most))})"
-        for (term,) in db.execute(sql, list(most)).fetchall():
-            self._weigh(term, most[term])
+        found = [term for (term,) in db.execute(sql, list(most))]
+        worths = self._worths(found)
+        for term in found:
+            self._weigh(term, most[term], worths.get(term.lstrip(MARKS), 1.0))
 
-    def _weigh(self, term: str, most: float) -> None:
+    def _weigh(self, term: str, most: float, worth: float) -> None:
         """Add the term's weight to the learnings that have it. A common term has none."""
         common = 10 + self._size // 100
         ids = self._db.execute("SELECT id FROM terms WHERE term = ? LIMIT ?", [term, common + 1]).fetchall()
         if len(ids) > common:
             return
         rarity = 1 - math.log(len(ids)) / math.log(self._size + 100)
-        rarity *= self._worth(term)
+        rarity *= worth
         for (id,) in ids:
             self.weights[id] = self.weights.get(id, 0) + most * rarity
             if rarity < TELLING:
@@ -59,13 +61,13 @@ class Matches:
             elif not term.startswith(HINT):
                 self._shared[id] = self._shared.get(id, 0) + 1
 
-    def _worth(self, term: str) -> float:
-        """Less than 1 if it is all over the project, where any prompt may hold it."""
+    def _worths(self, found: list[str]) -> dict[str, float]:
+        """Less than 1 for each word that is all over the project, where any prompt may hold it."""
+        sql = f"SELECT word, worth FROM common WHERE word IN ({','.join('?' * len(found))})"
         try:
-            row = self._db.execute("SELECT worth FROM common WHERE word = ?", [term.lstrip(MARKS)]).fetchone()
+            return dict(self._db.execute(sql, [term.lstrip(MARKS) for term in found]).fetchall())
         except OperationalError:  # An earlier version wrote the database, and the next run rebuilds it.
-            return 1.0
-        return float(row[0]) if row else 1.0
+            return {}
 
     def likely(self) -> list[str]:
         """The ids of the learnings that may bear on the text, best first. That alone is too little."""
