@@ -142,3 +142,10 @@ def test_reviews_become_cases(repo, cli):
     cli("review", "--keep", ids[RULE], "--reject", ids["Never deploy on Fridays."])
     report = cli("eval", "--from-reviews", "--json")
     assert (report["recall"]["count"], report["recall"]["of"], report["stale"]) == (1, 1, 1)
+
+
+@pytest.mark.slow
+def test_the_shipped_reflection_cases_replay(cli, tmp_path):
+    cases = shutil.copytree(REPOSITORY / "fixtures/eval/reflection", tmp_path / "cases")
+    report = cli("eval", cases, "--replies", cases / "replies", "--json")
+    assert (report["recall"]["value"], report["junk"], report["stale"]) == (1, 0, 0)
