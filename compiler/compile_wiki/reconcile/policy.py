@@ -48,10 +48,13 @@ def is_worth_review(candidate: Candidate, waiting: int) -> bool:
 
 
 def is_crowded_out(learning: Learning, waiting: int) -> bool:
-    """Whether a model's doubtful learning is archived at once. The user's own words always get a review."""
-    if learning.status != "proposed" or learning.trust == "user" or learning.origin != "session":
+    """Whether a doubtful learning is archived at once. What the user said, if important, never is."""
+    if learning.status != "proposed" or learning.origin != "session":
         return False
-    return waiting >= (MANY_WAITING if learning.importance > 3 else FEW_WAITING)
+    is_users, is_important = learning.trust == "user", learning.importance > 3
+    if is_users and is_important:
+        return False
+    return waiting >= (MANY_WAITING if is_users or is_important else FEW_WAITING)
 
 
 def may_reword(learning: Learning) -> bool:
