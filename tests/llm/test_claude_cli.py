@@ -158,9 +158,10 @@ def test_a_text_that_is_always_rejected_is_a_bad_reply(claude_bin, serve, connec
 
 def test_an_endpoint_that_is_down_is_named(claude_bin, serve, connect):
     server = serve(GOOD)
-    server.__exit__()
+    model = connect("claude-cli", server)
+    server.close()
     with pytest.raises(ProviderError, match="Check the network"):
-        connect("claude-cli", server).ask(request())
+        model.ask(request())
 
 
 def test_a_client_that_hangs_is_ended(claude_bin, serve, connect):
