@@ -17,7 +17,7 @@ def stage_of(request):
 
 
 STAGES = {"learnings": "extract", "verdicts": "judge", "overview": "overview"}
-STAGES |= {"scores": "rerank", "operations": "upkeep", "entries": "import"}
+STAGES |= {"scores": "rerank", "operations": "upkeep", "entries": "import", "moves": "subjects"}
 
 
 def pairs_in(request):
@@ -50,6 +50,8 @@ class ScriptedProvider(FakeProvider):
             return {"verdicts": [self._verdict(*pair) for pair in pairs_in(request)]}
         if stage == "reflect":
             return {"operations": []}
+        if stage == "subjects":
+            return {"moves": []}
         return {}
 
     def extracted(self, request):

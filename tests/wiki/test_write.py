@@ -45,7 +45,8 @@ def test_the_edits_of_others_get_a_commit_of_their_own(wiki):
 
 def test_a_new_description_leaves_the_rest_of_the_frontmatter_as_typed(wiki):
     wiki.learn(LINT, TABS, SECRETS, topic="git")
-    wiki.replace('"What we learned about git"', "What we learned about git\ndraft: true # for now", "git")
+    described = wiki.read("git").split('"')[1]
+    wiki.replace(f'"{described}"', f"{described}\ndraft: true # for now", "git")
     with open_store(wiki.project) as store:
         store.pages.save_summary("git", Summary('Don\'t "push" \\ é'))
         publish.refresh(wiki.project, store)

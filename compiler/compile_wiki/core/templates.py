@@ -25,6 +25,7 @@ SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
     "reflect": ("prompts", {"topics": ["testing"]}),
     "import": ("prompts", {"topics": ["testing"]}),
     "overview": ("prompts", {}),
+    "subjects": ("prompts", {"fewest_entries": 5}),
     "rerank": ("prompts", {}),
     "upkeep": ("prompts", {"most_entries": 60, "review_required": False}),
     "page": ("wiki_templates", {**_PAGE, "type": "project", "overview": "Text.", "related": ["wiki_git"]}),

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # A first compile has no topics to pick from, and would coin one for every entry.
 BROAD_TOPICS = ("architecture", "code-style", "testing", "tooling", "git", "release", "docs", "workflow")
-MAX_TOPICS = 24
+MAX_TOPICS = 48  # Beside the broad ones, this leaves room for the subjects of a large project.
 MIN_DIGEST_TOKENS = 200
 
 

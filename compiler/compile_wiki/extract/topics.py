@@ -1,9 +1,11 @@
-"""Choose a page for a statement by its words."""
+"""Choose a page for a statement by its words, and for a failure by its command."""
 
 import re
+from itertools import takewhile
 
 from compile_wiki.core.learning import GENERAL
 
+TOOLING = "tooling"
 # On a tie the earlier topic wins.
 _WORDS = {
     "testing": r"tests?|testing|pytest|jest|vitest|unittest|fixtures?|mocks?|coverage|e2e|flaky",
@@ -27,3 +29,16 @@ def topic_of(text: str) -> str:
     counts = {topic: len(pattern.findall(text)) for topic, pattern in _PATTERNS.items()}
     best = max(counts, key=counts.__getitem__)
     return best if counts[best] else GENERAL
+
+
+def topic_of_command(command: str) -> str:
+    """By the program and its subcommands, as in `npm run test`. Paths, flags and quoted text say nothing."""
+    program, *arguments = command.split() or [""]
+    subcommands = takewhile(re.compile(r"-m|[a-z][\w:-]*").fullmatch, arguments)
+    words = " ".join([program.rpartition("/")[2], *subcommands])
+    if re.match(r"(?:git|gh)\b", words):
+        return "git"
+    # A runner such as `npm` is tooling, so what it runs comes first.
+    return next(
+        (topic for topic in ("testing", "release", "data") if _PATTERNS[topic].search(words)), TOOLING
+    )

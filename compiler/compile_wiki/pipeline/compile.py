@@ -67,6 +67,7 @@ class Compile:
         return self.result
 
     def learn(self) -> None:
+        revision = self.store.learnings.revision()
         self.read()
         self.withdraw()
         for batch in self.chunks.rounds():
@@ -74,6 +75,8 @@ class Compile:
             self.reconcile(extracted)
         staleness.check(self.project, self.store)  # Reflection amends the values that commits changed.
         self.reflect()
+        if self.judge and self.chunks.done:
+            self.sort_by_subject(self.store.learnings.changed_since(revision), self.judge)
 
     def read(self) -> None:
         """Queue the new lines of each transcript, in chunks that fit the model."""
@@ -155,6 +158,20 @@ class Compile:
         if isinstance(self.result.error, ProviderError):
             raise self.result.error
         return again
+
+    def sort_by_subject(self, changed: list[Learning], model: Model) -> None:
+        """If what changed has made a page large, give the project's own subjects their pages."""
+        from compile_wiki.upkeep.subjects import Sorting, grown_pages  # Late: it loads pydantic.
+
+        if self.project.settings.review == "required":
+            return  # The name of a new page would reach the agent without review.
+        if grown := grown_pages(self.store, {learning.topic for learning in changed}):
+            sorting = Sorting(self.project, self.store, model, grown)
+            sorting.ask()
+            with publish.editing(self.project, self.store, "compile", then_publish=False):
+                revision = self.store.learnings.revision()
+                sorting.apply()
+                publish.summarise_later(self.store, self.store.learnings.changed_since(revision) + changed)
 
     def publish(self) -> None:
         """Bring the scores, the pages, the hooks' files and the search index up to date."""

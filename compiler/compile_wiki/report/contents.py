@@ -15,7 +15,7 @@ from compile_wiki.store import Store
 from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki.page import SECTIONS, parse
-from compile_wiki.wiki.render import description_of, layout, title_of, topic_of
+from compile_wiki.wiki.render import description_of, layout, summary_of_page, title_of
 
 SHOWN_FIELDS = (
     *("id", "kind", "statement", "why", "fix", "topic", "files", "importance", "trust", "status"),
@@ -81,7 +81,7 @@ def _pages(project: Project, store: Store) -> Iterator[dict[str, Any]]:
         yield {
             "name": name,
             "title": title_of(name),
-            "description": description_of(name, store.pages.summary(topic_of(name))),
+            "description": description_of(name, summary_of_page(store, name)),
             "overview": _overview(records.get(name, PageRecord(name)).baseline),
             "sections": _sections(store.learnings.active_in(topics)),
         }

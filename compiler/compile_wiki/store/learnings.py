@@ -135,6 +135,10 @@ class Learnings(Table):
         where = "status = 'active' AND topic IN (SELECT value FROM json_each(?))"
         return self._select(f"{where} ORDER BY first_said_at, id", json.dumps(topics))
 
+    def oldest_statements(self, topic: str, limit: int) -> list[str]:
+        sql = "SELECT statement FROM learnings WHERE status = 'active' AND topic = ?"
+        return self.db.column(f"{sql} ORDER BY first_said_at, rowid LIMIT ?", topic, limit)
+
     def active_pitfalls(self) -> list[Learning]:
         return self._select("status = 'active' AND kind = 'pitfall' ORDER BY said_at, id")
 

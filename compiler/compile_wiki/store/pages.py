@@ -30,6 +30,9 @@ class Pages(Table):
     def all(self) -> dict[str, PageRecord]:
         return {row["name"]: PageRecord(*row) for row in self.db.run("SELECT * FROM pages")}
 
+    def head(self, name: str) -> str:
+        return str(self.db.value("SELECT head FROM pages WHERE name = ?", name) or "")
+
     def save(self, record: PageRecord) -> None:
         self.db.run("INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", *astuple(record))
 

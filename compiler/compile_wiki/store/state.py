@@ -61,6 +61,7 @@ class State(Table):
     team_verdicts = Stored(list[list[str]])  # Two hashes of statements, and how the judge related them.
     compared = Stored(list[int])  # The user's and the team's revision, when they were last judged.
 
+    sorted_by_subject = Stored(list[str])  # The ids that a model has sorted, whether or not they moved.
     upkeep_seen = Stored(list[str])  # A hash of each topic as the model last saw it.
     checked_revision = Stored(int)  # This and the branch tips are as of the last check for stale learnings.
     checked_tips = Stored(list[str])

@@ -52,7 +52,7 @@ def by_topic(learnings: list[Learning]) -> dict[str, list[Learning]]:
     return topics
 
 
-def _topic_key(topic: str) -> str:
+def topic_key(topic: str) -> str:
     """The same for test, tests and testing. `keywords.stem` would also join production and products."""
     return re.sub(r"(?<=\w{3})(ing|s)\b|-", "", topic)
 
@@ -60,13 +60,13 @@ def _topic_key(topic: str) -> str:
 def _spellings(topics: dict[str, list[Learning]]) -> dict[str, str]:
     """For each key, the topic with the most entries."""
     by_size = sorted(topics, key=lambda topic: (len(topics[topic]), topic))
-    return {_topic_key(topic): topic for topic in by_size}
+    return {topic_key(topic): topic for topic in by_size}
 
 
 def _merge_topics(operations: Operations, learnings: list[Learning]) -> None:
     spellings = _spellings(by_topic(learnings))
     for learning in learnings:
-        topic = spellings[_topic_key(learning.topic)]
+        topic = spellings[topic_key(learning.topic)]
         if topic != learning.topic and not operations.is_off_limits(learning):
             operations.move(learning, topic)
 
@@ -80,8 +80,8 @@ def _split_topics(operations: Operations, learnings: list[Learning]) -> None:
         leaving = defaultdict(list)
         for learning in own:
             better = topic_of(learning.text())
-            key = _topic_key(better)
-            if key not in (GENERAL, _topic_key(topic)) and not operations.is_off_limits(learning):
+            key = topic_key(better)
+            if key not in (GENERAL, topic_key(topic)) and not operations.is_off_limits(learning):
                 leaving[spellings.get(key, better)].append(learning)
         for better, group in leaving.items():
             # Too few would get no page, and too many another oversized one.

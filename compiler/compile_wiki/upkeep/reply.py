@@ -1,4 +1,4 @@
-"""The operations that a model may ask for, in `lint --fix` and in reflection."""
+"""The operations that a model may ask for, in `lint --fix`, in reflection and in sorting by subject."""
 
 from typing import Any, Literal
 
@@ -32,6 +32,15 @@ Operation = Tidying | Reflecting
 
 class Reply(BaseModel):
     operations: list[Tidying]
+
+
+class Move(BaseModel):
+    topic: str
+    ids: list[str]
+
+
+class Subjects(BaseModel):
+    moves: list[OnErrorOmit[Move]]
 
 
 class Reflected(BaseModel):

@@ -14,6 +14,7 @@ from compile_wiki.core.text.markdown import escape
 from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord, Summary
 from compile_wiki.wiki import page as pages
+from compile_wiki.wiki.description import from_entries
 from compile_wiki.wiki.page import PARTS, SECTIONS, Entry, Heading, Page, Text, section_of
 
 PROFILE_PAGE = "user_profile"
@@ -48,6 +49,19 @@ def summary_to_show(store: Store, topic: str) -> Summary:
     summary = store.pages.summary(topic)
     covered = filter(None, map(store.learnings.get, summary.covers))
     return Summary() if any(one.status in ("proposed", "retired") for one in covered) else summary
+
+
+def summary_of_page(store: Store, name: str) -> Summary:
+    """Where no model has described the page, its entries do."""
+    topic = topic_of(name)
+    summary = summary_to_show(store, topic)
+    if summary.description or topic == GENERAL:
+        return summary
+    # An upgrade alone rewrites no page, so a stock description stays until an entry changes.
+    is_stock = description_of(name, Summary()) in store.pages.head(name)
+    if not is_stock or any(step.after.topic == topic for step in store.learnings.unpublished()):
+        summary.description = from_entries(store, topic)
+    return summary
 
 
 def layout(project: Project, store: Store) -> dict[str, list[str]]:

@@ -20,9 +20,8 @@ from compile_wiki.wiki.render import (
     description_of,
     layout,
     page_name,
-    summary_to_show,
+    summary_of_page,
     title_of,
-    topic_of,
 )
 
 OTHERS_EDITS = "Record edits made outside compile-wiki"
@@ -50,7 +49,7 @@ def write_and_commit(project: Project, store: Store, history: History) -> None:
     # The general page comes last, so that no crash finds a moving entry's notes on neither page.
     for name in sorted({*pages, *records}, key=lambda name: (name == page_name(GENERAL), name)):
         record, path = records.get(name, PageRecord(name)), project.wiki / f"{name}.md"
-        head = renderer.head(name, summary_to_show(store, topic_of(name)), set(pages))
+        head = renderer.head(name, summary_of_page(store, name), set(pages))
         made_from = fingerprint(style, head, str([(topic, topics[topic]) for topic in pages.get(name, [])]))
         if made_from == record.made_from and path.exists() and read_text(path) == record.baseline:
             continue
@@ -122,7 +121,7 @@ def _on_disk(path: Path) -> str:
 def _update_index(project: Project, store: Store, names: list[str]) -> None:
     pages = []
     for name in names:
-        description = description_of(name, summary_to_show(store, topic_of(name)))
+        description = description_of(name, summary_of_page(store, name))
         pages.append({"name": name, "title": title_of(name), "description": description})
     template = Template.of(project, "index")
     try:

@@ -23,6 +23,7 @@ from compile_wiki.store import Store, open_store
 from compile_wiki.store.erased import ERASED
 from compile_wiki.store.pages import Summary
 from compile_wiki.team import changes, view
+from compile_wiki.wiki import description
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.page import Entry, parse
 
@@ -37,6 +38,7 @@ class Traces:
     statements: set[str]
     texts: set[str]
     evidence: list[Evidence]
+    words: set[str]  # Those that no other entry has, which a page's description may have taken.
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -51,9 +53,10 @@ class Traces:
     def scrub_file(self, data: bytes) -> bytes:
         """A page or a commit message, without the entry or the line that lists it."""
         text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
-        if not self.pattern.search(text) and not any(id in text for id in self.ids):
+        shortened = description.without(self.words, text)
+        if shortened == text and not self.pattern.search(text) and not any(id in text for id in self.ids):
             return data
-        page = parse(text)
+        page = parse(shortened)
         page.blocks = [block for block in page.blocks if not (isinstance(block, Entry) and self._is(block))]
         return self.scrub(page.text()).encode()
 
@@ -106,7 +109,9 @@ def _retire(store: Store, learning: Learning) -> Traces:
         Curator(store).forget(one)
     statements = {one.statement for one in versions}
     texts = statements | {part for part in parts if len(part) >= SHORTEST_PART}
-    return Traces(set(family), statements, texts, evidence)
+    remaining = [one.statement for one in store.learnings.all("active")]
+    words = description.words_in(list(statements)) - description.words_in(remaining)
+    return Traces(set(family), statements, texts, evidence, words)
 
 
 def shared_files(project: Project) -> list[Path]:

@@ -17,6 +17,7 @@ class Find:
     why: str = ""
     fix: str = ""
     files: tuple[str, ...] = ()
+    topic: str = ""  # If its words would point to the wrong one.
     doubt: str = ""  # Why a person must confirm it; "" if nobody need.
     score: float = 0  # Among proposals, higher is likelier.
     is_guess: bool = False  # Only its score speaks for it, and not the wording of a rule.

@@ -9,6 +9,7 @@ from compile_wiki.core.learning import LINT_RULE, make_id
 from compile_wiki.core.text.lines import GAP, clip
 from compile_wiki.extract.offline.finds import Find
 from compile_wiki.extract.offline.statements import finished
+from compile_wiki.extract.topics import TOOLING, topic_of_command
 from compile_wiki.hook.shared.harmless import doubt_about_advice
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure, Line
@@ -76,7 +77,7 @@ def _example(failure: Failure, line: Line) -> Find:
     message = failure.error.partition(" ")[2]
     statement = finished(f"{LINT_RULE}{failure.signature.removeprefix('rule ')}` reports: {message}")
     id = make_id(failure.signature)
-    return Find(line, failure.error, "pitfall", statement, fix=failure.fix, minor=True, id=id)
+    return Find(line, failure.error, "pitfall", statement, fix=failure.fix, topic=TOOLING, minor=True, id=id)
 
 
 def _find(failure: Failure, line: Line) -> Find:
@@ -95,6 +96,7 @@ def _find(failure: Failure, line: Line) -> Find:
         statement,
         fix=failure.fix,
         files=files,
+        topic=topic_of_command(command),
         doubt=failure.doubt or orders,
         minor=failure.routine,
     )

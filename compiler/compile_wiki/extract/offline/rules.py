@@ -55,7 +55,7 @@ def _candidate(find: Find) -> Candidate:
         said_at=line.at,
         why=find.why,
         fix=find.fix,
-        topic=topic_of(f"{find.statement} {find.fix}"),
+        topic=find.topic or topic_of(f"{find.statement} {find.fix}"),
         files=list(find.files) or files_in(find.statement),
         importance=4 if line.role == "user" and not find.doubt else 3,
         trust=_TRUST[line.role],
