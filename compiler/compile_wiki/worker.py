@@ -17,7 +17,7 @@ from compile_wiki.core.project import Project, known_projects
 from compile_wiki.hook import EVENTS, spool
 from compile_wiki.hook.claude_code import Payload
 from compile_wiki.hook.shared import team
-from compile_wiki.pipeline.work import NO_FILE, Work, catch_up
+from compile_wiki.pipeline.work import NO_FILE, Work, add_commits, catch_up
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import Job
 
@@ -172,6 +172,8 @@ def _compile(project: Project, store: Store, jobs: list[Job]) -> None:
 
         paths = [p for job in jobs for p in agents.with_subagents(_located(job))]
         work = Work(dict.fromkeys(paths, NO_FILE) | agents.stamped(paths), jobs=jobs)
+        if project.settings.commits:
+            add_commits(project, store, work)
         result = compile_project(project, work)
         log.info("%s: %d transcripts, %d changes.", project.root, len(paths), len(result.steps))
     else:

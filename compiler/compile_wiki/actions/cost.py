@@ -23,5 +23,9 @@ class Estimate:
     def input_tokens(self) -> int:
         return sum(estimate_tokens(request.system + request.text) for request in self.requests)
 
+    def commits(self) -> int:
+        """How many commit messages would be sent. Each is a line under the digest's heading."""
+        return sum(request.text.count("\n") for request in self.requests if request.stage == "commits")
+
     def is_large(self) -> bool:
         return self.calls > LARGE_CALLS or (self.dollars or 0) > LARGE_DOLLARS

@@ -8,9 +8,10 @@ from compile_wiki.agents.claude_code.source import ClaudeCode
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.snapshot import stamp
+from compile_wiki.sources.commits.source import Commits
 from compile_wiki.sources.source import Source, jsonl_files
 
-SOURCES: list[Source] = [ClaudeCode()]  # Claude Code stays last, since it takes any file.
+SOURCES: list[Source] = [Commits(), ClaudeCode()]  # Claude Code stays last, since it takes any file.
 Stamps = dict[str, list[int]]  # Each path's time of last change and size.
 
 

@@ -1,5 +1,6 @@
 """`run`."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -36,20 +37,27 @@ def run(
         bool, typer.Option("--show-requests", help="A dry run that prints exactly what would be sent.")
     ] = False,
     since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Skip sessions that ended earlier.")
+        str | None, typer.Option(metavar="DATE", help="Skip sessions that ended earlier, and older commits.")
     ] = None,
     redo: Annotated[bool, typer.Option("--redo", help="Extract again, keeping what people decided.")] = False,
+    commits: Annotated[
+        bool, typer.Option("--commits", help="Also read the project's commit messages.")
+    ] = False,
     folder: ProjectOption = None,
     as_json: JsonOption = False,
     yes: YesOption = False,
 ) -> None:
     project = current_project(folder, provider=provider, model=model)
+    if commits:
+        project = replace(project, settings=replace(project.settings, commits=True))
     work = compile.find_work(project, paths or [], redo, _date(since) if since else "")
     if dry_run or show_requests:
         _dry_run(project, work, show_requests, as_json)
         return
-    if work.transcripts and project.settings.provider != "offline" and not yes:
+    if work.transcripts and project.settings.provider != "offline" and (commits or not yes):
         cost = compile.estimate(project, work)
+        if cost.commits() and (yes or not cost.is_large()):  # Otherwise the question quotes it.
+            say(describe_estimate(work, cost), err=True)
         if not may_spend(cost, describe_estimate(work, cost), yes):
             return
     compile_and_report(project, work, as_json)
@@ -62,8 +70,15 @@ def _date(text: str) -> str:
         raise UsageError(f"--since {text!r} is not a date. Write it as 2026-03-01.") from None
 
 
+def _describe_input(transcripts: int, commits: int) -> str:
+    if not commits:
+        return count(transcripts, "transcript")
+    messages = count(commits, "commit message")
+    return f"{count(transcripts, 'transcript')} and {messages}" if transcripts else messages
+
+
 def describe_estimate(work: Work, cost: Estimate) -> str:
-    transcripts = count(len(work.transcripts), "transcript")
+    transcripts = _describe_input(work.count_transcripts(), cost.commits())
     if not cost.calls:
         return f"{transcripts} to compile with {cost.model}. Nothing would be sent, at a cost of $0."
     return (
@@ -74,9 +89,12 @@ def describe_estimate(work: Work, cost: Estimate) -> str:
 
 def _dry_run(project: Project, work: Work, show_requests: bool, as_json: bool) -> None:
     cost = compile.estimate(project, work)
+    for notice in work.notices:
+        warn(notice)
     if as_json:
         fields: dict[str, Any] = {
-            "transcripts": len(work.transcripts),
+            "transcripts": work.count_transcripts(),
+            "commits": cost.commits(),
             "model": cost.model,
             "calls": cost.calls,
             "input_tokens": cost.input_tokens(),
@@ -96,7 +114,7 @@ def _dry_run(project: Project, work: Work, show_requests: bool, as_json: bool) -
 
 
 def compile_and_report(project: Project, work: Work, as_json: bool = False) -> None:
-    result = Result()
+    result = Result(notices=work.notices)
     if compile.is_needed(project, work):
         with progress_bar() as progress:
             result = compile.run(project, work, progress)
@@ -112,12 +130,12 @@ def compile_and_report(project: Project, work: Work, as_json: bool = False) -> N
 
 def report(project: Project, result: Result) -> None:
     changes = [step for step in result.steps if step.verb != "updated"]
-    if not result.transcripts and not changes:
+    if not (result.transcripts or result.commits or changes or result.error):
         say("Nothing new to compile.")
     else:
         totals = ", ".join(f"{number} {verb}" for verb, number in result.counts().items())
         nothing = "the work is still queued" if result.error else "nothing new learned"
-        say(f"Read {count(result.transcripts, 'transcript')}: {totals or nothing}.", bold=True)
+        say(f"Read {_describe_input(result.transcripts, result.commits)}: {totals or nothing}.", bold=True)
     for step in sorted(changes, key=lambda step: step.verb == "proposed")[:SHOWN_STEPS]:
         say(f"  {step.verb:<10} {step.after.id}  {step.after.text()}")
     if len(changes) > SHOWN_STEPS:

@@ -27,7 +27,7 @@ from compile_wiki.install.choices import Choices
 from compile_wiki.llm import claude_login
 from compile_wiki.llm.defaults import DEFAULTS
 from compile_wiki.llm.provider import ProviderModel
-from compile_wiki.pipeline.work import work_for
+from compile_wiki.pipeline.work import Work, add_commits, work_for
 from compile_wiki.store import open_store
 
 AllProjectsOption = Annotated[bool, typer.Option("--all-projects", help="Every project, not just this one.")]
@@ -99,6 +99,7 @@ def init(
             warn(BILLING)
         if not (no_backfill or project.is_excluded or any(one.level == "fault" for one in unready)):
             _offer_backfill(project, yes, may_ask)
+            changes += _offer_commits(project, may_ask)
     finally:
         say("What changed:", bold=True)
         for change in changes:
@@ -203,6 +204,28 @@ def _offer_backfill(project: Project, yes: bool, may_ask: bool) -> None:
         say_top_repeats(project)
     else:
         say("They were left unread. `compile-wiki run` compiles them.")
+
+
+def _offer_commits(project: Project, may_ask: bool) -> list[str]:
+    """`--yes` does not accept this, since it sends what other people wrote."""
+    if project.settings.commits:
+        return []
+    if project.settings.provider == "offline":
+        say("With a model, `compile-wiki run --commits` also learns from commit messages. `offline` cannot.")
+        return []
+    work = Work()
+    with open_store(project, create=False) as store:
+        add_commits(project, store, work)
+    cost = compile.estimate(project, work)
+    if not cost.calls:
+        return []
+    say(f"The project's history: {describe_estimate(work, cost)}")
+    if not (may_ask and typer.confirm("Learn from commit messages, now and from now on?", err=True)):
+        say("`compile-wiki run --commits` reads them once, and the `commits` setting in every compile.")
+        return []
+    config.save(project.home, {"commits": True}, project.root)
+    compile_and_report(project, work)
+    return ["Turned on the `commits` setting for this project."]
 
 
 def uninstall(

@@ -61,6 +61,7 @@ class Settings:
     )
     chroma_url: str = _setting("", "A Chroma server to use in place of the embedded index.")
     wiki: str = _setting("", "The wiki's folder, per project. Empty means Claude Code's memory folder.")
+    commits: bool = _setting(False, "Read new commit messages in every compile, as `run --commits` does.")
     share: bool = _setting(False, "Run `share` after every compile.")
     enabled: bool = _setting(False, "Whether hooks act. `init` sets it for one project or for all.")
     paused: bool = _setting(False, "Set by `pause`, cleared by `resume`.")

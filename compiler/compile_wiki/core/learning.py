@@ -12,8 +12,8 @@ from compile_wiki.core.text.dates import days_between
 Kind = Literal["preference", "convention", "decision", "pitfall", "pattern", "fact", "reference", "process"]
 Trust = Literal["assistant", "observed", "user"]
 Status = Literal["active", "proposed", "superseded", "retired", "archived"]
-Role = Literal["user", "assistant", "tool"]
-Origin = Literal["session", "person", "agent", "import", "team", "upkeep", "wording"]
+Role = Literal["user", "assistant", "tool", "commit"]
+Origin = Literal["session", "person", "agent", "import", "team", "upkeep", "wording", "commit"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RULE_KINDS: tuple[Kind, ...] = ("preference", "convention", "process")
@@ -37,7 +37,7 @@ class Evidence:
     quote: str
     role: Role
     at: str
-    session: str = ""
+    session: str = ""  # For a commit's message, its hash.
     branch: str = ""
 
 
@@ -76,6 +76,11 @@ class Learning:
     @property
     def is_rule(self) -> bool:
         return self.trust == "user" and self.kind in RULE_KINDS
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether a compile found it in a source, which its evidence then names."""
+        return self.origin in ("session", "commit")
 
     @property
     def is_unconfirmed(self) -> bool:

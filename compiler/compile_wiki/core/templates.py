@@ -21,6 +21,7 @@ _PAGE = {"name": "wiki_testing", "title": "Testing", "description": "How we test
 _ENTRY = {"id": "k3f9x2ab", "kind": "decision", "statement": "Tests use pytest.", "date": "Feb 2026"}
 SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
     "extract": ("prompts", {"topics": ["testing"]}),
+    "commits": ("prompts", {"topics": ["testing"]}),
     "judge": ("prompts", {}),
     "reflect": ("prompts", {"topics": ["testing"]}),
     "import": ("prompts", {"topics": ["testing"]}),

@@ -44,6 +44,6 @@ def decided_at(store: Store, learning: Learning, elsewhere: dict[str, str]) -> s
     times = [
         step.at
         for step in store.learnings.history(learning.id)
-        if step.kind in ("edit", "command") and (step.before or step.after.origin != "session")
+        if step.kind in ("edit", "command") and (step.before or not step.after.is_compiled)
     ]
     return max([*times, elsewhere.get(learning.id, "")])

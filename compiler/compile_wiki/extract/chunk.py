@@ -22,6 +22,10 @@ class Chunk:
         lines, earlier = ([Line(**line) for line in body[name]] for name in ("lines", "earlier"))
         return cls(lines, earlier, [Failure(**failure) for failure in body["failures"]], body["redo"])
 
+    @property
+    def is_commits(self) -> bool:
+        return bool(self.lines) and self.lines[0].role == "commit"
+
     def text(self) -> str:
         """The digest for the model. Each line starts with its role, so none can pass for an instruction."""
         earlier = ["Earlier in the session, already read:", *self.earlier, ""] if self.earlier else []
@@ -32,6 +36,8 @@ class Chunk:
 
     def tail(self) -> list[Line]:
         """The context for what comes next: the last lines, and the last thing that the user asked."""
+        if self.is_commits:
+            return []  # Each message stands alone.
         lines = self.earlier + self.lines
         asked = [line for line in lines[:-EARLIER_LINES] if line.role == "user"][-1:]
         return [replace(line, text=line.text[:EARLIER_CHARS]) for line in asked + lines[-EARLIER_LINES:]]

@@ -3,18 +3,19 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import Candidate, Remark
 from compile_wiki.core.templates import Template
 from compile_wiki.extract.chunk import Chunk
+from compile_wiki.extract.commits import ground_in_commit
 from compile_wiki.extract.ground import Ungrounded, ground, ground_remark
 from compile_wiki.llm.request import Model, Request, estimate_tokens, schema_json
 
 # Pydantic and the offline rules are both slow to import, and a compile needs only one of them.
 if TYPE_CHECKING:
-    from compile_wiki.extract.schema import Extraction, Handoff
+    from compile_wiki.extract.schema import Handoff
 
 # A first compile has no topics to pick from, and would coin one for every entry.
 BROAD_TOPICS = ("architecture", "code-style", "testing", "tooling", "git", "release", "docs", "workflow")
@@ -35,26 +36,34 @@ class Extracted:
 
 
 class Extractor:
-    def __init__(self, model: Model | None, prompt: Template, topics: list[str]) -> None:
+    def __init__(
+        self, model: Model | None, prompt: Template, for_commits: Template, topics: list[str]
+    ) -> None:
         """`topics` are those in use, the largest first."""
-        self.model, self.prompt = model, prompt
-        self.system = prompt.render(topics=offered_topics(topics)) if model else ""
+        self.model, self.prompt, self.for_commits = model, prompt, for_commits
+        self.topics = offered_topics(topics)
+        self.system = prompt.render(topics=self.topics) if model else ""
 
-    def request(self, chunk: Chunk) -> "Request[Extraction]":
-        from compile_wiki.extract.schema import Extraction
+    def _prompt_for(self, chunk: Chunk) -> Template:
+        return self.for_commits if chunk.is_commits else self.prompt
 
+    def request(self, chunk: Chunk) -> Request[Any]:
+        from compile_wiki.extract.schema import Extraction, Items
+
+        if chunk.is_commits:
+            return Request("commits", self.for_commits.render(topics=self.topics), chunk.text(), Items)
         return Request("extract", self.system, chunk.text(), Extraction)
 
     def fit(self, chunk: Chunk) -> list[Chunk]:
         """The chunk, in as many pieces as the model's limit asks for."""
         if not self.model:
             return [chunk]
-        schema = schema_json(self.request(Chunk([])).schema)
-        room = self.model.request_tokens - estimate_tokens(self.system + schema)
+        request = self.request(chunk)
+        room = self.model.request_tokens - estimate_tokens(request.system + schema_json(request.schema))
         if room < MIN_DIGEST_TOKENS:
             raise CompileWikiError(
-                f"{self.prompt.path} leaves no room for a transcript in {self.model.request_tokens} tokens. "
-                "Shorten it, or raise the `request_tokens` setting."
+                f"{self._prompt_for(chunk).path} leaves no room for a transcript in "
+                f"{self.model.request_tokens} tokens. Shorten it, or raise the `request_tokens` setting."
             )
         return [chunk] if chunk.tokens() <= room else chunk.split(room)
 
@@ -65,17 +74,20 @@ class Extractor:
             found = rules.extract(chunk.lines, chunk.failures)
             return Extracted(found, remarks.remarks_in(chunk.lines, found))
         reply = self.model.ask(self.request(chunk))
-        extracted = Extracted(handoff=reply.handoff)
+        extracted, prompt = Extracted(), self._prompt_for(chunk)
+        grounded = ground_in_commit if chunk.is_commits else ground
         for item in reply.learnings:
             try:
-                extracted.candidates.append(ground(item, chunk))
+                extracted.candidates.append(grounded(item, chunk))
             except Ungrounded as reason:
                 extracted.dropped[str(reason)] += 1
-        for remark in reply.remarks:
-            with suppress(Ungrounded):
-                extracted.remarks.append(ground_remark(remark, chunk))
+        if not chunk.is_commits:
+            extracted.handoff = reply.handoff
+            for remark in reply.remarks:
+                with suppress(Ungrounded):
+                    extracted.remarks.append(ground_remark(remark, chunk))
         for candidate in extracted.candidates:
-            candidate.learning.model, candidate.learning.prompt_version = self.model.name, self.prompt.version
+            candidate.learning.model, candidate.learning.prompt_version = self.model.name, prompt.version
             _hold_if_retold(candidate, chunk)
         extracted.candidates += _fixes_left_out(chunk, extracted.candidates)
         return extracted

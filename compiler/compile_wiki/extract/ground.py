@@ -34,7 +34,7 @@ def ground(item: "Item", chunk: Chunk, is_conversation: bool = True) -> Candidat
     statement, why, fix = (one_line(text) for text in (item.statement, item.why, item.fix))
     if not statement or max(map(len, (statement, why, fix))) > MAX_CHARS:
         raise Ungrounded("it is malformed or too long")
-    line, role = _quoted_line(item.quote, chunk, item.kind == "pitfall")
+    line, role = quoted_line(item.quote, chunk, item.kind == "pitfall")
     if role == "tool" and item.kind != "pitfall":
         raise Ungrounded("only tool output supports it")
     if role != "user" and item.kind == "preference":
@@ -72,7 +72,7 @@ def ground_remark(item: "RemarkItem", chunk: Chunk) -> Remark:
     statement = one_line(item.statement)
     if not statement or len(statement) > MAX_CHARS:
         raise Ungrounded("it is malformed or too long")
-    line, role = _quoted_line(item.quote, chunk)
+    line, role = quoted_line(item.quote, chunk)
     if role != "user" or _is_what_if(item.quote, line):
         raise Ungrounded("the user did not ask for it")
     quote = one_line(item.quote).removeprefix("USER: ")
@@ -91,9 +91,9 @@ def relative_path(text: str) -> str:
     return "" if is_outside or not path.parts or len(str(path)) > 240 else str(path)
 
 
-def _quoted_line(quote: str, chunk: Chunk, is_pitfall: bool = False) -> tuple[Line, Role]:
+def quoted_line(quote: str, chunk: Chunk, is_pitfall: bool = False) -> tuple[Line, Role]:
     """The most trusted line that holds the quote, the latest of them, and whose words those are."""
-    needle = re.sub("^(user|assistant|tool): ", "", plain(quote)).strip(" .")
+    needle = re.sub("^(user|assistant|tool|commit): ", "", plain(quote)).strip(" .")
     found: list[tuple[Line, Role]] = []
     for line in reversed(chunk.earlier + chunk.lines):
         whole = plain(line.lead + line.text)

@@ -60,10 +60,8 @@ class Handoff(BaseModel):
 _VALID_ITEMS = TypeAdapter(list[OnErrorOmit[Item]])
 
 
-class Extraction(BaseModel):
+class Items(BaseModel):
     learnings: list[Item]
-    remarks: list[OnErrorOmit[RemarkItem]] = []
-    handoff: Handoff = Handoff()
 
     @field_validator("learnings", mode="before")
     @classmethod
@@ -75,6 +73,11 @@ class Extraction(BaseModel):
         if not kept:
             return items
         return kept + [Item(quote="", kind="fact", statement="")] * (len(items) - len(kept))
+
+
+class Extraction(Items):
+    remarks: list[OnErrorOmit[RemarkItem]] = []
+    handoff: Handoff = Handoff()
 
     @field_validator("remarks", mode="before")
     @classmethod

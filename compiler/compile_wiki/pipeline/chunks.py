@@ -10,6 +10,7 @@ from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.extractor import Extracted, Extractor
 from compile_wiki.llm.request import Model
 from compile_wiki.reconcile.result import Result
+from compile_wiki.sources.commits.source import COMMITS
 from compile_wiki.store import Store
 from compile_wiki.store.queue import MAX_TRIES, Job, StoredChunk
 
@@ -35,9 +36,13 @@ class Chunks:
     def unpark_for(self, extractor: Extractor) -> None:
         """Give parked chunks new tries if the model or the prompt has changed."""
         current = [self.model.name if self.model else "offline", extractor.prompt.version]
+        if extractor.for_commits.is_override:
+            current.append(extractor.for_commits.version)
         if current != self.store.state.extractor:
             self.transcripts |= self.store.queue.unpark()
             self.store.state.extractor = current
+        if not self.model:
+            self.transcripts.discard(COMMITS)  # They stay queued until there is a model again.
 
     def unextracted(self) -> Iterator[StoredChunk]:
         for number in self.store.queue.chunk_numbers(self.transcripts):
@@ -110,6 +115,8 @@ class Chunks:
             if extracted.handoff:
                 lines = Chunk.from_json(stored.body).lines
                 handoff.take_summary(self.store.handoffs, lines, extracted.handoff)
+        if stored.transcript == COMMITS:
+            self.result.commits += len(stored.body["lines"])
         self.result.extracted += len(extracted.candidates) + extracted.dropped.total()
         self.result.dropped += extracted.dropped
         self.done += 1

@@ -5,6 +5,7 @@ Each step saves its progress, so the next run goes on wherever this one stopped.
 
 import time
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from compile_wiki.core.errors import ProviderError
@@ -22,10 +23,11 @@ from compile_wiki.pipeline import publish
 from compile_wiki.pipeline.chunks import Chunks, Progress
 from compile_wiki.pipeline.intake import Intake
 from compile_wiki.pipeline.work import Work
-from compile_wiki.reconcile import lessons
+from compile_wiki.reconcile import commits, lessons
 from compile_wiki.reconcile.batch import compare
 from compile_wiki.reconcile.result import Result
 from compile_wiki.reconcile.withdraw import withdraw
+from compile_wiki.sources.commits.source import COMMITS
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import StoredChunk
 from compile_wiki.upkeep import staleness
@@ -47,7 +49,7 @@ class Compile:
         self.project, self.store, self.work, self.progress = project, store, work, progress
         self.model, self.judge = models
         self.index = Index(project, store)
-        self.result = Result(len(work.transcripts))
+        self.result = Result(work.count_transcripts())
         self.chunks = Chunks(store, set(work.transcripts), self.model, self.result, progress)
 
     def run(self) -> Result:
@@ -63,7 +65,7 @@ class Compile:
                 self.result.error = error  # What was learned before it is still published.
             self.publish()
         self.result.steps = self.store.learnings.steps_since(first_change)
-        self.result.notices = self._notices_since(started)
+        self.result.notices = self.work.notices + self._notices_since(started)
         return self.result
 
     def learn(self) -> None:
@@ -74,6 +76,8 @@ class Compile:
             extracted = self.chunks.extract(batch, self.extractor())
             self.reconcile(extracted)
         staleness.check(self.project, self.store)  # Reflection amends the values that commits changed.
+        if COMMITS in self.work.transcripts:
+            self.archive_outdated(revision)
         self.reflect()
         if self.judge and self.chunks.done:
             self.sort_by_subject(self.store.learnings.changed_since(revision), self.judge)
@@ -101,9 +105,17 @@ class Compile:
                 self.store.state.taken_back = []
                 publish.summarise_later(self.store, self.store.learnings.changed_since(revision))
 
+    def archive_outdated(self, since_revision: int) -> None:
+        """Old commits often speak of code that is long gone."""
+        with publish.editing(self.project, self.store, "compile", then_publish=False):
+            revision = self.store.learnings.revision()
+            commits.archive_outdated(self.store, self.store.learnings.changed_since(since_revision))
+            publish.summarise_later(self.store, self.store.learnings.changed_since(revision))
+
     def extractor(self) -> Extractor:
         topics = list(self.store.learnings.topics())
-        return Extractor(self.model, Template.of(self.project, "extract"), topics)
+        prompt, for_commits = Template.of(self.project, "extract"), Template.of(self.project, "commits")
+        return Extractor(self.model, prompt, for_commits, topics)
 
     def reconcile(self, chunks: list[StoredChunk]) -> None:
         """Compare the chunks' candidates with what is known, and change the store in one transaction."""
@@ -125,6 +137,9 @@ class Compile:
             judged.apply(self.store, review_required=self.project.settings.review == "required")
             for chunk in chunks:
                 self.store.queue.remove_chunk(chunk)
+                for line in chunk.body["lines"]:
+                    if line.get("reverts"):
+                        commits.supersede_reverted(self.store.learnings, line["id"], line["reverts"])
             changed = self.store.learnings.changed_since(revision)
             publish.summarise_later(self.store, changed)
             self.store.unreflected.add([one.id for one in changed if not one.is_lint_example], due=True)
@@ -182,7 +197,7 @@ class Compile:
         if self.judge and self.chunks.done and not self.result.error:  # No new session means no call.
             publish.hide_team_duplicates(self.project, self.store, self.judge)
         publish.share_if_chosen(self.project, self.store)
-        if self.result.transcripts:
+        if self.work.transcripts:
             self.index.catch_up(["learning", "error", "remark"])
 
     def _notices_since(self, started: float) -> list[str]:
@@ -210,7 +225,7 @@ def compile_project(project: Project, work: Work, progress: Progress = no_progre
 def requests_for(project: Project, store: Store, work: Work, model: Model | None) -> list[Request[Any]]:
     """What a compile would send for extraction. Nothing is saved."""
     with closing(store.copy()) as scratch:
-        trial = Compile(project, scratch, work, (model, None))
+        trial = Compile(project, scratch, replace(work, notices=[]), (model, None))
         trial.read()
         extractor = trial.extractor()
         return [extractor.request(Chunk.from_json(chunk.body)) for chunk in trial.chunks.unextracted()]

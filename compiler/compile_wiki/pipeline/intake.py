@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from compile_wiki.agents import source_of
+from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import make_id
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import in_order_until, timestamp, written_at
@@ -15,11 +16,14 @@ from compile_wiki.extract import handoff
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.hook.switches import kept_out
 from compile_wiki.pipeline.scope import Scope
-from compile_wiki.pipeline.work import NO_FILE, Work
+from compile_wiki.pipeline.work import NO_COMMITS, NO_FILE, Work
+from compile_wiki.sources.commits.source import COMMITS
 from compile_wiki.sources.digest import Digest, Failure, Line
 from compile_wiki.sources.failures import PROTESTED, reason_to_wait
 from compile_wiki.store import Store
 from compile_wiki.store.failures import PastError
+
+COMMITS_PER_CHUNK = 80  # What more would teach might not fit in one reply.
 
 
 class Intake:
@@ -70,6 +74,9 @@ class Intake:
         queue, stamp = self.store.queue, self.work.transcripts[path]
         if stamp == NO_FILE:
             return
+        if path == COMMITS:
+            self._read_commits(stamp)
+            return
         source = source_of(path)
         redo = self.work.redo and may_redo
         cursor, tail = ({}, []) if redo else queue.position(path)
@@ -116,6 +123,32 @@ class Intake:
             queue.add_chunk(path, asdict(chunk))
             queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])
             self.store.saw_activity(latest)
+
+    def _read_commits(self, stamp: list[int]) -> None:
+        """Queue the new messages, newest first. Unlike a session's lines, each stands alone."""
+        queue, redo, since = self.store.queue, self.work.redo, self.work.since
+        cursor = {} if redo else queue.position(COMMITS)[0]
+        try:
+            digest = source_of(COMMITS).read(Path(COMMITS), cursor, self.redact, self.project.root)
+        except CompileWikiError as error:
+            self.work.notices.append(f"{NO_COMMITS} {error}")
+            return
+        lines = [line for line in digest.lines if line.at >= since]
+        with self.store.db.transaction():
+            self._take_back(COMMITS, digest.taken_back)
+            if len(lines) < len(digest.lines):  # The older ones are left for a later run.
+                queue.advance(COMMITS, NO_FILE, cursor, [])
+            else:
+                if redo:
+                    queue.rewind(COMMITS)
+                queue.advance(COMMITS, stamp, digest.cursor, [])
+            unseen = queue.take_unseen(COMMITS, [line.id for line in lines])
+            for line in lines:
+                if line.id not in unseen:  # A rebase may have given it a new hash.
+                    self.store.learnings.move_evidence(line.id, line.session)
+            lines = [line for line in lines if (redo or line.id in unseen) and not self._is_erased(line)]
+            for start in range(0, len(lines), COMMITS_PER_CHUNK):
+                queue.add_chunk(COMMITS, asdict(Chunk(lines[start : start + COMMITS_PER_CHUNK], redo=redo)))
 
 
 def _mend_future_dates(digest: Digest, written: str) -> None:

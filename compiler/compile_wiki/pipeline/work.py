@@ -6,13 +6,22 @@ from pathlib import Path
 
 from compile_wiki import agents
 from compile_wiki.core import pauses
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared import team
 from compile_wiki.hook.shared.snapshot import Snapshot
+from compile_wiki.sources.commits.source import COMMITS
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.queue import Job
 
 NO_FILE = [0, 0]  # The stamp of a transcript that is gone while some of its lines are still queued.
+NO_COMMITS = "No commit messages were read."
+NEEDS_MODEL = (
+    "`offline` cannot learn from them, since its rules cannot tell a lasting reason from a passing change. "
+    "They stay unread until you choose a provider with `compile-wiki init`."
+)
+SHALLOW = "This is a shallow clone, so older commits cannot be read. `git fetch --unshallow` gets them."
 
 
 @dataclass
@@ -25,6 +34,11 @@ class Work:
     jobs: list[Job] = field(default_factory=list)  # What hooks queued, to be finished along with it.
     is_given: bool = False  # The user named the files.
     searched_at: float = 0  # When the search began, if it was for all that the project has.
+    notices: list[str] = field(default_factory=list)  # Why some commits cannot be read.
+
+    def count_transcripts(self) -> int:
+        """The commit messages are queued like a transcript, and are not counted as one."""
+        return len(self.transcripts.keys() - {COMMITS})
 
 
 def work_for(project: Project, store: Store, paths: list[Path], redo: bool = False, since: str = "") -> Work:
@@ -43,7 +57,34 @@ def work_for(project: Project, store: Store, paths: list[Path], redo: bool = Fal
     left = {
         path: stamp for path, stamp in found.items() if redo or stamp != read.get(path) or path in unfinished
     }
-    return Work(left, redo, since, jobs, bool(paths), 0 if paths or since else started)
+    work = Work(left, redo, since, jobs, bool(paths), 0 if paths or since else started)
+    if project.settings.provider == "offline":
+        work.transcripts.pop(COMMITS, None)
+    if project.settings.commits:
+        add_commits(project, store, work)
+    return work
+
+
+def add_commits(project: Project, store: Store, work: Work) -> None:
+    """Add the main branch to the work if it has moved, or else note why it cannot be read."""
+    from compile_wiki.core.git.main_branch import MainBranch  # Late: most commands do not run git.
+
+    branch = MainBranch(project.root)
+    try:
+        state = fingerprint(*branch.heads(), *branch.cut_at)
+    except CompileWikiError as error:
+        work.notices.append(f"{NO_COMMITS} {error}")
+        return
+    if branch.cut_at:
+        work.notices.append(SHALLOW)
+    if project.settings.provider == "offline":
+        work.notices.append(f"{NO_COMMITS} {NEEDS_MODEL}")
+        return
+    stamp = [0, int(state[:15], 16)]  # With no time, commits come after every session.
+    if work.redo or stamp != store.queue.stamps().get(COMMITS):
+        work.transcripts[COMMITS] = stamp
+    elif COMMITS in store.queue.unfinished():
+        work.transcripts[COMMITS] = NO_FILE
 
 
 def is_published(project: Project, store: Store) -> bool:

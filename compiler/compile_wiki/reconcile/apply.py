@@ -123,12 +123,13 @@ class Reconciler:
         new = candidate.learning
         self.learnings.add_evidence(old.id, candidate.evidence)
         sightings = self.learnings.evidence(old.id)
-        confirming = {seen.session for seen in sightings if seen.role != "assistant"}
-        old.sessions = max(old.sessions, len(confirming) + (old.origin != "session"))
+        confirming = {seen.session for seen in sightings if seen.role in ("user", "tool")}
+        old.sessions = max(old.sessions, len(confirming) + (not old.is_compiled))
         if not policy.outranks(old, new):
             old.said_at = policy.last_said(new, [old])
             old.trust, old.importance = new.trust, max(old.importance, new.importance)
-        old.files = list(dict.fromkeys(old.files + new.files))[:8]
+        if policy.may_add_files(old, new):
+            old.files = list(dict.fromkeys(old.files + new.files))[:8]
         self.learnings.save(old)
 
     def _settle_conflict(self, subject: Learning, other: Learning) -> None:

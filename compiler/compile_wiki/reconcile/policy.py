@@ -4,8 +4,9 @@ The first rule that applies decides:
 
 1. Only a person removes a pinned learning, and only a person rewords what a person wrote.
 2. The agent cannot change what a person said, accepted or pinned. It can only propose a change.
+   Nor can a commit message, whoever wrote it.
 3. A learning that waits for review does not replace an active one.
-4. More trust wins: the user's word, then what a tool showed, then the assistant's claim.
+4. More trust wins: the user's word, then what a tool showed or a commit says, then the assistant's claim.
 5. The learning that was said later wins, whichever of the two is compiled first.
 
 For example, the user says "Use npm" on Monday and "Use pnpm" on Tuesday, so pnpm supersedes npm (rule 5).
@@ -21,7 +22,16 @@ FEW_WAITING, MANY_WAITING = 8, 20
 LIKELY_GUESS = 7
 
 
+def is_commits_word(learning: Learning) -> bool:
+    """Whether it comes from a commit message, and the user has not made it their own."""
+    return learning.origin == "commit" and agent_may_change(learning)
+
+
 def outranks(one: Learning, other: Learning) -> bool:
+    if is_commits_word(one) and not agent_may_change(other):
+        return False
+    if is_commits_word(other) and not agent_may_change(one):
+        return True
     return TRUST_WEIGHT[one.trust] > TRUST_WEIGHT[other.trust]
 
 
@@ -49,7 +59,7 @@ def is_worth_review(candidate: Candidate, waiting: int) -> bool:
 
 def is_crowded_out(learning: Learning, waiting: int) -> bool:
     """Whether a doubtful learning is archived at once. What the user said, if important, never is."""
-    if learning.status != "proposed" or learning.origin != "session":
+    if learning.status != "proposed" or not learning.is_compiled:
         return False
     is_users, is_important = learning.trust == "user", learning.importance > 3
     if is_users and is_important:
@@ -59,6 +69,11 @@ def is_crowded_out(learning: Learning, waiting: int) -> bool:
 
 def may_reword(learning: Learning) -> bool:
     return not learning.own_words
+
+
+def may_add_files(old: Learning, new: Learning) -> bool:
+    """A commit's files would tie a person's rule for the whole project to one corner of it."""
+    return not (is_commits_word(new) and outranks(old, new))
 
 
 def may_be_superseded(learning: Learning) -> bool:

@@ -12,6 +12,7 @@ from compile_wiki.store.learnings import Step
 @dataclass
 class Result:
     transcripts: int = 0
+    commits: int = 0  # Messages that a model read.
     extracted: int = 0  # Items that the model or the rules put forward, grounded or not.
     steps: list[Step] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
@@ -26,6 +27,7 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         return {
             "transcripts": self.transcripts,
+            "commits": self.commits,
             "changes": [
                 {"id": step.after.id, "change": step.verb, "statement": step.after.statement}
                 for step in self.steps

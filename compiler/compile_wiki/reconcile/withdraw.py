@@ -22,7 +22,7 @@ def withdraw(learnings: Learnings, lines: set[str]) -> None:
             others = [seen for seen in learnings.evidence(learning.id) if seen.line not in lines]
             if others and policy.is_untouched(learning):
                 learnings.remove_evidence_on(learning.id, line)
-                is_unsaid = learning.origin == "session" and all(seen.role != "user" for seen in others)
+                is_unsaid = learning.is_compiled and all(seen.role != "user" for seen in others)
                 if learning.trust == "user" and is_unsaid:
                     learning.trust = "assistant"
                     learnings.save(learning)

@@ -197,6 +197,9 @@ class Learnings(Table):
     def date_evidence(self, id: str, line: str, at: str) -> None:
         self.db.run("UPDATE evidence SET at = ? WHERE learning = ? AND line = ?", at, id, line)
 
+    def move_evidence(self, line: str, session: str) -> None:
+        self.db.run("UPDATE evidence SET session = ? WHERE line = ?", session, line)
+
     def remove_evidence_on(self, id: str, line: str) -> None:
         self.db.run("DELETE FROM evidence WHERE learning = ? AND line = ?", id, line)
 

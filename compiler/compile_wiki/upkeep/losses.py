@@ -76,7 +76,7 @@ def _known_since(learning: Learning) -> int:
 
     For an imported or shared learning every removal counts, since its date only says when it was copied.
     """
-    if learning.origin not in ("session", "upkeep"):
+    if learning.origin not in ("session", "commit", "upkeep"):
         return 0
     return max(int(datetime.fromisoformat(learning.said_at).timestamp()) - GRACE_SECONDS, 0)
 

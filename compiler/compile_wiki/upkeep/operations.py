@@ -73,7 +73,7 @@ class Operations:
 
     def _confirming_sessions(self, learning: Learning) -> int:
         sightings = self.store.learnings.evidence(learning.id)
-        return len({seen.session for seen in sightings if seen.role != "assistant"})
+        return len({seen.session for seen in sightings if seen.role in ("user", "tool")})
 
     def summarise(self, sources: list[Learning], statement: str, why: str, fix: str, model: str) -> None:
         """The sources are archived and not superseded, since restoring one must not end the summary."""

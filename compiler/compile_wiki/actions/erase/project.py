@@ -11,6 +11,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.hook import spool, switches
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm import ledger
+from compile_wiki.sources.commits.source import COMMITS
 from compile_wiki.store import open_store
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import OURS
@@ -24,7 +25,7 @@ def purge(project: Project) -> None:
         # A store that cannot be opened must still go.
         with suppress(CompileWikiError), open_store(project, create=False) as store:
             Index(project, store).erase()
-            for transcript in store.queue.stamps():
+            for transcript in store.queue.stamps().keys() - {COMMITS}:
                 switches.keep_out(str(home), Path(transcript).stem)
         for page in [*page_files(project).values(), *wiki.glob(".wiki_*.draft")]:
             page.unlink()

@@ -1,6 +1,6 @@
 // An entry: a row that opens on its evidence and history.
 
-const SPEAKERS = { user: "You", assistant: "The assistant", tool: "Tool output" };
+const SPEAKERS = { user: "You", assistant: "The assistant", tool: "Tool output", commit: "A commit message" };
 const TRUST = { user: "Your words", observed: "Seen to work", assistant: "The assistant's claim" };
 
 function entryList(listed, options) {
@@ -71,7 +71,8 @@ function entryRecord(entry, pattern) {
 }
 
 function quotation(seen, pattern) {
-  const source = [SPEAKERS[seen.role], date(seen.at), seen.branch, seen.session && `session ${seen.session.slice(0, 8)}`];
+  const place = seen.role === "commit" ? "commit" : "session";
+  const source = [SPEAKERS[seen.role], date(seen.at), seen.branch, seen.session && `${place} ${seen.session.slice(0, 8)}`];
   return html("figure", html("blockquote", prose(seen.quote, pattern)), html("figcaption", source.filter(Boolean).join(" · ")));
 }
 
