@@ -3,9 +3,9 @@
 Usage: python benchmarks/commits.py
 """
 
+import resource
 import statistics
 import subprocess
-import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -33,14 +33,20 @@ def add_commits(root, first, count):
     subprocess.run(["git", "fast-import", "--quiet"], cwd=root, input=script, text=True, check=True)
 
 
+def cpu_seconds():
+    """Ours and git's. Unlike the clock, they change little on a busy machine."""
+    used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(one.ru_utime + one.ru_stime for one in used)
+
+
 def read(project, store):
-    """Return the seconds that it took, and how many messages it queued."""
+    """Return the CPU seconds that it took, and how many messages it queued."""
     before = store.db.value("SELECT count(*) FROM seen")
-    started = time.perf_counter()
+    started = cpu_seconds()
     intake = Intake(project, store, work_for(project, store, []))
     for path in intake.in_order():
         intake.read(path)
-    seconds = time.perf_counter() - started
+    seconds = cpu_seconds() - started
     store.db.run("DELETE FROM chunks")  # As if they had been compiled.
     return seconds, store.db.value("SELECT count(*) FROM seen") - before
 

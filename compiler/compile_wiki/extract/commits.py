@@ -37,6 +37,6 @@ def _files(commit: Line, picked: list[str]) -> list[str]:
     if own := [path for path in picked if path in commit.files]:
         return own
     if len(commit.files) <= MOST_FILES:
-        return list(commit.files)
+        return commit.files
     named = [path for path in commit.files if PurePosixPath(path).name in commit.text]
-    return (named or list(commit.files))[:MOST_FILES]
+    return (named or commit.files)[:MOST_FILES]

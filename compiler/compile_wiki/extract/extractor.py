@@ -15,6 +15,8 @@ from compile_wiki.llm.request import Model, Request, estimate_tokens, schema_jso
 
 # Pydantic and the offline rules are both slow to import, and a compile needs only one of them.
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from compile_wiki.extract.schema import Handoff
 
 # A first compile has no topics to pick from, and would coin one for every entry.
@@ -58,7 +60,7 @@ class Extractor:
         """The chunk, in as many pieces as the model's limit asks for."""
         if not self.model:
             return [chunk]
-        request = self.request(chunk)
+        request: Request[BaseModel] = self.request(chunk)
         room = self.model.request_tokens - estimate_tokens(request.system + schema_json(request.schema))
         if room < MIN_DIGEST_TOKENS:
             raise CompileWikiError(

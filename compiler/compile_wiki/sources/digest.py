@@ -24,8 +24,9 @@ class Line:
     lead: str = ""  # Machine words that come before a person's, such as the question that they answer.
     verified: bool = False  # Part of a failure whose fix was seen to pass.
     borrowed: str = ""  # The part of a person's text that may be someone else's prose.
-    files: tuple[str, ...] = ()  # What a commit changed. Its hash is the `session`.
-    reverts: tuple[str, ...] = ()  # The lines of the commits that it reverted.
+    # For a commit, whose hash is the `session`: what it changed, and the lines of the commits it reverted.
+    files: list[str] = field(default_factory=list, hash=False)
+    reverts: list[str] = field(default_factory=list, hash=False)
 
     def __str__(self) -> str:
         return f"{self.role.upper()}: {self.lead}{self.text}"

@@ -35,21 +35,19 @@ def read_commits(root: Path, cursor: Cursor, redact: Redact) -> Digest:
     # A shallow clone may get its older commits later, so it is walked again each time.
     digest = Digest(taken_back=sorted(gone), cursor={} if branch.cut_at else {"heads": heads})
     for id, commit in worth.items():
-        own = tuple(path for path in files[commit.hash][:MOST_FILES] if one_line(redact(path)) == path)
+        own = [path for path in files[commit.hash][:MOST_FILES] if one_line(redact(path)) == path]
         at, text = dates[commit.hash], clip(redact(words_of(commit)), MESSAGE_CHARS)
         lead = f"({', '.join([at[:10], *own[:SHOWN_FILES]])}) "
         digest.lines.append(
-            Line(id, "commit", text, at, commit.hash, lead=lead, files=own, reverts=reverts.get(id, ()))
+            Line(id, "commit", text, at, commit.hash, lead=lead, files=own, reverts=reverts.get(id, []))
         )
     return digest
 
 
-def _follow_reverts(
-    branch: MainBranch, new: list[Commit]
-) -> tuple[dict[str, Commit], dict[str, tuple[str, ...]]]:
+def _follow_reverts(branch: MainBranch, new: list[Commit]) -> tuple[dict[str, Commit], dict[str, list[str]]]:
     """By line id: the commits that still stand, and for each revert among them, what it reverted."""
     standing: dict[str, Commit] = {}
-    reverts: dict[str, tuple[str, ...]] = {}
+    reverts: dict[str, list[str]] = {}
     reverted: set[str] = set()
     for commit in new:
         id = line_id(commit)
@@ -57,7 +55,7 @@ def _follow_reverts(
             continue
         standing[id] = commit
         if targets := _reverted_by(branch, commit):
-            reverts[id] = tuple(map(line_id, targets))
+            reverts[id] = [line_id(target) for target in targets]
             reverted.update(reverts[id])
             # To revert a revert brings back commits that an earlier reading may have taken back.
             for again in (one for target in targets for one in _reverted_by(branch, target)):
