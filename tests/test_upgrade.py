@@ -4,6 +4,7 @@ Only the released surface is used here. What a release offers is found by asking
 """
 
 import json
+import shutil
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -57,6 +58,29 @@ def test_an_upgrade_keeps_the_surface_and_all_that_was_stored(release, tmp_path)
 
     gone = sorted(old_surface - surface(User(top / "new surface", venv.bin)))
     assert not gone, f"{release} had these, and they are gone:\n" + "\n".join(gone)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_teammate_on_a_release_reads_what_the_working_tree_shares(release, tmp_path):
+    top = tmp_path.resolve()
+    old, new = Venv(top / "old"), Venv(top / "new")
+    old.install(build_release(release, top / "release"))
+    new.install(build_working_tree(top / "working tree"))
+    author, teammate = User(top / "author", new.bin), User(top / "teammate", old.bin)
+    statements = [RULE, "コミットの前にテストを実行する。"]
+    for statement in statements:
+        author.cli("remember", statement, "--kind", "convention")
+    added = author.json("share")["added"]
+    assert ".claude/knowledge/README.md" in added
+    shutil.copytree(author.project / ".claude", teammate.project / ".claude")
+
+    told = [line for line in teammate.cli("context").splitlines() if line.startswith("- [")]
+    assert len(told) == len(statements)  # So the README is no entry.
+    for statement in statements:
+        expect(f"{statement} (team)", "\n".join(told))
+    teammate.cli("lint")
+    teammate.cli("remember", RULE, "--kind", "convention")
+    assert not any(teammate.json("share").values())
 
 
 def bash(call, command, output, failed=False):

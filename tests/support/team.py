@@ -15,7 +15,7 @@ def put(name, text, checkout="."):
 
 
 def file_of(id):
-    (path,) = Path(FOLDER).glob(f"*/{id}.md")
+    (path,) = Path(FOLDER).glob(f"*/*{id}*.md")
     return path
 
 

@@ -17,11 +17,14 @@ def test_an_entry_becomes_one_small_file_and_nothing_is_committed(wiki, cli, rep
         f"{repo}/seed.py hangs.", kind="pitfall", fix=f"cd {repo} first.", topic="db", files=["a"]
     )
     cli("remember", "--global", "--kind", "fact", "I work nights.")
-    assert cli("share", "--json") == NOTHING | {"added": [f"{FOLDER}/db/{id}.md"]}
+    report = cli("share", "--json")
+    name, readme = file_of(id).as_posix(), f"{FOLDER}/README.md"
+    assert report == NOTHING | {"added": [name, readme]}
+    assert name.startswith(f"{FOLDER}/db/seed-py-hangs--{id}-")
     assert file_of(id).read_text() == (
         '---\nkind: pitfall\nimportance: 3\nfiles: ["a"]\n---\n\nseed.py hangs.\n\nFix: cd . first.\n'
     )
-    assert git(repo, "status", "--porcelain", "-uall") == f"?? {FOLDER}/db/{id}.md\n"
+    assert git(repo, "status", "--porcelain", "-uall") == f"?? {readme}\n?? {name}\n"
     assert cli("share", "--json") == NOTHING
     commit()
     assert cli("share", "--json") == NOTHING and wiki.get(id, "trust") == "user"
@@ -119,7 +122,7 @@ def test_nothing_is_written_through_a_symlink(link, wiki, cli, repo, tmp_path):
 def test_a_worktree_gets_the_files_and_the_setting_shares_after_a_compile(wiki, cli, repo, monkeypatch):
     wiki.hear(LINT)
     git(repo, "worktree", "add", "-q", "../tree")
-    assert len(cli("share", "--project", "../tree", "--json")["added"]) == 1
+    assert len(cli("share", "--project", "../tree", "--json")["added"]) == 2  # With the README.
     assert git(repo, "status", "--porcelain") == "" != git("../tree", "status", "--porcelain")
     monkeypatch.setenv("COMPILE_WIKI_SHARE", "true")
     wiki.hear(SECRETS)

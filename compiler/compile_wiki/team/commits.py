@@ -56,8 +56,14 @@ def history(checkout: Path, start: str = "HEAD") -> dict[str, Committed]:
         details, _, path = item.partition("\t")
         if name := _entry_name(path):
             file = found.setdefault(id_of(name), Committed(name))
-            file.name, file.blob = name, details.split()[2]
+            if not file.blob:  # Of two files with one id the first has it, as in the folder.
+                file.name, file.blob = name, details.split()[2]
     return found
+
+
+def ever_held(checkout: Path, name: str) -> bool:
+    """Whether any branch has or had this file in the folder."""
+    return any(_listing(checkout, "log", "--all", "-1", "--format=%h", path=f":(icase){FOLDER}/{name}"))
 
 
 def entries(checkout: Path, files: list[Committed]) -> list[Learning | None]:
@@ -83,9 +89,9 @@ def _entry_name(path: str) -> str:
     return name if is_entry(name.rpartition("/")[2]) else ""
 
 
-def _listing(checkout: Path, command: str, *args: str) -> list[str]:
+def _listing(checkout: Path, command: str, *args: str, path: str = FOLDER) -> list[str]:
     """What a git command lists of the folder. That is nothing outside git, or before the first commit."""
     if not (checkout / ".git").exists():
         return []
-    output = run_git(checkout, command, "-z", *args, "--", FOLDER, check=False, ours=False)
+    output = run_git(checkout, command, "-z", *args, "--", path, check=False, ours=False)
     return output.decode(errors="replace").split("\0")

@@ -5,10 +5,11 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
-from compile_wiki.core.learning import ID_PATTERN, KINDS, RULE_KINDS, Learning, make_id, topic_name
+from compile_wiki.core.learning import KINDS, RULE_KINDS, Learning, make_id, topic_name
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.core.text.markdown import escape, unescape
+from compile_wiki.hook.shared.team import id_in
 
 MAX_CHARS = 2000
 MAX_FILES = 8
@@ -26,8 +27,7 @@ class BadEntry(Exception):
 
 def id_of(name: str) -> str:
     """`name` is the path within the folder. A file that a person named gets an id from that path."""
-    stem = PurePosixPath(name).stem
-    return stem if re.fullmatch(ID_PATTERN, stem) else make_id("team", name)
+    return id_in(PurePosixPath(name).name) or make_id("team", name)
 
 
 def render(learning: Learning) -> str:

@@ -8,8 +8,9 @@ from compile_wiki.core.files import read_text
 from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.hook.shared.team import FOLDER, MAX_FILES, entry_files
+from compile_wiki.hook.shared.team import BEFORE_ID, FOLDER, MAX_FILES, entry_files
 from compile_wiki.team.entry import BadEntry, parse
+from compile_wiki.team.names import holds_secret
 
 MAX_BYTES = 16_384
 
@@ -42,6 +43,8 @@ def read(checkout: Path, redact: Redactor) -> Folder:
         entry = folder.entries[name] = redacted(written, redact)
         if entry != written:
             complain(name, 1, "it seems to hold a secret. Remove it, and change the secret.")
+        if holds_secret(name, redact):
+            complain(name, 1, f"its name seems to hold a secret. Change the words before `{BEFORE_ID}`.")
         if entry.id in ids:
             entry.id = make_id("team", name)
         ids.add(entry.id)

@@ -6,16 +6,17 @@ from pathlib import Path
 
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import draft_of, saved_like, write_text
-from compile_wiki.core.learning import Learning, topic_name
+from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.team import FOLDER
 from compile_wiki.reconcile.rules import gist
 from compile_wiki.store import Store
 from compile_wiki.store.pages import SharedFile
-from compile_wiki.team import commits
+from compile_wiki.team import commits, readme
 from compile_wiki.team.changes import REMOVED, version
 from compile_wiki.team.entry import BadEntry, id_of, parse, render
 from compile_wiki.team.folder import read
+from compile_wiki.team.names import name_for
 from compile_wiki.team.scrub import Scrubber
 
 
@@ -42,7 +43,10 @@ class Sharing:
         self.checkout, self.store, self.scrub = project.checkout, store, Scrubber(project)
         self._path("")
         self.folder = read(self.checkout, self.scrub.redact)
-        self.names = {id_of(name): name for name in self.folder.stamps}
+        # An id has two files once two branches that shared different versions of it are merged.
+        self.names: dict[str, list[str]] = {}
+        for name in sorted(self.folder.stamps):
+            self.names.setdefault(id_of(name), []).append(name)
         self.records = store.shared.all()
         self.history = commits.history(self.checkout)
         self.merged = commits.merged(self.checkout, commits.default_refs(project.root).values())
@@ -67,8 +71,8 @@ class Sharing:
                 )
         learnings = named or self.store.learnings.all()
         for learning in learnings:
-            if learning.id in self.names:
-                self._keep_in_step(learning, self.names[learning.id], bool(named))
+            for name in self.names.get(learning.id, []):
+                self._keep_in_step(learning, name, bool(named))
         if not named:
             self._remove_purged()
         said = {gist(entry.text()) for entry in self.folder.entries.values()}
@@ -79,9 +83,18 @@ class Sharing:
                     continue
                 if not named and (reason := self._reason_to_hold(entry, names_home)):
                     self._hold(learning, reason)
-                elif self._write(f"{topic_name(entry.topic)}/{entry.id}.md", entry, self.report.added):
+                elif self._write(name_for(entry, render(entry), self.scrub.redact), entry, self.report.added):
                     said.add(gist(entry.text()))
+        if self.report.added:
+            self._add_readme()
         return self.report
+
+    def _add_readme(self) -> None:
+        """Only once, since the team may have changed or removed it, on any branch."""
+        is_there = any(path.name.lower() == readme.NAME.lower() for path in self._path("").iterdir())
+        if not is_there and not commits.ever_held(self.checkout, readme.NAME):
+            _save(self._path(readme.NAME), readme.TEXT)
+            self.report.added.append(f"{FOLDER}/{readme.NAME}")
 
     def _reason_to_hold(self, entry: Learning, names_home: bool) -> str:
         reasons = {
@@ -106,17 +119,18 @@ class Sharing:
             if is_named or (is_ours and not names_home):
                 # The team may have chosen its topic, kind and files.
                 words = {part: getattr(entry, part) for part in ("statement", "why", "fix", "trust")}
-                self._write(name, replace(file, **words), self.report.updated)
+                self._write(name, replace(file, id=learning.id, **words), self.report.updated)
             else:
                 reason = "it names a home folder" if is_ours else "its file here has another version"
                 self._hold(learning, reason)
 
     def _remove_purged(self) -> None:
         for name, file in list(self.folder.entries.items()):
-            record = self.records.get(file.id)
+            id = id_of(name)
+            record = self.records.get(id)
             is_ours = record is not None and version(file) in (record.committed, *record.written)
-            if is_ours and self.store.erased.holds(file.id) and not self.store.learnings.get(file.id):
-                self._remove(name, file.id)
+            if is_ours and self.store.erased.holds(id) and not self.store.learnings.get(id):
+                self._remove(name, id)
 
     def _scrubbed(self, learning: Learning) -> tuple[Learning, bool]:
         return self.scrub(learning, {seen.session for seen in self.store.learnings.evidence(learning.id)})
@@ -131,9 +145,7 @@ class Sharing:
         except BadEntry:
             self._hold(entry, "it does not fit in a file, until you reword it")
             return False
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft_of(path).unlink(missing_ok=True)  # The repository may have put a symlink there.
-        write_text(path, saved_like(path, text), 0o666)
+        _save(path, text)
         self.folder.entries[name] = written
         self._record(entry.id, version(written))
         listed.append(f"{FOLDER}/{name}")
@@ -161,3 +173,9 @@ class Sharing:
             if (path := path / part).is_symlink():
                 raise CompileWikiError(f"{path} is a symlink, and `share` writes through none. Replace it.")
         return path
+
+
+def _save(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft_of(path).unlink(missing_ok=True)  # The repository may have put a symlink there.
+    write_text(path, saved_like(path, text), 0o666)

@@ -88,8 +88,11 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
     with open_store(view) as own:
         with own.db.transaction():
             _replace_all(own, new_entries)
-            paths = {entry.id: str(view.checkout / FOLDER / name) for name, entry in folder.entries.items()}
-            own.state.team_files = paths
+            own.state.team_files = {
+                entry.id: str(view.checkout / FOLDER / name)
+                for name, entry in folder.entries.items()
+                if not changes.is_purged(store, entry)  # Its name has its words.
+            }
         recall.update(view, own, _for_hooks, "")
     # The team's rules rank as rules do, though they are not the user's words.
     ranked = [replace(entry, trust="user") if is_rule(entry) else entry for entry in new_entries]

@@ -14,7 +14,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import wording
 from compile_wiki.core.text.markdown import escape
 from compile_wiki.delivery import recall, snapshot
-from compile_wiki.hook.shared.team import FOLDER
+from compile_wiki.hook.shared.team import BEFORE_ID, FOLDER, id_in
 from compile_wiki.index.chroma import Index
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile.curator import Curator
@@ -46,6 +46,11 @@ class Traces:
         longest_first = sorted(filter(None, forms), key=len, reverse=True)
         either = "|".join(r"\s+".join(map(re.escape, form.split())) for form in longest_first)
         return re.compile(rf"(?<![a-z0-9])(?:{either})(?![a-z0-9])", re.IGNORECASE)
+
+    def are_in(self, path: Path) -> bool:
+        """A shared file's name keeps the entry's first words, whatever has become of its text."""
+        is_named = BEFORE_ID in path.name and id_in(path.name) in self.ids
+        return is_named or bool(self.pattern.search(path.read_text("utf-8", "replace")))
 
     def scrub(self, text: str) -> str:
         return self.pattern.sub(ERASED, text)
@@ -84,11 +89,7 @@ def purge(project: Project, id: str) -> list[Path]:
             view.write_declined(project, store)
         publish.refresh(project, store)  # The team's views went with the other copies.
     others = [*project.wiki.rglob("*.md"), *shared_files(project)]
-    return [
-        path
-        for path in others
-        if path.is_file() and traces.pattern.search(path.read_text("utf-8", "replace"))
-    ]
+    return [path for path in others if path.is_file() and traces.are_in(path)]
 
 
 def _retire(store: Store, learning: Learning) -> Traces:

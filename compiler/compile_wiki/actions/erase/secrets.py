@@ -17,6 +17,7 @@ from compile_wiki.delivery import snapshot
 from compile_wiki.pipeline import publish
 from compile_wiki.store import Store, open_store
 from compile_wiki.team import view
+from compile_wiki.team.names import holds_secret
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.readback import page_files
@@ -37,7 +38,7 @@ def shared_files_with_secrets(project: Project, scrub: "Scrub | None" = None) ->
     """These belong to the project's repository, which we do not rewrite."""
     scrub = scrub or Scrub(project, set())
     texts = {path: _decoded(path.read_bytes()) for path in shared_files(project) if path.is_file()}
-    return [path for path, text in texts.items() if scrub(text) != text]
+    return [path for path, text in texts.items() if scrub(text) != text or holds_secret(path.name, scrub)]
 
 
 def purge(project: Project) -> list[Path]:

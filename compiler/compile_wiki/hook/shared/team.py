@@ -11,6 +11,7 @@ from compile_wiki.hook.switches import is_trial, private
 FOLDER = ".claude/knowledge"
 VIEWS, TRIED, DECLINED = "team", "tried", "declined"
 EVERYTHING = "*"  # In the list of what is declined.
+BEFORE_ID = "--"  # In a file's name.
 MAX_FILES = 2000
 MOST_READ = 40
 CHANGED = "TeamFolder"  # In the spool, with the checkout in place of a hook's input.
@@ -40,6 +41,17 @@ def entry_files(checkout: str) -> dict[str, list[int]]:
 def is_entry(name: str) -> bool:
     name = name.lower()
     return name.endswith(".md") and name[0] != "." and name != "readme.md"
+
+
+def id_in(file: str) -> str:
+    """The id in a name that `share` gave: `words--id-hash.md`, or the older `id.md`. Otherwise ""."""
+    id = file[:-3]
+    if BEFORE_ID in id:
+        id, _, hash = id.rpartition(BEFORE_ID)[2].partition("-")
+        if len(hash) != 4 or hash.strip("0123456789abcdef"):
+            return ""
+    is_id = len(id) == 8 and id.isascii() and id.isalnum() and id.islower() and id[0].isalpha()
+    return id if is_id else ""
 
 
 def view_of(project_folder: str, checkout: str) -> Snapshot:
@@ -96,13 +108,13 @@ def words_of(line: str) -> str:
 
 def _read(top: str, name: str) -> Entry | None:
     """Read a file that is exactly as `share` writes it. Any other gives None, and waits for the worker."""
-    id = os.path.basename(name)[:-3]
+    id = id_in(os.path.basename(name))
     try:
         with open(os.path.join(top, name), encoding="utf-8") as file:
             head, *parts = file.read(4000).strip().split("\n\n")
     except (OSError, ValueError):
         return None
-    is_ours = len(id) == 8 and id.isalnum() and head.startswith("---\nkind: ") and head.endswith("\n---")
+    is_ours = id and head.startswith("---\nkind: ") and head.endswith("\n---")
     text = " ".join(part for part in parts if not part.startswith("Why: "))
     if not (is_ours and 0 < len(text) <= 2000 and text.isprintable() and "<" not in text):
         return None
