@@ -57,9 +57,11 @@ def summary_of_page(store: Store, name: str) -> Summary:
     summary = summary_to_show(store, topic)
     if summary.description or topic == GENERAL:
         return summary
-    # An upgrade alone rewrites no page, so a stock description stays until an entry changes.
+    # Neither an upgrade nor an import rewrites a head, so a stock description stays until an entry changes.
     is_stock = description_of(name, Summary()) in store.pages.head(name)
-    if not is_stock or any(step.after.topic == topic for step in store.learnings.unpublished()):
+    if not is_stock or any(
+        step.after.topic == topic and step.kind != "import" for step in store.learnings.unpublished()
+    ):
         summary.description = from_entries(store, topic)
     return summary
 
