@@ -14,6 +14,7 @@ from compile_wiki.delivery.context import is_minor, waits_for_its_error
 from compile_wiki.delivery.errors import answers
 from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.hook.shared.recall import FILE
+from compile_wiki.reconcile import policy
 from compile_wiki.store import Store
 
 SCHEMA = """
@@ -99,7 +100,8 @@ def _insert(
     row = [learning.id, entry["line"], entry["topic"], entry["block"], entry["rule"], learning.score("")]
     row += [since, evidence[0].session if evidence else "", len(own)]
     db.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row)
-    if (is_minor(learning) or learning.is_lint_example) and waits_for_its_error(learning):
+    is_routine = is_minor(learning) or learning.is_lint_example or policy.is_routine_fix(learning)
+    if is_routine and waits_for_its_error(learning):
         return  # A routine fix is of no use at a prompt, or when its file is read.
     own += names.as_terms(learning, root)
     db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in set(own)])

@@ -58,13 +58,12 @@ def is_worth_review(candidate: Candidate, waiting: int) -> bool:
 
 
 def is_crowded_out(learning: Learning, waiting: int) -> bool:
-    """Whether a doubtful learning is archived at once. What the user said, if important, never is."""
-    if learning.status != "proposed" or not learning.is_compiled:
+    """Whether a doubtful learning is archived at once. A rule of the user's never is."""
+    if learning.status != "proposed" or not learning.is_compiled or learning.is_rule:
         return False
-    is_users, is_important = learning.trust == "user", learning.importance > 3
-    if is_users and is_important:
-        return False
-    return waiting >= (MANY_WAITING if is_users or is_important else FEW_WAITING)
+    if learning.trust == "user" or learning.importance > 3:
+        return waiting >= MANY_WAITING
+    return waiting >= FEW_WAITING
 
 
 def may_reword(learning: Learning) -> bool:
