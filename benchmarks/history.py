@@ -10,9 +10,11 @@ commands and hooks, so the Python of an earlier release measures that release.
 """
 
 import argparse
+import json
 import tempfile
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
 from history_reader import Reader
 from history_replay import replay
@@ -64,12 +66,26 @@ def report(scores):
     print(NOTES)
 
 
+def report_diffs(sessions):
+    for name, title in (("first", "one more session"), ("again", "the same session again")):
+        counts = sorted(len(one[name]["lines"]) for one in sessions if not one[name]["error"])
+        print(f"Lines changed by {title}: {counts}, median {median(counts) if counts else '-'}")
+        print(*(one[name]["error"] for one in sessions if one[name]["error"]), sep="\n")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--out", type=Path, metavar="DIR", help="Default: a new temporary folder.")
     parser.add_argument("--relay", metavar="URL")
     parser.add_argument("--weeks", type=int, metavar="N", help="Stop after that many weeks.")
+    parser.add_argument(
+        "--singly",
+        type=int,
+        default=0,
+        metavar="N",
+        help="Count the lines that each of N last sessions changes.",
+    )
     parser.add_argument("--score", action="store_true", help="Do not replay.")
     parser.add_argument("--verdicts", type=Path, nargs="+", default=[], metavar="FILE", help="The reader's.")
     args = parser.parse_args()
@@ -83,8 +99,10 @@ def main():
     data, out = args.data.resolve(), (args.out or Path(tempfile.mkdtemp())).resolve()
     reader = Reader(args.verdicts)
     if not args.score:
-        replay(data, out, model, args.relay, args.weeks)
+        replay(data, out, model, args.relay, args.weeks, args.singly)
     report(Scores(data, out, reader, embeddings.load(model)))
+    if args.singly:
+        report_diffs(json.loads((out / "diffs.json").read_text(encoding="utf-8")))
     reader.write_questions(out / "questions")
 
 

@@ -6,6 +6,7 @@ The output folder gets:
     replay.json      the batches, the hooks' answers, the failures, the final context and `repeats`
     context.txt      the final start-up context
     log.txt          the product's log, with the reason for each refused reflection
+    diffs.json       with --singly, the lines that each of those sessions changed
     wiki/            the final pages
 """
 
@@ -25,6 +26,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
 
+import history_diffs
 from history_sessions import RECORDED_HOME, read_sessions
 
 from compile_wiki import cli
@@ -43,7 +45,7 @@ RELAY_SETTINGS = {
 COMPILE_TRIES = 4  # A chunk with no usable reply fails three runs, and is then parked.
 
 
-def replay(data, out, model, relay, weeks):
+def replay(data, out, model, relay, weeks, singly):
     settings = {"embedding_model": str(model), "api_key": "dummy"}
     if relay:
         settings |= RELAY_SETTINGS | {"base_url": relay}
@@ -51,7 +53,7 @@ def replay(data, out, model, relay, weeks):
     (out / "replay.json").unlink(missing_ok=True)
     with scratch_user(settings, is_fixed=bool(relay)) as user:
         sessions = read_sessions(data, user)
-        player = Player(user, out)
+        player = Player(user, out, singly)
         player.clone(data / "repo.bundle", sessions[0].commit)
         with chdir(player.root), player.installed():
             player.play(sessions, batches_of(sessions, 7 if relay else 1, weeks))
@@ -133,8 +135,8 @@ def trigger_of(event):
 
 
 class Player:
-    def __init__(self, user, out):
-        self.user, self.out = user, out
+    def __init__(self, user, out, singly):
+        self.user, self.out, self.singly = user, out, singly
         self.root, self.home = user / "cli", user / ".compile-wiki"
         self.transcripts = user / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(self.root))
         self.hooks, self.prompts, self.written = {}, {}, {}
@@ -174,7 +176,7 @@ class Player:
             if due:
                 for event in due:
                     self.fire(event)
-                self.compile(sessions, batch)
+                self.compile(sessions, batch, batch is batches[-1])
 
     def fire(self, event):
         session, fields = event.session, event.fields
@@ -209,8 +211,9 @@ class Player:
             json.loads(output.getvalue() or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
         )
 
-    def compile(self, sessions, batch):
+    def compile(self, sessions, batch, is_last):
         """A session that goes on after the batch is compiled only as far as it has come."""
+        unread = [session.id for session in sessions if session.id not in self.written]
         for session in sessions:
             lines = [(at, line) for at, line in session.lines if at < batch["end"]]
             if new := lines[self.written.get(session.id, 0) :]:
@@ -221,6 +224,7 @@ class Player:
                 os.utime(path, (modified, modified))
                 self.written[session.id] = len(lines)
         print(f"Week {batch['week']}: compiling up to {batch['end'][:10]}", file=sys.stderr, flush=True)
+        diffs = self.start_singly(unread) if is_last and self.singly else []
         before = self.tokens()
         with clock_at(batch["end"]):
             quote = json.loads(command("run", "--dry-run", "--json", "--provider", "anthropic"))
@@ -228,6 +232,14 @@ class Player:
             self.write(f"batches/{len(self.batches)}.json", command("list", "--all", "--json"))
         tokens = {stage: total - before.get(stage, 0) for stage, total in self.tokens().items()}
         self.batches.append(batch | {"quoted_tokens": quote["input_tokens"], "tokens": tokens, "run": result})
+        if diffs:
+            self.write("diffs.json", json.dumps([future.result() for future in diffs], indent=1))
+
+    def start_singly(self, unread):
+        """Of the sessions that begin in this batch, the first by id. Ids are random, so that is a sample."""
+        ids = sorted(id for id in unread if id in self.written)[: self.singly]
+        transcripts = [self.transcripts / f"{id}.jsonl" for id in ids]
+        return history_diffs.start(self.home, self.transcripts / "memory", transcripts, self.user / "singly")
 
     def tokens(self):
         """The input tokens of each stage so far, as the provider reported them."""

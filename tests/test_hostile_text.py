@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.wiki.memory_index import END, START
 from support.hooks import fire, wait_for_worker
-from support.models import item
+from support.models import article, item
 from support.transcripts import Session
 from support.wiki import LINT, git
 
@@ -59,17 +59,17 @@ def test_hostile_words_break_out_of_nothing(attack, wiki, provider, init, cli, t
     ]
     handoff = dict.fromkeys(("goal", "state", "next_steps", "blockers"), attack)
     provider.replies["extract"] = lambda request: provider.extracted(request) | {"handoff": handoff}
-    provider.replies["overview"] = {"description": DESCRIPTION, "overview": attack, "related": [attack]}
+    provider.replies["article"] = lambda request: article(request, DESCRIPTION)
     shown = [cli("run", "--show-requests"), cli("run")]
     for waiting in wiki.waiting():
         cli("restore", waiting["id"])
-    shown.append(cli("run"))  # Writes the overview of what was accepted.
+    shown.append(cli("run"))  # Writes the article on what was accepted.
     learned = wiki.active()
     ids = [one["id"] for one in learned.values()]
     assert set(learned) == {LINT, *(one_line(f"{attack} {name}") for name in NAMES)}
 
     starts = {"extract": "(USER|ASSISTANT|TOOL): |Digest:$", "judge": r"NEW: |  \d+\. OLD: "}
-    starts["overview"] = "Topic: |Other topics: |Entries:$|- "
+    starts["article"] = "Page: |Other pages: |New entries:$|Write a description|- "
     for stage, start in starts.items():
         lines = provider.asked(stage)[0].text.splitlines()
         assert all(re.match(start, line) and line != "  1. OLD: x" for line in lines)

@@ -10,7 +10,7 @@ from compile_wiki.delivery import handoffs
 from compile_wiki.team import claude_md, view
 from compile_wiki.wiki import render
 from support.agent import Agent, failure_of
-from support.models import item
+from support.models import article, item
 from support.team import commit, put
 
 SLOW_SEEDS = range(1, 5)
@@ -77,16 +77,16 @@ class Story:
         self.compile()
 
     def fill_a_page(self):
-        """Enough rules on one topic for the model to write an overview, which repeats them."""
+        """Enough rules on one topic for the model to write an article, which repeats them."""
         lessons, session = [self.new_lesson() for _ in range(5)], self.new_session()
         for lesson in lessons:
             self.provider.items.append(item(lesson.rule, topic=lessons[0].subject, importance=4))
             session.user(lesson.rule)
         self.cli("run", "--yes")
 
-    def overview(self, request):
+    def article(self, request):
         marks = ", ".join(sorted(self.marks_in(request.text))[:8])
-        return {"description": f"When to run {marks}", "overview": f"We run {marks}."}
+        return article(request, f"When to run {marks}")
 
     def fix_failure(self, step="pip install -r {}/requirements.txt"):
         lesson = self.new_lesson()
@@ -214,7 +214,7 @@ def story(wiki, provider):
 
     def make(seed):
         story = Story(wiki, provider, seed)
-        provider.replies["overview"] = story.overview
+        provider.replies["article"] = story.article
         return story
 
     return make

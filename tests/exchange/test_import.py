@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from compile_wiki.store import open_store
-from support.models import item
+from support.models import article, item
 from support.provider import Status
 
 MONEY = """---
@@ -169,15 +169,14 @@ def test_a_long_imported_page_gets_its_head_at_once_or_at_the_next_run(
     wiki, cli, provider, tmp_path, is_refused
 ):
     rules = [f"Mock the {name} service." for name in ("billing", "mail", "search", "login", "image")]
-    head = {"description": "Mocked services", "overview": "Which services the tests mock."}
     provider.replies["import"] = {"entries": [item(rule, topic="testing") for rule in rules]}
-    provider.replies["overview"] = Status(401) if is_refused else head
+    provider.replies["article"] = Status(401) if is_refused else article
     cli("import", folder_with(tmp_path / "notes", mocks="\n\n".join(rules)))
     assert len(wiki.active()) == 5 and len(wiki.commits()) == 1
     if is_refused:
-        provider.replies["overview"] = head
+        provider.replies["article"] = article
         cli("run")
-    assert head["overview"] in wiki.read("testing")
+    assert f"Note: {rules[0]}" in wiki.read("testing")
 
 
 def coin_a_topic_per_entry(request):

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -224,24 +225,12 @@ def test_since_leaves_older_sessions_for_later(repo, cli):
     assert "2026-03-01" in cli("run", "--since", "01/03/2026", status=2)
 
 
-def test_a_longer_page_gets_an_overview_once(repo, provider, cli):
-    rules = [f"Always format {language} files." for language in ("Go", "Rust", "SQL", "YAML", "CSS", "Lua")]
-    provider.items = [item(rule) for rule in rules]
-    provider.replies["overview"] = {"description": "Formatters", "overview": "Which files are formatted."}
-    Session(repo).user(" ".join(rules[:5]))
-    cli("run")
-    Session(repo, "two").user(rules[5])
-    cli("run")
-    pages = {name: text.decode() for name, (text, _) in wiki_state(cli)[1].items()}
-    assert "\nWhich files are formatted.\n" in pages["wiki_tooling.md"]
-    assert "(wiki_tooling.md) — Formatters" in pages["MEMORY.md"]
-    assert len(provider.asked("overview")) == 1
-
-
 def test_the_demo_shows_a_page_a_diff_and_the_context_and_leaves_nothing(cli, user_home):
     output = cli("demo")
     assert "## Known issues" in output and "\n+- " in output and "\n-- " in output
     assert "<compiled-memory>" in output
+    assert "[†](#^" in output and "from recorded replies of a large Claude model" in output
+    assert re.search(r"(?m)^\+.*requests.*\[†\]", output), "Record the demo's replies again."
     assert [path.name for path in user_home.rglob("*")] == [".claude"]
 
 
@@ -285,18 +274,6 @@ def test_large_tool_output_is_clipped_before_it_is_sent(repo, provider, cli):
     cli("run")
     (request,) = provider.requests
     assert "error: step" in request.text and len(request.text) < 1000
-
-
-@pytest.mark.slow
-def test_a_refusal_or_a_blank_overview_leaves_the_page_as_it_stands(wiki, provider):
-    good = {"description": "Formatters", "overview": "Which files are formatted."}
-    for number, reply in enumerate([good, Refusal(), {}]):
-        rules = [f"Always format folder {number}{letter} first." for letter in "abcde"]
-        provider.items, provider.replies["overview"] = list(map(item, rules)), reply
-        wiki.hear(" ".join(rules))
-        page = wiki.read("tooling")
-        assert all(text in page for text in good.values()) and page.count("\n- ") == 5 * (number + 1)
-    assert len(provider.asked("overview")) == 4  # After a refusal it is asked once more.
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 A step is an SQL statement, a file operation, a connection or a subprocess. The disturbance is SIGKILL
 or a full disk. The compile has to migrate the store, read an edit back, extract, judge, reflect,
-summarise, write pages, commit, and index if the embedding model is at hand.
+write articles and pages, commit, and index if the embedding model is at hand.
 """
 
 import contextlib
@@ -23,7 +23,7 @@ from pathlib import Path
 from compile_wiki.actions.projects import current_project
 from compile_wiki.cli import main
 from compile_wiki.store import migrations
-from support.models import ScriptedProvider, item
+from support.models import ScriptedProvider, article, item
 from support.transcripts import Session
 
 FILE_EVENTS = ("os.rename", "os.remove", "os.mkdir", "socket.connect", "subprocess.Popen")
@@ -99,11 +99,12 @@ class Trials:
         _, _, self.steps = self._run("none")
         self.calls, self.pages = len(provider.requests) - before, self._pages()
         assert HABIT in str(self.pages), "The compile did not reflect."
+        assert "[†]" in str(self.pages), "The compile wrote no article."
 
     def _prepare(self):
         self.provider.items = [*map(item, [*RULES, OLD, NEW]), item(OTHER, topic="release")]
         self.provider.relations[OLD, NEW] = "supersedes"
-        self.provider.replies["overview"] = {"description": "Formatters", "overview": "What is formatted."}
+        self.provider.replies["article"] = article
         self.provider.remarks = [{"quote": quote, "statement": HABIT} for quote in ASKED.values()]
         self.provider.replies["reflect"] = _reflect
         Session(self.root, "first").user(OLD).user(OTHER)

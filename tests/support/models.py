@@ -16,8 +16,20 @@ def stage_of(request):
     return next(stage for field, stage in STAGES.items() if field in fields)
 
 
-STAGES = {"learnings": "extract", "verdicts": "judge", "overview": "overview"}
+STAGES = {"learnings": "extract", "verdicts": "judge", "passages": "article"}
 STAGES |= {"scores": "rerank", "operations": "upkeep", "entries": "import", "moves": "subjects"}
+
+
+def new_entries(request):
+    """The id and the words of each entry that an article is asked to take in."""
+    return dict(re.findall(r"(?m)^- (\w{8}) \(\w+\): (.*)", request.text))
+
+
+def article(request, description="Open before formatting"):
+    """A sentence for each new entry, after the last sentence that was shown."""
+    sentences = [{"text": f"Note: {text}", "cites": [id]} for id, text in new_entries(request).items()]
+    shown = len(re.findall(r"(?m)^  \d+\. ", request.text))
+    return {"passages": [{"after": shown, "sentences": sentences}], "description": description}
 
 
 def pairs_in(request):

@@ -32,7 +32,7 @@ def open_curator(project: Project, by_agent: bool) -> Iterator[Curator]:
         waiting = {learning.id for learning in store.learnings.waiting()}
         revision = store.learnings.revision()
         yield Curator(store, by_agent)
-        # The compile that found these could not put them in their page's overview.
+        # The compile that found these could not put them in their page's article.
         changed = store.learnings.changed_since(revision)
         publish.summarise_later(
             store, [one for one in changed if one.id in waiting and one.status == "active"]

@@ -16,7 +16,7 @@ from compile_wiki.cli.terminal import confirm, say, say_diff, say_json
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.files import make_private, read_text, write_text
 from compile_wiki.core.project import Project
-from compile_wiki.core.templates import SAMPLES, Template, places
+from compile_wiki.core.templates import RENAMED, SAMPLES, Template, places
 
 SOURCES = ("this project", "all projects", "built in")
 
@@ -29,7 +29,7 @@ def prompts(
     as_json: JsonOption = False,
     yes: YesOption = False,
 ) -> None:
-    project = current_project(folder)
+    project, name = current_project(folder), RENAMED.get(name, name)
     if action in ("show", "edit") and not name:
         raise UsageError(f"Name what to {action}: one of {', '.join(SAMPLES)}.")
     names = [name] if name else list(SAMPLES)
@@ -97,7 +97,7 @@ def _edit(project: Project, name: str, override: Path) -> None:
         raise CompileWikiError(f"The editor failed, so nothing changed. Your draft is kept in {draft}.")
     template = Template(draft)
     template.check(name)
-    if name in ("page", "entry"):
+    if name in ("page", "sentence", "entry"):
         from compile_wiki.wiki.render import Renderer  # Late: listing and showing are quicker without it.
 
         renderer = Renderer(project)

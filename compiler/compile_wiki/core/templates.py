@@ -25,11 +25,15 @@ SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
     "judge": ("prompts", {}),
     "reflect": ("prompts", {"topics": ["testing"]}),
     "import": ("prompts", {"topics": ["testing"]}),
-    "overview": ("prompts", {}),
     "subjects": ("prompts", {"fewest_entries": 5}),
+    "article": ("prompts", {}),
     "rerank": ("prompts", {}),
     "upkeep": ("prompts", {"most_entries": 60, "review_required": False}),
     "page": ("wiki_templates", {**_PAGE, "type": "project", "overview": "Text.", "related": ["wiki_git"]}),
+    "sentence": (
+        "wiki_templates",
+        {"text": "Tests use pytest.", "citations": ["#^k3f9x2ab"], "see": _PAGE, "unconfirmed": True},
+    ),
     "entry": (
         "wiki_templates",
         {**_ENTRY, "why": "Why.", "fix": "Fix.", "topic": "testing", "trust": "assistant", "pinned": True},
@@ -40,6 +44,9 @@ SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
         {"pitfalls": ["A."], "patterns": ["B."], "links": [{"title": "git", "path": "git/"}], "folder": "./"},
     ),
 }
+RENAMED = {
+    "overview": "article"
+}  # The old name still works, and so does an override that was saved under it.
 
 
 def places(project: Project, name: str) -> tuple[Path, Path, Path]:
@@ -47,7 +54,15 @@ def places(project: Project, name: str) -> tuple[Path, Path, Path]:
     if name not in SAMPLES:
         raise UsageError(f"There is no prompt or template {name!r}. Choose from {', '.join(SAMPLES)}.")
     file = f"{SAMPLES[name][0]}/{name}.md.j2"
-    return project.folder / file, project.home / file, asset(file)
+    return _as_saved(project.folder / file), _as_saved(project.home / file), asset(file)
+
+
+def _as_saved(override: Path) -> Path:
+    for old, new in RENAMED.items():
+        former = override.with_name(f"{old}.md.j2")
+        if override.name == f"{new}.md.j2" and former.exists() and not override.exists():
+            return former
+    return override
 
 
 class Template:

@@ -81,10 +81,10 @@ TYPES: dict[str, type[Record]] = {
 
 _DATES = ("at", "said_at", "first_said_at", "closed_at", "decided_at", "summarised_at", "latest_activity")
 _REQUIRED = ("id", "statement", "said_at", "topic", "line", "name", "hash")
-_PROSE = ("statement", "why", "fix", "note", "target", "description", "overview")
+_PROSE = ("statement", "why", "fix", "note", "target", "description", "overview", "text")
 _FREE_TEXT = ("quote", "command", "error", "goal", "state", "next_steps", "blockers", "page", "head")
 _ID = (ID_PATTERN, "an id of 8 lower-case letters and digits")
-_SHAPES = dict.fromkeys(("id", "learning", "replaces", "superseded_by", "covers"), _ID) | {
+_SHAPES = dict.fromkeys(("id", "learning", "replaces", "superseded_by", "covers", "cites"), _ID) | {
     "hash": ("[0-9a-f]{24}", "a hash"),
     "name": (r"user_profile|wiki_[\w.-]{1,40}", "a page's name"),
     "type": ("depends_on|led_to", "depends_on or led_to"),
@@ -156,7 +156,7 @@ def _check(record: Any, redact: Callable[[str], str]) -> None:
     if isinstance(record, dict) and record.keys() != {"type", "target"}:
         raise ValueError("relations: each has a type and a target")
     for name, value in values.items():
-        if name in ("evidence", "relations"):
+        if name in ("evidence", "relations", "sentences"):
             for part in value if isinstance(value, list) else [value]:
                 _check(part, redact)
             continue
@@ -187,7 +187,7 @@ def _checked(record: Any, name: str, value: Any, redact: Callable[[str], str]) -
     value = one_line(value)
     if name in _SHAPES and not re.fullmatch(_SHAPES[name][0], value):
         raise ValueError(f"{value[:40]!r} is not {_SHAPES[name][1]}")
-    if name in ("topic", "related") and value != topic_name(value):
+    if name in ("topic", "related", "see") and value != topic_name(value):
         raise ValueError(f"{value[:40]!r} is not a topic such as {topic_name(value)!r}")
     if name == "files" and isinstance(record, Entry) and not relative_path(value):
         raise ValueError(f"{value[:40]!r} is not a path within the repository")

@@ -20,7 +20,7 @@ from compile_wiki.team import claude_md, duplicates, view
 from compile_wiki.team.share import Report, Sharing
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.readback import read_back
-from compile_wiki.wiki.render import Renderer, layout
+from compile_wiki.wiki.render import Renderer
 from compile_wiki.wiki.write import EditedMeanwhile, write_and_commit
 
 MOST_TRIES = 5
@@ -72,13 +72,12 @@ def summarise_later(store: Store, changed: Iterable[Learning]) -> None:
 
 
 def summarise(project: Project, store: Store, model: Model | None) -> None:
-    """Have the model write the heads of the pages that changed. The next refresh publishes them."""
+    """Have the model add to the articles of the pages that changed. The next refresh publishes them."""
     topics = store.state.to_summarise
-    if topics and model and not project.is_profile:
-        from compile_wiki.wiki import overview  # Late: it loads pydantic.
+    if topics and model and not project.is_profile and project.settings.review != "required":
+        from compile_wiki.pipeline import articles  # Late: it loads pydantic.
 
-        paged = [own[0] for own in layout(project, store).values() if len(own) == 1]
-        overview.refresh(store, topics, paged, model, Template.of(project, "overview"))
+        articles.write(project, store, topics, model)
     store.state.to_summarise = []
 
 

@@ -14,6 +14,7 @@ from compile_wiki.search import graph
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
+from compile_wiki.wiki.article import paragraphs
 from compile_wiki.wiki.page import SECTIONS, parse
 from compile_wiki.wiki.render import description_of, layout, summary_of_page, title_of
 
@@ -88,9 +89,10 @@ def _pages(project: Project, store: Store) -> Iterator[dict[str, Any]]:
 
 
 def _overview(page: str) -> str:
-    """The overview as it stands on the page, since a person may have rewritten it there."""
+    """The article as it stands on the page, since a person may have rewritten it there."""
     intro = parse(page.partition("\n## ")[0]).intro
-    return unescape("\n".join(line for line in intro if not line.startswith("# ")).strip())
+    lines = [line for line in intro if not line.startswith("# ")]
+    return unescape("\n\n".join(" ".join(paragraph) for paragraph in paragraphs(lines)))
 
 
 def _sections(learnings: list[Learning]) -> list[dict[str, Any]]:

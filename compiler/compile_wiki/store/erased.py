@@ -23,11 +23,11 @@ _PLACES = {
     "past errors": ("failures.command", "failures.error", "failures.fix"),
     "hand-offs": ("handoffs.body",),
     "the queue": ("transcripts.cursor", "transcripts.tail", "chunks.body", "chunks.candidates"),
-    "summaries": ("topics.description", "topics.overview"),
+    "summaries": ("topics.description", "topics.overview", "topics.sentences"),
     "notices": ("meta.value",),
     "the search index": ("documents.text",),
 }
-_MORE_JSON = ("history.before", "history.after", "handoffs.body")
+_MORE_JSON = ("history.before", "history.after", "handoffs.body", "topics.sentences")
 _MORE_TEXTS = (*_PLACES["past errors"], "remarks.statement", "pages.baseline", "pages.intended", "pages.head")
 
 

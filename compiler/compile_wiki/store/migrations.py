@@ -85,6 +85,11 @@ CREATE INDEX remarks_by_line ON remarks (line);
 CREATE TABLE unreflected (id TEXT PRIMARY KEY, due INTEGER);
 CREATE INDEX unreflected_by_due ON unreflected (due);
 
+-- Articles. A paragraph on a page whose hash is not here is a person's.
+ALTER TABLE topics ADD COLUMN sentences TEXT DEFAULT '[]';
+ALTER TABLE topics ADD COLUMN seen TEXT DEFAULT '[]';
+CREATE TABLE written_paragraphs (hash TEXT PRIMARY KEY) WITHOUT ROWID;
+
 -- What the user said and `offline` could only propose is the nearest thing to a remark that format 1 has.
 INSERT OR IGNORE INTO remarks
     SELECT printf('r%.3s%04x', id, row_number() OVER (ORDER BY id, line)),

@@ -1,7 +1,7 @@
 """What we last knew of the files that we write: the wiki's pages and summaries, and the team's entries."""
 
 import json
-from dataclasses import astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 
 from compile_wiki.store.database import Table
 
@@ -11,16 +11,31 @@ class PageRecord:
     name: str
     baseline: str = ""
     intended: str | None = None
-    head: str = ""  # The frontmatter, title and overview as last rendered. A person may have changed them.
+    head: str = ""  # The frontmatter, title and article as last rendered. A person may have changed them.
     made_from: str = ""  # A fingerprint of the learnings and templates behind the baseline.
 
 
 @dataclass
+class Sentence:
+    """One sentence of an article."""
+
+    paragraph: int  # The same for all the sentences of a paragraph.
+    text: str
+    cites: list[str]  # The ids of the entries that it rests on.
+    versions: list[str]  # Those entries' versions when it was written.
+    see: str = ""  # A topic whose page it links to.
+
+
+@dataclass
 class Summary:
+    """What a model wrote of a topic. `overview` and `related`, of format 1, stand until it has an article."""
+
     description: str = ""
     overview: str = ""
     related: list[str] = field(default_factory=list)
-    covers: list[str] = field(default_factory=list)  # The ids on the page when it was written.
+    covers: list[str] = field(default_factory=list)  # The ids on the page when it was described.
+    sentences: list[Sentence] = field(default_factory=list)  # The article.
+    seen: list[str] = field(default_factory=list)  # The versions of entries that the model has been given.
 
 
 class Pages(Table):
@@ -41,12 +56,25 @@ class Pages(Table):
 
     def summary(self, topic: str) -> Summary:
         row = self.db.run("SELECT * FROM topics WHERE name = ?", topic).fetchone()
-        return Summary(row[1], row[2], json.loads(row[3]), json.loads(row[4])) if row else Summary()
+        if not row:
+            return Summary()
+        related, covers, sentences, seen = map(json.loads, row[3:])
+        return Summary(row[1], row[2], related, covers, [Sentence(**one) for one in sentences], seen)
 
     def save_summary(self, topic: str, summary: Summary) -> None:
-        lists = json.dumps(summary.related), json.dumps(summary.covers)
-        sql = "INSERT OR REPLACE INTO topics VALUES (?, ?, ?, ?, ?)"
-        self.db.run(sql, topic, summary.description, summary.overview, *lists)
+        lists = summary.related, summary.covers, list(map(asdict, summary.sentences)), summary.seen
+        sql = "INSERT OR REPLACE INTO topics VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self.db.run(sql, topic, summary.description, summary.overview, *map(json.dumps, lists))
+
+    def summarised(self) -> list[str]:
+        return self.db.column("SELECT name FROM topics")
+
+    def note_written(self, paragraph: str) -> None:
+        """`paragraph` is a hash."""
+        self.db.run("INSERT OR IGNORE INTO written_paragraphs VALUES (?)", paragraph)
+
+    def has_written(self, paragraph: str) -> bool:
+        return bool(self.db.value("SELECT 1 FROM written_paragraphs WHERE hash = ?", paragraph))
 
 
 @dataclass

@@ -13,7 +13,7 @@ from compile_wiki.reconcile.apply import IN_USE
 from compile_wiki.reconcile.status import NEEDS_REVIEW, reopen
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.reply import Operation
-from compile_wiki.upkeep.words import all_words, keeps_negations, meaning, missing_literals
+from compile_wiki.upkeep.words import all_words, invented_literals, keeps_negations, meaning, missing_literals
 from compile_wiki.wiki.page import section_of
 
 MOST_REMOVED_SHARE, ALWAYS_REMOVABLE = 0.5, 2
@@ -264,11 +264,8 @@ def _check_kept(source: Learning, replacement: Learning) -> None:
 
 
 def _check_not_invented(new: Learning, sources: list[str]) -> None:
-    """A source may spell a name in another case, as a person's quote often does."""
-    text = " ".join(sources)
-    for literal in missing_literals(all_words(new), text):
-        if literal[0].isdigit() or literal.lower() not in text.lower():
-            raise Refused(f"it invents {literal!r}")
+    if invented := invented_literals(all_words(new), " ".join(sources)):
+        raise Refused(f"it invents {invented[0]!r}")
 
 
 def _check_little_added(new: Learning, sources: list[str]) -> None:

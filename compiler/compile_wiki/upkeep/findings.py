@@ -19,7 +19,7 @@ from compile_wiki.store import Store
 from compile_wiki.upkeep import losses, staleness
 from compile_wiki.upkeep.losses import Loss
 from compile_wiki.upkeep.words import relies_on
-from compile_wiki.wiki import memory_index
+from compile_wiki.wiki import article, memory_index
 from compile_wiki.wiki.page import parse, verbatim_lines
 from compile_wiki.wiki.readback import page_files
 from compile_wiki.wiki.render import page_name
@@ -66,6 +66,7 @@ def in_wiki(project: Project, store: Store) -> list[Finding]:
             )
             found.append(Finding("repeated", place_of(learning), message, [learning.id]))
     for path, own in entries.items():
+        found += _outdated_citations(path, store, {entry.id for entry in own})
         if len(own) > MOST_ENTRIES or (size := len(read_text(path))) > MOST_CHARS:
             size_of = f"{len(own)} entries" if len(own) > MOST_ENTRIES else f"{size:,} characters"
             found.append(Finding("oversized", path.name, f"It has {size_of}. Move some to another page."))
@@ -119,6 +120,27 @@ def _about_loss(learning: Learning, loss: Loss) -> Iterator[tuple[str, str]]:
     for old, new in loss.moved.items():
         if old in named and relies_on(learning, old):
             yield "renamed", f"names {old}, which is now {new}. Reword it."
+
+
+def _outdated_citations(path: Path, store: Store, on_page: set[str]) -> Iterator[Finding]:
+    """Our own sentences go with their entries, so these are in paragraphs that a person edited."""
+    versions, paragraphs = store.state.cited_by_people, article.paragraphs(parse(read_text(path)).intro)
+    ours = [paragraph for paragraph in paragraphs if store.pages.has_written(article.key_of(paragraph))]
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if any(line in paragraph for paragraph in ours):
+            continue
+        for id in article.cited_in([line]):
+            learning = store.learnings.get(id)
+            if not learning or learning.status != "active":
+                what = f"is {learning.status if learning else 'gone'}"
+            elif id not in on_page:
+                what = f"has moved to the topic {learning.topic}"
+            elif versions.get(id) not in (None, article.version_of(learning)):
+                what = "was reworded after the paragraph was last edited"
+            else:
+                continue
+            message = f"This sentence cites {id}, which {what}. Mend or remove it."
+            yield Finding("citation", f"{path.name}:{number}", message, [id])
 
 
 def _broken_links(path: Path, place: str, root: Path) -> Iterator[Finding]:

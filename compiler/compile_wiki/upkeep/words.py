@@ -67,6 +67,11 @@ def _clauses(text: str) -> list[tuple[str, str]]:
     return clauses
 
 
+def affirmed_in(text: str) -> str:
+    """The text without what it rules out."""
+    return " ".join(before.strip() + ("." if after else "") for before, after in _clauses(text))
+
+
 def relies_on(learning: Learning, name: str) -> bool:
     """Whether the learning needs this to exist. "Never call `foo`" does not need `foo`."""
     clauses = _clauses(learning.text())
@@ -114,6 +119,12 @@ def missing_literals(source: str, text: str) -> list[str]:
         span for span in _spans(source) if re.search(rf"(?<![\w./-]){re.escape(span)}(?![\w/-]|\.\w)", text)
     }
     return sorted(literals(source) - literals(text) - unquoted)
+
+
+def invented_literals(text: str, source: str) -> list[str]:
+    """The text's literals that the source lacks. A name may be in another case, as in many quotes."""
+    missing = missing_literals(text, source)
+    return [one for one in missing if one[:1].isdigit() or one.lower() not in source.lower()]
 
 
 def meaning(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.sources.source import Write
 from compile_wiki.store import Store
-from compile_wiki.wiki.page import Entry, Page
+from compile_wiki.wiki.page import Entry, Page, without_anchors
 
 _STAMP = re.compile(r"""(?m)^\s*modified:\s*["']?([^\s"']+)""")
 
@@ -29,7 +29,7 @@ def agent_writes(project: Project, store: Store, since: float) -> list[Write]:
 
 
 def _lines(text: str) -> set[str]:
-    return {line.strip() for line in text.split("\n")} - {""}
+    return {line.strip() for line in without_anchors(text).split("\n")} - {""}
 
 
 class Authorship:

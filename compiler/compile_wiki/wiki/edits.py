@@ -14,7 +14,7 @@ from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki.authorship import Authorship, agent_writes
 from compile_wiki.wiki.history import History
-from compile_wiki.wiki.page import SECTIONS, Entry, Page, parse
+from compile_wiki.wiki.page import SECTIONS, Entry, Page, parse, without_anchors
 from compile_wiki.wiki.render import topic_of
 
 STORE_WAS_LOST = (
@@ -85,7 +85,7 @@ class EditReader:
             # A copied file can carry any date.
             saved = min(max((self.project.wiki / file).stat().st_mtime, since), time.time())
             at = timestamp(datetime.fromtimestamp(saved, UTC))
-            checked_out = self.history.checked_out(file) if switched else ""
+            checked_out = without_anchors(self.history.checked_out(file)) if switched else ""
             authorship = Authorship(record.name, old, new, writes)
             edits.append(Edit(record.name, old, new, authorship, at, checked_out))
         return edits

@@ -25,6 +25,7 @@ _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0]+(.*)")
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,})")
 _OTHER_BLOCK = re.compile(r"\s*+(>|\|.*\|\s*$|[-_*]{3,}+\s*$|#{1,6}\s|`{3,}+[^`]*$|~~~)")
 _ID = re.compile(rf"(?<!\\)<!--\s*({ID_PATTERN})\s*-->")
+_ANCHOR = re.compile(rf'\s?<a id="\^({ID_PATTERN})"></a>(?:\s+\^\1)?')
 _TOPIC = re.compile(r"(?<!\\)<!--\s*topic:\s*([\w-]+?)\s*-->")
 _DETAIL = re.compile(r"[*_]{0,2}(fix|why)[*_]{0,2}:[*_]{0,2}\s*", re.IGNORECASE)
 _APPROVED = re.compile(r"(?:\*\*)?(?:(?<!\\)\[approved\]|\\\[approved\\\])(?:\*\*)?", re.IGNORECASE)
@@ -67,7 +68,7 @@ class Entry(Text):
 @dataclass
 class Page:
     frontmatter: str
-    intro: list[str]  # The title and the overview: all that comes before the first section or entry.
+    intro: list[str]  # The title and the article: all that comes before the first section or entry.
     blocks: list[Text]
 
     @property
@@ -102,8 +103,26 @@ def _is_fields(text: str) -> bool:
     return bool(has_key and _FIELDS.fullmatch(text.lstrip("\n")) and not _ID.search(text))
 
 
+def anchor(id: str) -> str:
+    """What a citation leads to, at the end of an entry's line: HTML for GitHub, a block id for Obsidian."""
+    return f' <a id="^{id}"></a> ^{id}'
+
+
+def add_anchors(page: Page, ids: set[str]) -> None:
+    for entry in page.entries:
+        if entry.lines and (found := ids.intersection(_ID.findall(" ".join(entry.lines)))):
+            id = min(found)
+            at = next((at for at, line in enumerate(entry.lines) if id in line), 0)
+            entry.lines[at] += anchor(id)
+
+
+def without_anchors(text: str) -> str:
+    return _ANCHOR.sub("", text)
+
+
 def parse(text: str) -> Page:
-    frontmatter, body = split_frontmatter(text)
+    """Anchors are left out. They are added anew whenever a page is written."""
+    frontmatter, body = split_frontmatter(without_anchors(text))
     page = Page(frontmatter, [], [])
     lines = body.rstrip("\n").split("\n")
     verbatim = verbatim_lines(lines)

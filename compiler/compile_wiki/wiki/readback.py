@@ -12,11 +12,11 @@ from compile_wiki.core.project import Project
 from compile_wiki.hook.identity import branch_of
 from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord
-from compile_wiki.wiki import copies
+from compile_wiki.wiki import article, copies
 from compile_wiki.wiki.edits import EditReader
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.page import parse
-from compile_wiki.wiki.render import PROFILE_PAGE
+from compile_wiki.wiki.render import PROFILE_PAGE, topic_of
 
 PAGE_WAS_LOST = "{name}.md was missing or empty, and is restored. Delete entries to retire them."
 
@@ -51,6 +51,9 @@ def read_back(project: Project, store: Store, history: History) -> list[str]:
             reader = EditReader(project, store, history, unedited)
             notices += reader.read([(record, texts[name]) for name, record in edited.items()], switched)
         for name, record in edited.items():
+            if not switched:
+                article.give_up_edited(store, topic_of(name), record, texts[name])
+                article.note_citations(store, record, texts[name])
             store.pages.save(replace(record, baseline=texts[name], made_from=""))
         for name, record in records.items():
             if record.baseline and name not in texts and not _was_renamed(record, texts):

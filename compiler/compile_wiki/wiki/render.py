@@ -12,7 +12,8 @@ from compile_wiki.core.templates import SAMPLES, Template
 from compile_wiki.core.text.lines import wording
 from compile_wiki.core.text.markdown import escape
 from compile_wiki.store import Store
-from compile_wiki.store.pages import PageRecord, Summary
+from compile_wiki.store.pages import PageRecord, Sentence, Summary
+from compile_wiki.wiki import article
 from compile_wiki.wiki import page as pages
 from compile_wiki.wiki.description import from_entries
 from compile_wiki.wiki.page import PARTS, SECTIONS, Entry, Heading, Page, Text, section_of
@@ -45,10 +46,12 @@ def description_of(name: str, summary: Summary) -> str:
 
 
 def summary_to_show(store: Store, topic: str) -> Summary:
-    """The topic's summary, unless it was written from an entry that now waits or is retired."""
+    """The topic's summary, less a description that was written from an entry that now waits or is retired."""
     summary = store.pages.summary(topic)
     covered = filter(None, map(store.learnings.get, summary.covers))
-    return Summary() if any(one.status in ("proposed", "retired") for one in covered) else summary
+    if any(one.status in ("proposed", "retired") for one in covered):
+        return Summary(sentences=summary.sentences, seen=summary.seen)
+    return summary
 
 
 def summary_of_page(store: Store, name: str) -> Summary:
@@ -87,6 +90,8 @@ def page_paths(project: Project, store: Store) -> dict[str, Path]:
 class Renderer:
     def __init__(self, project: Project) -> None:
         self.page_template, self.entry_template = Template.of(project, "page"), Template.of(project, "entry")
+        self.sentence_template = Template.of(project, "sentence")
+        self.shows_articles = project.settings.review != "required"  # Nobody has accepted their words.
 
     def check(self) -> None:
         """Refuse templates whose output could not be read back."""
@@ -96,15 +101,41 @@ class Renderer:
             raise self.entry_template.broken("an entry must be one bullet with its statement and <!-- id -->")
         if pages.parse(self.page_template.render(**SAMPLES["page"][1])).blocks:
             raise self.page_template.broken("a page's head cannot hold bullets or sections")
+        values = SAMPLES["sentence"][1]
+        line = self.sentence_template.render(**values)
+        is_whole = values["text"] in line and article.cited_in([line]) == [sample["id"]]
+        if not is_whole or "\n" in line or pages.parse(line).blocks:
+            raise self.sentence_template.broken(
+                "it must be one line of prose, with its text and [links](...)"
+            )
 
-    def head(self, name: str, summary: Summary, existing: set[str]) -> str:
+    def article(self, store: Store, name: str, existing: set[str]) -> str:
+        """The sentences that still hold, one to a line, so that a diff shows just those that changed."""
+        sentences = store.pages.summary(topic_of(name)).sentences if self.shows_articles else []
+        entries = article.cited_entries(store, topic_of(name), sentences)
+        paragraphs = article.by_paragraph([one for one in sentences if article.holds(one, entries)])
+        return "\n\n".join(
+            "\n".join(self._sentence(one, entries, existing) for one in paragraph) for paragraph in paragraphs
+        )
+
+    def _sentence(self, sentence: Sentence, entries: dict[str, Learning], existing: set[str]) -> str:
+        other = page_name(sentence.see)
+        return self.sentence_template.render(
+            text=escape(sentence.text),
+            citations=list(map(article.link_to, sentence.cites)),
+            see={"name": other, "title": title_of(other)} if other in existing else None,
+            unconfirmed=any(entries[id].is_unconfirmed and not entries[id].pinned for id in sentence.cites),
+        )
+
+    def head(self, name: str, summary: Summary, existing: set[str], prose: str) -> str:
+        related = [] if prose else map(page_name, summary.related)
         return self.page_template.render(
             name=name,
             title=title_of(name),
             type="user" if name == PROFILE_PAGE else "project",
             description=description_of(name, summary),
-            overview=escape(summary.overview),
-            related=[other for other in map(page_name, summary.related) if other in existing - {name}],
+            overview=prose or escape(summary.overview),
+            related=[other for other in related if other in existing - {name}],
         )
 
     def entry(self, learning: Learning, page: str, typed: Entry | None = None) -> list[str]:
@@ -136,6 +167,7 @@ class Renderer:
 
     def page(
         self,
+        store: Store,
         record: PageRecord,
         head: str,
         learnings: list[Learning],
@@ -147,7 +179,7 @@ class Renderer:
         With `restyle`, entries are written afresh even if they say the right thing already.
         """
         page = pages.parse(record.baseline or head)
-        _update_head(page, pages.parse(record.head or head), pages.parse(head))
+        _update_head(store, record, page, head)
         unplaced = {learning.id: learning for learning in learnings}
         matches = iter(_take_learnings(page.entries, unplaced))
         emptied, blocks = set(), list[Text]()
@@ -170,6 +202,7 @@ class Renderer:
                 _add_to_section(page, title, entries)
             elif title in emptied:
                 _drop_if_empty(page, title)
+        pages.add_anchors(page, set(article.cited_in(page.text().split("\n"))))
         return page.text()
 
 
@@ -221,9 +254,12 @@ def _shows(entry: Entry, learning: Learning, page: str) -> bool:
     return has_marks and entry.says(learning.statement, learning.why, learning.fix)
 
 
-def _update_head(page: Page, old: Page, new: Page) -> None:
-    """Update the title, overview and frontmatter from `old` to `new`, except where a person changed them."""
-    if _words(page.intro) == _words(old.intro) != _words(new.intro):
+def _update_head(store: Store, record: PageRecord, page: Page, head: str) -> None:
+    """Update the title, article and frontmatter to `head`, except where a person changed them."""
+    old, new = pages.parse(record.head or head), pages.parse(head)
+    if page.intro != old.intro and page.intro != [*old.intro, ""]:
+        page.intro = article.merge(store, record, page.intro, new.intro)
+    elif old.intro != new.intro:
         page.intro = [*new.intro, ""] if page.blocks else new.intro
     if page.frontmatter == old.frontmatter:
         page.frontmatter = new.frontmatter

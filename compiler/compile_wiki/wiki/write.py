@@ -12,7 +12,7 @@ from compile_wiki.core.text.markdown import escape
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
-from compile_wiki.wiki import memory_index
+from compile_wiki.wiki import article, memory_index
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.page import Entry, parse
 from compile_wiki.wiki.render import (
@@ -49,12 +49,15 @@ def write_and_commit(project: Project, store: Store, history: History) -> None:
     # The general page comes last, so that no crash finds a moving entry's notes on neither page.
     for name in sorted({*pages, *records}, key=lambda name: (name == page_name(GENERAL), name)):
         record, path = records.get(name, PageRecord(name)), project.wiki / f"{name}.md"
-        head = renderer.head(name, summary_of_page(store, name), set(pages))
+        prose = renderer.article(store, name, set(pages))
+        head = renderer.head(name, summary_of_page(store, name), set(pages), prose)
         made_from = fingerprint(style, head, str([(topic, topics[topic]) for topic in pages.get(name, [])]))
         if made_from == record.made_from and path.exists() and read_text(path) == record.baseline:
             continue
         learnings = store.learnings.active_in(pages.get(name, []))
-        text = renderer.page(record, head, learnings, moving, restyle)
+        for paragraph in filter(article.cited_in, article.paragraphs(parse(head).intro)):
+            store.pages.note_written(article.key_of(paragraph))
+        text = renderer.page(store, record, head, learnings, moving, restyle)
         if not learnings and text.split() == head.split():
             text = ""  # Nothing is lost if the page is removed.
         unfinished = sorted({*unfinished, path.name, memory_index.FILE})

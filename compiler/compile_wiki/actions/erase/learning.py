@@ -9,6 +9,7 @@ from pathlib import Path
 
 from compile_wiki.actions.erase.history import rewrite
 from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import read_text, write_text
 from compile_wiki.core.learning import Evidence, Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import wording
@@ -24,8 +25,10 @@ from compile_wiki.store.erased import ERASED
 from compile_wiki.store.pages import Summary
 from compile_wiki.team import changes, view
 from compile_wiki.wiki import description
+from compile_wiki.wiki.article import cited_in
 from compile_wiki.wiki.history import History
-from compile_wiki.wiki.page import Entry, parse
+from compile_wiki.wiki.page import Entry, add_anchors, parse
+from compile_wiki.wiki.readback import page_files
 
 SHORTEST_PART = 16  # A shorter reason or quote could be part of anything.
 
@@ -56,13 +59,15 @@ class Traces:
         return self.pattern.sub(ERASED, text)
 
     def scrub_file(self, data: bytes) -> bytes:
-        """A page or a commit message, without the entry or the line that lists it."""
+        """A page or a commit message, without the entry and the lines that list or cite it."""
         text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
         shortened = description.without(self.words, text)
         if shortened == text and not self.pattern.search(text) and not any(id in text for id in self.ids):
             return data
         page = parse(shortened)
         page.blocks = [block for block in page.blocks if not (isinstance(block, Entry) and self._is(block))]
+        page.intro = [line for line in page.intro if self.ids.isdisjoint(cited_in([line]))]
+        add_anchors(page, set(cited_in(page.intro)))
         return self.scrub(page.text()).encode()
 
     def _is(self, entry: Entry) -> bool:
@@ -77,6 +82,9 @@ def purge(project: Project, id: str) -> list[Path]:
             raise CompileWikiError(on_hold)
         with publish.editing(project, store, "command"):
             traces = _retire(store, store.learnings.require(id))
+        with project.lock():
+            _cut_citing_lines(project, traces.ids)
+        publish.refresh(project, store)
         with project.lock():
             commits = rewrite(History(project), traces.scrub_file)
             remove_copies(project, store)
@@ -93,18 +101,22 @@ def purge(project: Project, id: str) -> list[Path]:
 
 
 def _retire(store: Store, learning: Learning) -> Traces:
-    """Take it off its page, along with a summary that may speak of it."""
+    """Take it off its page, along with the prose that may speak of it."""
     family = {one.id: one for one in (learning, *store.learnings.worded(learning.statement))}
     replaced = store.learnings.replaced_by(learning.id)
     family |= {old.id: old for old in replaced if old.origin == "wording" or old.note == MERGED}
     versions = [step.after for id in family for step in store.learnings.history(id)] + list(family.values())
     evidence = [seen for id in family for seen in store.learnings.evidence(id)]
     parts = {text for one in versions for text in (one.why, one.fix)} | {seen.quote for seen in evidence}
-    for topic in {one.topic for one in versions}:
+    for topic in store.pages.summarised():
         summary = store.pages.summary(topic)
+        citing = [one for one in summary.sentences if not family.keys().isdisjoint(one.cites)]
+        parts |= {one.text for one in citing}
+        summary.sentences = [one for one in summary.sentences if one not in citing]
         if not family.keys().isdisjoint(summary.covers):
             parts |= {summary.description, summary.overview}
-            store.pages.save_summary(topic, Summary())
+            summary = Summary(sentences=summary.sentences, seen=summary.seen)
+        store.pages.save_summary(topic, summary)
     changes.keep_out(store, versions)
     for one in family.values():
         Curator(store).forget(one)
@@ -113,6 +125,15 @@ def _retire(store: Store, learning: Learning) -> Traces:
     remaining = [one.statement for one in store.learnings.all("active")]
     words = description.words_in(list(statements)) - description.words_in(remaining)
     return Traces(set(family), statements, texts, evidence, words)
+
+
+def _cut_citing_lines(project: Project, ids: set[str]) -> None:
+    """Our own sentences have gone by now. These are in paragraphs that a person edited."""
+    for path in page_files(project).values():
+        lines = read_text(path).split("\n")
+        kept = [line for line in lines if ids.isdisjoint(cited_in([line]))]
+        if kept != lines:
+            write_text(path.resolve(), "\n".join(kept))
 
 
 def shared_files(project: Project) -> list[Path]:

@@ -41,7 +41,15 @@ function pageView(name) {
   const page = pages.get(name);
   if (!page) return;
   const pageLink = (other) => (pages.has(other) ? link("a", address("page", other), pages.get(other).title) : `[[${other}]]`);
-  const text = page.overview.split(/\[\[([^[\]]+)\]\]/).map((part, at) => (at % 2 ? pageLink(part) : prose(part)));
+  const citation = (id) => (entries.has(id) ? link("a", address("entry", id), "†") : "†");
+  // In turn: prose, and a link to a page or a citation.
+  const parts = page.overview.split(/(\[\[[^[\]]+\]\]|\[[^[\]]+\]\((?:#\^\w+|wiki_[^()\s]+\.md)\))/);
+  const text = parts.map((part, at) => {
+    if (at % 2 === 0) return prose(part);
+    if (part.startsWith("[[")) return pageLink(part.slice(2, -2));
+    const target = part.slice(part.lastIndexOf("(") + 1, -1);
+    return target.startsWith("#^") ? citation(target.slice(2)) : pageLink(target.slice(0, -".md".length));
+  });
   return [
     heading(page.title, prose(page.description)),
     page.overview && html("p.overview", text),
