@@ -44,9 +44,8 @@ SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
         {"pitfalls": ["A."], "patterns": ["B."], "links": [{"title": "git", "path": "git/"}], "folder": "./"},
     ),
 }
-RENAMED = {
-    "overview": "article"
-}  # The old name still works, and so does an override that was saved under it.
+# The old name still works, and so does an override that was saved under it.
+RENAMED = {"overview": "article"}
 
 
 def places(project: Project, name: str) -> tuple[Path, Path, Path]:
