@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.wiki.memory_index import END, START
 from support.hooks import fire, wait_for_worker
-from support.models import article, item
+from support.models import item, new_entries
 from support.transcripts import Session
 from support.wiki import LINT, git
 
@@ -59,7 +59,11 @@ def test_hostile_words_break_out_of_nothing(attack, wiki, provider, init, cli, t
     ]
     handoff = dict.fromkeys(("goal", "state", "next_steps", "blockers"), attack)
     provider.replies["extract"] = lambda request: provider.extracted(request) | {"handoff": handoff}
-    provider.replies["article"] = lambda request: article(request, DESCRIPTION)
+    provider.items[0]["why"] = DESCRIPTION  # Or the description would be dropped as invented.
+    provider.replies["article"] = lambda request: {
+        "passages": [{"sentences": [{"text": attack, "cites": sorted(new_entries(request))[:1]}]}],
+        "description": DESCRIPTION,
+    }
     shown = [cli("run", "--show-requests"), cli("run")]
     for waiting in wiki.waiting():
         cli("restore", waiting["id"])
@@ -79,7 +83,9 @@ def test_hostile_words_break_out_of_nothing(attack, wiki, provider, init, cli, t
     _, head, body = page.read_text("utf-8").split("---", 2)  # As leniently as the client splits it.
     assert list(yaml.safe_load(head)) == ["name", "description", "metadata"] and "<" not in head
     assert yaml.safe_load(head)["description"].startswith('Owned" \\')
-    assert sorted(markup_in(body)) == sorted(f"<!-- {id} -->" for id in ids if id != first)
+    cited = min(set(ids) - {first})
+    marks = [f"<!-- {id} -->" for id in ids if id != first]
+    assert sorted(markup_in(body)) == sorted([*marks, f"#%5E{cited}", f'<a id="^{cited}">', "</a>"])
     assert re.findall("(?m)^#+ ", body) == ["# ", "## "]
     index = (wiki.project.wiki / "MEMORY.md").read_text("utf-8")
     assert sorted(markup_in(index)) == sorted([START, END, page.name, "wiki_general.md"])

@@ -13,7 +13,7 @@ from compile_wiki.reconcile.result import Result
 from compile_wiki.store import open_store
 from compile_wiki.upkeep import staleness
 
-# What judging and reflection add to extraction. It depends on what is found: see the benchmarks.
+# What judging, reflection and articles add to extraction. It depends on what is found: see the benchmarks.
 LATER_STAGES = 0.5
 
 
