@@ -158,7 +158,7 @@ class Story:
             page = next(name for name, text in self.agent.from_files().items() if row["id"] in text)
             path = self.wiki.project.wiki / page
             blocks = path.read_text().split("\n- ")
-            (at,) = [at for at, block in enumerate(blocks) if row["id"] in block]
+            (at,) = [at for at, block in enumerate(blocks) if f"<!-- {row['id']}" in block]
             rest = "".join(blocks.pop(at).partition("\n\n")[1:])
             blocks[at - 1] += rest
             path.write_text("\n- ".join(blocks) + "\n")
