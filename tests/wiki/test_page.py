@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.core.text.markdown import escape, unescape
+from compile_wiki.store import open_store
 from compile_wiki.store.pages import PageRecord, Summary
 from compile_wiki.wiki.page import parse
 from compile_wiki.wiki.render import Renderer
@@ -25,7 +26,7 @@ examples = settings(
 @pytest.mark.slow
 def test_any_text_comes_back_from_a_page_as_it_went_in(wiki):
     renderer = Renderer(wiki.project)
-    head = renderer.head("wiki_general", Summary(), set())
+    head = renderer.head("wiki_general", Summary(), set(), "")
 
     @examples
     @given(hostile.map(one_line).filter(bool), hostile.map(one_line), st.sampled_from(["decision", "fact"]))
@@ -34,7 +35,8 @@ def test_any_text_comes_back_from_a_page_as_it_went_in(wiki):
         learnings = [
             Learning(id, kind, statement, SAID_AT, detail, detail, trust="user") for id in ("a" * 8, "b" * 8)
         ]
-        text = renderer.page(PageRecord("wiki_general"), head, learnings, {}, False)
+        with open_store(wiki.project, create=False) as store:
+            text = renderer.page(store, PageRecord("wiki_general"), head, learnings, {}, False)
         read = [
             (e.id, e.statement, e.why, e.fix, e.pinned, e.unconfirmed, e.topic) for e in parse(text).entries
         ]
