@@ -1,0 +1,1 @@
+"""Guards: whether a tool call breaks a rule."""
