@@ -14,9 +14,17 @@ MARK = "<!-- Made by `make docs` from here on. -->\n"
 COMMON = ("--project", "--json", "--yes")
 
 
+def all_commands():
+    for name, command in get_command(cli.build(list(cli.COMMANDS))).commands.items():
+        if hasattr(command, "commands"):
+            yield from ((f"{name} {verb}", subcommand) for verb, subcommand in command.commands.items())
+        else:
+            yield name, command
+
+
 def commands():
     lines = []
-    for name, command in get_command(cli.build(list(cli.COMMANDS))).commands.items():
+    for name, command in all_commands():
         usage, rows = [name], []
         for parameter in command.params:
             is_option = parameter.param_type_name == "option"

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from compile_wiki.core.learning import Learning
+from compile_wiki.core.guard import describe
+from compile_wiki.core.learning import Guard, Learning
 from compile_wiki.core.project import Project
 from compile_wiki.delivery.outcomes import take_deliveries
 from compile_wiki.hook.claude_code import Payload
@@ -43,7 +44,19 @@ def to_json(learning: Learning, project: Project, store: Store) -> dict[str, Any
         "score": round(learning.score(store.today()), 4),
         "deliveries": store.deliveries.count(learning.id),
         "relapses": learning.relapses,
+        "guards": [guard_json(guard, learning, store) for guard in learning.guards],
         "evidence": [{name: getattr(seen, name) for name in PUBLIC_EVIDENCE} for seen in evidence],
+    }
+
+
+def guard_json(guard: Guard, learning: Learning, store: Store) -> dict[str, Any]:
+    """`store` is that of the project whose firings are counted."""
+    return guard | {
+        "learning": learning.id,
+        "statement": learning.statement,
+        "active": learning.status == "active",
+        "fires_on": describe(guard),
+        "fired": store.firings.count(guard["id"]),
     }
 
 

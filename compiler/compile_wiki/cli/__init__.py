@@ -18,6 +18,7 @@ COMMANDS = {
     "status": ("status:status", "Show where things are, what is queued and what needs attention."),
     "review": ("review:review", "Go through what is new or waiting, each beside its quote."),
     "repeats": ("repeats:show_repeats", "Show what you keep telling your agent, and make it a rule."),
+    "guard": ("guard:app", "Stop the agent at the moment that it would break a rule."),
     "diff": ("read:diff", "Show the latest change to the wiki."),
     "remember": ("curate:remember", "Add a learning in your own words."),
     "forget": ("curate:forget", "Retire a learning, so that it is not learned again."),
@@ -63,7 +64,11 @@ def build(names: list[str]) -> typer.Typer:
     app.callback()(_compile_wiki)
     for name in names or COMMANDS:
         _, help = COMMANDS[name]
-        app.command(name, help=help)(_command(name) if names else lambda: None)
+        command = _command(name) if names else lambda: None
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, help=help)
+        else:
+            app.command(name, help=help)(command)
     return app
 
 
@@ -139,7 +144,8 @@ def _with_command_first(args: list[str]) -> list[str]:
     while args[at:] and args[at] in ("--project", "--json", "--yes"):
         at += 2 if args[at] == "--project" else 1
     if args[at:] and args[at] in COMMANDS:
-        return [args[at], *args[:at], *args[at + 1 :]]
+        end = at + (2 if args[at] == "guard" else 1)  # A group's options belong to its subcommand.
+        return [*args[at:end], *args[:at], *args[end:]]
     if args == ["-h"]:
         return ["--help"]
     if not args or (args[0].startswith("-") and args[0] not in ("--help", "--version")):

@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from compile_wiki.core.text.dates import days_between
 
@@ -14,6 +14,7 @@ Trust = Literal["assistant", "observed", "user"]
 Status = Literal["active", "proposed", "superseded", "retired", "archived"]
 Role = Literal["user", "assistant", "tool", "commit"]
 Origin = Literal["session", "person", "agent", "import", "team", "upkeep", "wording", "commit"]
+Guard = dict[str, Any]  # `core/guard.py` describes it.
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RULE_KINDS: tuple[Kind, ...] = ("preference", "convention", "process")
@@ -69,6 +70,7 @@ class Learning:
     relapses: int = 0  # Sessions in which it was delivered and the correction or the error still came.
     prompt_version: str = ""
     model: str = ""
+    guards: list[Guard] = field(default_factory=list)  # They fire only while it is active.
 
     def __post_init__(self) -> None:
         self.first_said_at = self.first_said_at or self.said_at
@@ -164,6 +166,10 @@ def make_id(*parts: str) -> str:
     number, first = divmod(int(fingerprint(*parts), 16), 26)
     digits = "abcdefghijklmnopqrstuvwxyz0123456789"
     return digits[first] + "".join(digits[number // 36**place % 36] for place in range(7))
+
+
+def looks_like_id(text: str) -> bool:
+    return bool(re.fullmatch(ID_PATTERN, text))
 
 
 def topic_name(text: str) -> str:

@@ -16,10 +16,13 @@ def lines(project: Project, store: Store) -> Iterator[str]:
     names = {kind: name for name, kind in records.TYPES.items()}
     with store.db.reading():
         # The lowest version that can hold it, so that an earlier release reads it where it can.
-        version = records.VERSION if store.remarks.all() else 1
+        version = records.VERSION if store.remarks.all() or store.learnings.guarded() else 1
         yield json.dumps(asdict(Header(records.FORMAT, version, project.is_profile, store.today())))
         for record in _records(store):
-            yield json.dumps({"record": names[type(record)], **asdict(record)})
+            row = {"record": names[type(record)], **asdict(record)}
+            if row.get("guards") == []:
+                del row["guards"]  # Version 1 has no such field.
+            yield json.dumps(row)
 
 
 def _records(store: Store) -> Iterator[Record]:

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_jsonl
+from compile_wiki.core.guard import make_guard
 from compile_wiki.core.learning import ID_PATTERN, Evidence, Learning, Remark, topic_name
 from compile_wiki.core.text.dates import in_order_until, read_date, timestamp, written_at
 from compile_wiki.core.text.lines import one_line
@@ -21,7 +22,7 @@ from compile_wiki.store.failures import PastError
 from compile_wiki.store.pages import Summary
 from compile_wiki.store.sessions import Handoff
 
-FORMAT, VERSION = "compile-wiki", 2  # Version 2 added remarks.
+FORMAT, VERSION = "compile-wiki", 2  # Version 2 added remarks and guards.
 
 
 @dataclass
@@ -161,7 +162,9 @@ def _check(record: Any, redact: Callable[[str], str]) -> None:
                 _check(part, redact)
             continue
         try:
-            if isinstance(value, list):
+            if name == "guards":
+                values[name] = [make_guard(record.id, guard) for guard in value]
+            elif isinstance(value, list):
                 values[name] = [_checked(record, name, item, redact) for item in value]
             else:
                 values[name] = _checked(record, name, value, redact)

@@ -174,4 +174,4 @@ def _as_claim(entry: Entry) -> Entry:
     """The agent could have written the file, so nothing in it counts as a person's."""
     evidence = [replace(seen, role="assistant") for seen in entry.evidence]
     entry = replace(entry, trust="assistant", evidence=evidence)
-    return replace(entry, pinned=False, reviewed=False, own_words=False, decided_at="")
+    return replace(entry, pinned=False, reviewed=False, own_words=False, decided_at="", guards=[])

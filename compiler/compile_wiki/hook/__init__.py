@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 Json = dict[str, "Any"]
 
 FOLDER_VARIABLE = "CLAUDE_PROJECT_DIR"
+GUARDS_FILE = "guards-{}.json"  # For an event, in a project's folder. It exists only if guards need it.
 
 
 class Event:
@@ -43,3 +44,6 @@ EVENTS = {
     "PreCompact": Event(timeout=10),
     "SessionEnd": Event(timeout=10),
 }
+# Registered only once there is a guard, since every call of these tools waits for it.
+GUARD_EVENT = "PreToolUse"
+GUARD_EVENTS = {GUARD_EVENT: Event(timeout=5, matcher="Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell")}

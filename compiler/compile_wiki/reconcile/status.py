@@ -45,6 +45,6 @@ def reword(learnings: Learnings, learning: Learning, statement: str, at: str, *,
     """Change the statement. The old one is kept as superseded, so that it is not learned again as new."""
     if wording(statement) != wording(learning.statement):
         old = replace(learning, id=make_id(learning.id, wording(learning.statement)), origin="wording")
-        old.superseded_by, old.pinned = learning.id, False
+        old.superseded_by, old.pinned, old.guards = learning.id, False, []
         close(learnings, old, "superseded", at, note=note)
     learning.statement = statement

@@ -13,6 +13,7 @@ from compile_wiki.store.database import Database
 from compile_wiki.store.documents import Documents, Mined
 from compile_wiki.store.erased import Erased
 from compile_wiki.store.failures import Failures
+from compile_wiki.store.firings import Firings
 from compile_wiki.store.learnings import Learnings
 from compile_wiki.store.mentions import Mentions
 from compile_wiki.store.pages import Pages, Shared
@@ -31,6 +32,7 @@ class Store:
         self.unreflected = Unreflected(self.db)
         self.documents = Documents(self.db)
         self.failures = Failures(self.db)
+        self.firings = Firings(self.db)
         self.handoffs = Handoffs(self.db)
         self.mentions = Mentions(self.db)
         self.mined = Mined(self.db)

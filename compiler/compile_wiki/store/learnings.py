@@ -19,7 +19,7 @@ ChangeKind = Literal["compile", "upkeep", "import", "edit", "command", "undo", "
 NAMES = [field.name for field in fields(Learning)]
 COLUMNS = ", ".join(NAMES)
 WAITING = "status = 'proposed' OR (status = 'active' AND note != '')"
-LISTS = ("files", "relations")
+LISTS = ("files", "relations", "guards")
 FLAGS = [field.name for field in fields(Learning) if field.type is bool]
 
 
@@ -47,6 +47,8 @@ class Step:
             return "reworded"
         if before.pinned != after.pinned:
             return "pinned" if after.pinned else "unpinned"
+        if before.guards != after.guards:
+            return "guarded" if after.guards else "unguarded"
         if before.topic != after.topic:
             return "moved"
         return "confirmed" if (before.said_at, before.trust) != (after.said_at, after.trust) else "updated"
@@ -141,6 +143,10 @@ class Learnings(Table):
 
     def active_pitfalls(self) -> list[Learning]:
         return self._select("status = 'active' AND kind = 'pitfall' ORDER BY said_at, id")
+
+    def guarded(self) -> list[Learning]:
+        """Those that have a guard, whether or not they are active."""
+        return self._select("guards != '[]' ORDER BY id")
 
     def dated_after(self, at: str) -> list[Learning]:
         return self._select("max(said_at, first_said_at, closed_at) > ?", at)

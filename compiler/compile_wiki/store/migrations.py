@@ -85,6 +85,10 @@ CREATE INDEX remarks_by_line ON remarks (line);
 CREATE TABLE unreflected (id TEXT PRIMARY KEY, due INTEGER);
 CREATE INDEX unreflected_by_due ON unreflected (due);
 
+ALTER TABLE learnings ADD COLUMN guards TEXT DEFAULT '[]';
+CREATE INDEX guarded_learnings ON learnings (id) WHERE guards != '[]';
+CREATE TABLE firings (guard TEXT, session TEXT, at TEXT, PRIMARY KEY (guard, session, at)) WITHOUT ROWID;
+
 -- Articles. A paragraph on a page whose hash is not here is a person's.
 ALTER TABLE topics ADD COLUMN sentences TEXT DEFAULT '[]';
 ALTER TABLE topics ADD COLUMN seen TEXT DEFAULT '[]';

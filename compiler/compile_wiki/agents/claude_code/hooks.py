@@ -8,7 +8,7 @@ from pathlib import Path
 from compile_wiki.agents.claude_code.settings import ClaudeSettings, Json
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import PACKAGE, asset, read_text
-from compile_wiki.hook import EVENTS, FOLDER_VARIABLE
+from compile_wiki.hook import EVENTS, FOLDER_VARIABLE, GUARD_EVENT, GUARD_EVENTS, GUARDS_FILE
 
 ENTRY_POINT = "compile_wiki.hook.main"  # Every version's launcher names it.
 RUN_INIT = "Run `compile-wiki init`."
@@ -18,12 +18,28 @@ def wanted(home: Path) -> dict[str, Json]:
     """Each event's group of hooks, as this install would register it."""
     launcher = read_text(asset("hooks/launcher.py"))
     groups: dict[str, Json] = {}
-    for name, event in EVENTS.items():
+    for name, event in (EVENTS | GUARD_EVENTS if _has_guards(home) else EVENTS).items():
         args = ["-I", "-S", "-c", launcher, str(PACKAGE.parent), str(home), name]
         hook = {"type": "command", "command": sys.executable, "args": args, "timeout": event.timeout}
         groups[name] = {"matcher": event.matcher} if event.matcher else {}
         groups[name]["hooks"] = [hook]
     return groups
+
+
+def _has_guards(home: Path) -> bool:
+    """Whether the user's profile or any project has one."""
+    file = GUARDS_FILE.format(GUARD_EVENT)
+    return (home / "user" / file).exists() or any(home.glob(f"projects/*/{file}"))
+
+
+def follow_guards(home: Path) -> None:
+    """Add or remove the hook that only guards need, if `init` has registered the others for this home."""
+    settings = ClaudeSettings()
+    hooks = registered(settings)
+    is_ours = any(Path(places_of(hook)[2]).resolve() == home.resolve() for hook in hooks.values())
+    if is_ours and (GUARD_EVENT in hooks) != _has_guards(home):
+        register(settings, wanted(home))
+        settings.save()
 
 
 def registered(settings: ClaudeSettings) -> dict[str, Json]:
@@ -50,7 +66,7 @@ def places_of(hook: Json) -> tuple[str, str, str]:
 def are_current(hooks: dict[str, Json], home: Path) -> bool:
     """Whether the registered hooks are the ones that this install would register."""
     ours = {event: group["hooks"][0]["args"] for event, group in wanted(home).items()}
-    return ours == {event: hook["args"] for event, hook in hooks.items()}
+    return all(ours.get(event) == hook["args"] for event, hook in hooks.items() if event != GUARD_EVENT)
 
 
 def tools_left_out(settings: ClaudeSettings) -> list[str]:
@@ -97,14 +113,15 @@ def cache_bytecode() -> None:
     compileall.compile_dir(PACKAGE / "hook", quiet=2)
 
 
-def problem(home: Path) -> str:
+def problem(home: Path, *, with_guards: bool = False) -> str:
     """Why the hooks cannot work, as far as shows without running them, or ""."""
     try:
         settings = ClaudeSettings()
     except CompileWikiError as error:
         return str(error)
     hooks = registered(settings)
-    if missing := [event for event in EVENTS if event not in hooks]:
+    needed = EVENTS | GUARD_EVENTS if with_guards else EVENTS
+    if missing := [event for event in needed if event not in hooks]:
         return f"{settings.path} lacks our hooks for {', '.join(missing)}. {RUN_INIT}"
     for python, packages, their_home in dict.fromkeys(map(places_of, hooks.values())):
         for path in (python, os.path.join(packages, PACKAGE.name)):
