@@ -1,8 +1,20 @@
-"""Whether a tool call breaches a guard. It runs nothing, and knows no agent's formats."""
+"""Whether a tool call breaches a guard. It runs nothing, reads no file, and knows no agent's formats."""
 
 import os
 
 from compile_wiki.hook import Json
+from compile_wiki.hook.guards import content
+from compile_wiki.hook.guards.arguments import Arguments, family
+from compile_wiki.hook.guards.globs import covers, fits
+from compile_wiki.hook.guards.writes import Write, writes_of
+from compile_wiki.hook.shared.shell import Command, absolute, commands
+
+LONGEST_ANSWER = 200
+MOST_SLOW_PATTERNS = 3  # After so many, a call's other patterns are not tried.
+MOST_WRITES = 300  # Of one call.
+_NO_SUBCOMMANDS = ("make", "just", "rm", "cat", "cp", "mv", "touch", "chmod", "kill", "pkill", "killall")
+# After a flag, these are still a subcommand and not the flag's value.
+_SUBCOMMANDS = ("run", "exec", "help", "show", "list", "view", "info", "search", "get", "config", "pip")
 
 
 class ToolCall:
@@ -19,6 +31,37 @@ class ToolCall:
         passed: bool = True,
     ) -> None:
         self.command, self.cwd, self.writes, self.passed = command, cwd, writes, passed
+        self.slow_patterns: list[str] = []  # Those that ran out of time, and so did not match.
+        self._readings: dict[str, _Reading] = {}
+
+    def reading(self, root: str) -> "_Reading":
+        if root not in self._readings:
+            self._readings[root] = _Reading(self, root)
+        return self._readings[root]
+
+
+class _Reading:
+    """What a call does. `steps` has each command with its writes, and None for a tool that is no shell."""
+
+    def __init__(self, call: ToolCall, root: str) -> None:
+        cwd = call.cwd or root
+        edits = [Write(os.path.normpath(os.path.join(cwd, path)), old, new) for path, old, new in call.writes]
+        self.steps: list[tuple[Command | None, list[Write]]] = [(None, edits)] if call.passed else []
+        self.by_program: dict[str, list[Command]] = {}
+        self._arguments: dict[Command, Arguments] = {}
+        room = MOST_WRITES
+        for command in commands(call.command, cwd, root) if call.command else ():
+            writes = writes_of(command)[:room] if room else []
+            room -= len(writes)
+            self.steps.append((command, writes))
+            self.by_program.setdefault(family(command.program), []).append(command)
+        self.writes = [write for _, writes in self.steps for write in writes]
+        self.inside = {write: path for write in self.writes if (path := _relative(write.path, root))}
+
+    def arguments(self, command: Command) -> Arguments:
+        if command not in self._arguments:
+            self._arguments[command] = Arguments(command.program, command.words[1:])
+        return self._arguments[command]
 
 
 def breach(guard: Json, call: ToolCall, root: str) -> str:
@@ -26,23 +69,177 @@ def breach(guard: Json, call: ToolCall, root: str) -> str:
 
     For a `before` guard that is the commit or push, which is a breach only if `unchecked` finds a change.
     """
-    return call.command if guard["kind"] == "command" and call.command == guard["command"] else ""
+    reading, kind = call.reading(root), guard["kind"]
+    if kind == "command":
+        return _quoted(_runs(guard, reading))
+    if kind == "before":
+        return _quoted(_occasions(guard, reading, root))
+    for write, path in reading.inside.items():
+        if kind == "path":
+            if guard["paths"] and covers(guard["paths"], path, write.is_tree):
+                return path
+        elif write.new and covers(guard.get("paths") or [], path) and (line := _added(guard, call, write)):
+            return f"{path}: {line}"[:LONGEST_ANSWER]
+    return ""
 
 
 def written_paths(call: ToolCall) -> list[str]:
     """The absolute paths that the call writes, moves or removes."""
-    return [os.path.join(call.cwd, path) for path, _, _ in call.writes]
+    return list(dict.fromkeys(write.path for write in call.reading("").writes))
 
 
 def unchecked(guard: Json, earlier: list[ToolCall], root: str, call: ToolCall | None = None) -> str:
     """A changed file that a `before` guard's command has not passed on since, or "".
 
     `earlier` are the session's calls, oldest first. `call` is the one about to run, or None at a turn's end.
-    It gives "" unless that is the guard's occasion.
+    It gives "" unless that is the guard's occasion. In `make check && git commit`, the check counts.
     """
-    return ""
+    occasions = _occasions(guard, call.reading(root), root) if call else []
+    if not occasions and (call or guard["before"] != "stop"):
+        return ""
+    changed = ""
+    for one in [*earlier, call] if call else earlier:
+        reading = one.reading(root)
+        checks = _runs(guard, reading) if one.passed else []
+        for command, writes in reading.steps:
+            if changed and one is call and command in occasions:
+                return changed
+            for write in writes:
+                path = reading.inside.get(write)
+                if path and covers(guard.get("paths") or [], path, write.is_tree):
+                    changed = path
+            if command in checks:
+                changed = ""
+    return "" if call else changed
 
 
 def problem(guard: Json) -> str:
     """Why the guard could never fire, or ""."""
+    if guard["kind"] in ("command", "before"):
+        found = commands(guard.get("command") or "")
+        if not found or not found[0].words:
+            return "the command names no program, or has an unclosed quote"
+        if any(not command.lead for command in found[1:]):
+            return "the command must be a single one, with no `&&`, `;` or `|`"
+        if guard["kind"] == "command" and not breach(guard, ToolCall(guard["command"]), ""):
+            return "the command has a flag that must also be absent"
+    if guard["kind"] == "path" and not guard.get("paths"):
+        return "it names no path"
+    if any(".." in glob.split("/") or glob.startswith("~") for glob in guard.get("paths") or ()):
+        return "a path must go from the project's root, and stay inside it"
+    if guard["kind"] == "content":
+        import re  # Late: hooks do without it.
+
+        try:
+            re.compile(guard.get("pattern") or "")
+        except (re.error, OverflowError, RecursionError) as error:
+            return f"the pattern is not a regular expression: {error}"
+        if not guard.get("pattern"):
+            return "the pattern is empty"
     return ""
+
+
+def _quoted(found: list[Command]) -> str:
+    return " ".join(found[0].words)[:LONGEST_ANSWER] if found else ""
+
+
+def _relative(path: str, root: str) -> str:
+    top = os.path.join(root, "")
+    if os.path.join(path, "") == top:
+        return "."
+    return path[len(top) :].replace(os.sep, "/") if path.startswith(top) else ""
+
+
+def _added(guard: Json, call: ToolCall, write: Write) -> str:
+    if guard["pattern"] in call.slow_patterns or len(call.slow_patterns) >= MOST_SLOW_PATTERNS:
+        return ""
+    try:
+        return content.added(guard["pattern"], write.old, write.new)
+    except content.TooSlow:
+        call.slow_patterns.append(guard["pattern"])
+        return ""
+
+
+def _occasions(guard: Json, reading: _Reading, root: str) -> list[Command]:
+    """The project's own commits or pushes, whichever the guard waits for."""
+    found = []
+    for command in reading.by_program.get("git", ()):
+        arguments = reading.arguments(command)
+        if arguments.operands[:1] == [guard["before"]] and not arguments.flags & {"--dry-run", "--help"}:
+            folder = absolute(arguments.value("-C") or ".", command.folder)
+            if not folder or _relative(folder, root):
+                found.append(command)
+    return found
+
+
+def _runs(guard: Json, reading: _Reading) -> list[Command]:
+    """The call's commands that are the guard's."""
+    typed = guard["command"]
+    if not reading.by_program:
+        return []
+    words, variables = typed.split(), []
+    if not words or "=" in words[0] or "'" in typed or '"' in typed or "\\" in typed:
+        found = commands(typed)
+        words, variables = (found[0].words, found[0].lead) if found else ([], [])
+    program = words[0].rpartition("/")[2] if words else ""
+    candidates = reading.by_program.get(family(program))
+    if not program or not candidates:
+        return []
+    if program == "git" and words[1:] and words[1].isalpha():  # Most guards are ruled out here, cheaply.
+        candidates = [command for command in candidates if words[1] in command.words]
+    if words == ["python"]:  # Such a rule asks for `python3`.
+        candidates = [command for command in candidates if command.program == program]
+    elif program != family(program):
+        candidates = [command for command in candidates if command.program.startswith(program)]
+    if not candidates:
+        return []
+    wanted = Arguments(program, words[1:])
+    return [
+        command
+        for command in candidates
+        if _has(reading.arguments(command), wanted)
+        and all(variable in command.lead for variable in variables)
+        and not any(
+            _is_given(word, command, reading.arguments(command)) for word in guard.get("without") or ()
+        )
+    ]
+
+
+def _has(given: Arguments, wanted: Arguments) -> bool:
+    if "--help" in given.flags and "--help" not in wanted.flags:
+        return False
+    # In `pytest -n auto`, `auto` may be the flag's value. If the call has the two together, that will do.
+    pairs = {at: f"{flag}={wanted.operands[at]}" for at, flag in wanted.follows.items()}
+    if not wanted.flags.difference(pairs.values()) <= given.flags:
+        return False
+    at = 0
+    for number, word in enumerate(wanted.operands):
+        if number and pairs.get(number) in given.flags:
+            continue
+        if given.program in _NO_SUBCOMMANDS or any(mark in word for mark in "./*"):
+            if not any(fits(_plain_path(word), _plain_path(other)) for other in given.operands[at:]):
+                return False
+            continue
+        while given.operands[at : at + 1] != [word]:
+            if not _may_be_value(given, at):
+                return pairs.get(number) in given.flags and len(wanted.operands) == 1
+            at += 1
+        at += 1
+    return True
+
+
+def _may_be_value(given: Arguments, at: int) -> bool:
+    """Whether an operand may be the value of an option that is not known, as in `helm -n web delete`."""
+    return at in given.follows and given.program != "git" and given.operands[at] not in _SUBCOMMANDS
+
+
+def _plain_path(word: str) -> str:
+    return word.removeprefix("./").rstrip("/") or word[:1]
+
+
+def _is_given(word: str, command: Command, given: Arguments) -> bool:
+    """Whether the command has a flag, an operand, or a launcher or variable in front, such as `uv run`."""
+    if word.startswith("-"):
+        flags = given.spelled(word)
+        return bool(flags) and flags <= given.flags
+    return word in given.operands or f" {word} " in f" {' '.join(command.lead)} "
