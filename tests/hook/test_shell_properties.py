@@ -13,7 +13,8 @@ from compile_wiki.hook.shared.shell import commands
 STUBS = ("one", "two")
 WORDS = [
     "a", "-f", "--b=c", "'x; one y'", '"p | q"', r"a\ b", '"it\'s"', r'"\$(one no)"', "'$(one no)'", "a#b",
-    "''", "$V", '"$V"', "${V}z", "$'t\\tu'", "é", "done", "{}", "\\\n z", r"\;", '"a\nb"', "a'b'\"c\"", "2>&1",
+    "''", "$V", '"$V"', "${V}z", "$'t\\tu'", "é", "done", "{}", "\\\n z", r"\;", '"a\nb"', "a'b'\"c\"",
+    "2>&1",
 ]  # fmt: skip
 # In each of these, every part runs exactly once, or once for each value of the loop.
 FORMS = [

@@ -106,7 +106,7 @@ class Arguments:
                 flag = "-" + flag.lstrip("-")
             return self._add_flag(flag, value if equals else None, rest)
         last = ""
-        for at, letter in enumerate(word[1:40], 2):
+        for at, letter in enumerate(word[1:16], 2):
             flag, after = f"-{letter}", word[at:]
             has_suffix = flag == "-i" and self.program in ("sed", "perl") and after
             if flag in self._take_values or has_suffix or (after and not after[0].isalnum()):

@@ -1,17 +1,17 @@
-"""Whether a tool call breaches a guard. It runs nothing, reads no file, and knows no agent's formats."""
+"""Whether a tool call breaches a guard. It runs no command, reads no file, and knows no agent's formats."""
 
 import os
+import time
 
 from compile_wiki.hook import Json
 from compile_wiki.hook.guards import content
 from compile_wiki.hook.guards.arguments import Arguments, family
 from compile_wiki.hook.guards.globs import covers, fits
-from compile_wiki.hook.guards.writes import Write, writes_of
+from compile_wiki.hook.guards.writes import MOST_WRITES, Write, writes_of
 from compile_wiki.hook.shared.shell import Command, absolute, commands
 
 LONGEST_ANSWER = 200
-MOST_SLOW_PATTERNS = 3  # After so many, a call's other patterns are not tried.
-MOST_WRITES = 300  # Of one call.
+SECONDS_FOR_PATTERNS = 1  # For all of one call's. The rest are not tried.
 _NO_SUBCOMMANDS = ("make", "just", "rm", "cat", "cp", "mv", "touch", "chmod", "kill", "pkill", "killall")
 # After a flag, these are still a subcommand and not the flag's value.
 _SUBCOMMANDS = ("run", "exec", "help", "show", "list", "view", "info", "search", "get", "config", "pip")
@@ -32,6 +32,7 @@ class ToolCall:
     ) -> None:
         self.command, self.cwd, self.writes, self.passed = command, cwd, writes, passed
         self.slow_patterns: list[str] = []  # Those that ran out of time, and so did not match.
+        self.seconds_on_patterns = 0.0
         self._readings: dict[str, _Reading] = {}
 
     def reading(self, root: str) -> "_Reading":
@@ -151,13 +152,16 @@ def _relative(path: str, root: str) -> str:
 
 
 def _added(guard: Json, call: ToolCall, write: Write) -> str:
-    if guard["pattern"] in call.slow_patterns or len(call.slow_patterns) >= MOST_SLOW_PATTERNS:
+    if guard["pattern"] in call.slow_patterns or call.seconds_on_patterns > SECONDS_FOR_PATTERNS:
         return ""
+    start = time.monotonic()
     try:
         return content.added(guard["pattern"], write.old, write.new)
     except content.TooSlow:
         call.slow_patterns.append(guard["pattern"])
         return ""
+    finally:
+        call.seconds_on_patterns += time.monotonic() - start
 
 
 def _occasions(guard: Json, reading: _Reading, root: str) -> list[Command]:

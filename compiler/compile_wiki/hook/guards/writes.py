@@ -8,6 +8,7 @@ from compile_wiki.hook.shared.launchers import found_by
 from compile_wiki.hook.shared.shell import Command, absolute
 
 LONGEST_PATH = 1000
+MOST_WRITES = 300
 _COPIES = ("cp", "mv", "install", "ln", "rsync")
 _CHANGES_OPERANDS = ("tee", "sponge", "touch", "truncate", "unlink", "rmdir", "shred")
 _HAS_OUTPUT = {"curl": ("--output",), "sort": ("-o", "--output"), "wget": ("-O", "--output-document")}
@@ -23,12 +24,13 @@ class Write:
 
 def writes_of(command: Command) -> list[Write]:
     """With absolute paths. A path that is not known is left out."""
-    named = [Write(target, new=command.output()) for target in command.targets]
+    output = command.output() if command.targets else ""
+    named = [Write(target, new=output) for target in command.targets]
     if command.program in _WRITERS:
         named += _by_program(command)
     return [
         Write(path, write.old, write.new, write.is_tree)
-        for write in named
+        for write in named[:MOST_WRITES]
         if len(write.path) <= LONGEST_PATH
         for choice in choices(write.path)
         if (path := absolute(choice, command.folder)) and not path.startswith("/dev/")

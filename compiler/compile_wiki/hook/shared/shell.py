@@ -77,6 +77,7 @@ def last_program(command: str) -> str:
 
 MOST_PIECES = 30_000  # Of words and operators. Real commands have under a tenth of that.
 MOST_CHARACTERS = 8_000_000  # Variables and loops can make far more text than was typed.
+WORD_COST = 300  # Matching takes as long over a word as reading does over so many characters.
 MOST_DEPTH = 40
 MOST_ROUNDS = 20  # Of a `for` loop.
 _ENDS_WORD = " \t\n;&|()<>"
@@ -158,7 +159,7 @@ class _Shell:
 
     def run(self, words: list[str], lead: list[str], stdin: str) -> Command:
         """Note a command and all that it starts, and give the innermost."""
-        self.spend(sum(map(len, words)) + 10 * (len(words) + len(lead)))
+        self.spend(sum(map(len, words)) + WORD_COST * (len(words) + len(lead)))
         first = next((at for at, word in enumerate(words) if not is_assignment(word)), len(words))
         assigned, words = words[:first], words[first:]
         command = Command(words, self.variables["PWD"], lead + assigned, stdin)
