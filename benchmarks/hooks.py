@@ -1,6 +1,6 @@
 """How long each hook takes as `init` registers it, beside `python -c pass`, and its peak memory.
 
-    python benchmarks/hooks.py [--learnings N] [--team N] [--runs N]
+    python benchmarks/hooks.py [--learnings N] [--team N] [--guards N] [--runs N]
 
 Exits 1 if a hook misses its target.
 """
@@ -19,12 +19,15 @@ from common import fill_store, scratch_project, time_command
 
 from compile_wiki.agents.claude_code import hooks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
+from compile_wiki.core.guard import make_guard
 from compile_wiki.hook import spool
 from compile_wiki.hook.shared import deliveries, recall, team
 from compile_wiki.install import setup
+from compile_wiki.pipeline import publish
 from compile_wiki.pipeline.work import catch_up
+from compile_wiki.store import open_store
 
-MOST_RATIO = {"Stop": 1.5, "SessionStart": 2.5}
+MOST_RATIO = {"Stop": 1.5, "SessionStart": 2.5, "PreToolUse": 2}
 MOST_MEGABYTES = 20
 ERROR = "tests/test_cart.py .......\n" * 100 + "ModuleNotFoundError: No module named 'yaml'"
 
@@ -35,6 +38,47 @@ def fill_team_folder(project, size):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"Service {number} needs its queue drained before a deploy.\n")
     catch_up(project)
+
+
+def add_guards(project, learnings):
+    """One for each learning, of each kind in turn."""
+    with open_store(project) as store, publish.editing(project, store, "command"):
+        for number, learning in enumerate(learnings):
+            fields = [
+                {"kind": "command", "command": f"git push remote{number} --force"},
+                {"kind": "path", "paths": [f"src/generated{number}/**/*.py"]},
+                {"kind": "content", "pattern": rf"\bold_call{number}\(", "paths": ["src/**"]},
+                {"kind": "before", "command": f"make check{number}", "before": "commit", "paths": ["src/**"]},
+            ][number % 4]
+            learning.guards = [make_guard(learning.id, fields | {"mode": "deny"})]
+            store.learnings.save(learning)
+    hooks.follow_guards(project.home)
+
+
+def guard_timings(project, runs):
+    """As `timings`, for a project that has guards."""
+    registered = hooks.registered(ClaudeSettings())
+    edit = {"file_path": str(project.root / "src/cart.py"), "old_string": "pass"}
+    chain = "cd src && git diff --stat | tail -3; pytest -q 2>&1"
+    for event, case, tool, given, is_refused in (
+        ("PreToolUse", "a command passes", "Bash", {"command": chain}, False),
+        ("PreToolUse", "a command denied", "Bash", {"command": "git push remote0 --force"}, True),
+        ("PreToolUse", "an edit passes", "Edit", edit | {"new_string": "total = prices()\n" * 20}, False),
+        ("PreToolUse", "an edit denied", "Edit", edit | {"new_string": "old_call2()"}, True),
+        ("PostToolUse", "with guards", "Bash", {"command": "git status"}, False),
+    ):
+        command = [registered[event]["command"], *registered[event]["args"]]
+        fields = {"session_id": "guarded", "cwd": str(project.root), "tool_name": tool, "tool_input": given}
+        payload = json.dumps(fields).encode()
+        answer = subprocess.run(command, input=payload, capture_output=True).stdout
+        assert b'"deny"' in answer if is_refused else not answer, f"{case}: {answer}"
+        yield event, case, time_command(command, input=payload, runs=runs)
+
+
+def all_timings(project, learnings, options):
+    yield from timings(project, learnings[0], options.runs)
+    add_guards(project, learnings[: options.guards])
+    yield from guard_timings(project, options.runs)
 
 
 def know_an_error(project, learning):
@@ -105,6 +149,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--learnings", type=int, default=10_000)
     parser.add_argument("--team", type=int, default=300, help="entries in .claude/knowledge")
+    parser.add_argument("--guards", type=int, default=200)
     parser.add_argument("--runs", type=int, default=50)
     options = parser.parse_args()
     any_missed = False
@@ -113,7 +158,7 @@ def main():
         os.environ["CLAUDE_PROJECT_DIR"] = str(project.root)
         learnings = fill_store(project, options.learnings)
         fill_team_folder(project, options.team)
-        for event, case, timing in timings(project, learnings[0], options.runs):
+        for event, case, timing in all_timings(project, learnings, options):
             most = MOST_RATIO.get(event, 3)
             missed = timing.ratio > most or timing.megabytes >= MOST_MEGABYTES
             target = f"  {'MISSES' if missed else 'meets'} {most}x and {MOST_MEGABYTES} MB"

@@ -15,7 +15,7 @@ from compile_wiki.pipeline import publish
 from compile_wiki.pipeline.work import owner_of
 from compile_wiki.reconcile import neighbours
 from compile_wiki.reconcile.curator import Curator, only_a_person
-from compile_wiki.reconcile.status import close, reopen
+from compile_wiki.reconcile.status import close, hand_over_guards, reopen
 from compile_wiki.reconcile.undo import latest, take_back
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.learnings import Step
@@ -165,9 +165,11 @@ def make_global(project: Project, id: str) -> None:
         copy = replace(learning, id=make_id("profile", learning.id), files=[])
         reopen(copy)
         added = curator.add(copy)
+        hand_over_guards(learning, added)
+        curator.learnings.save(added)
         for seen in evidence:
             curator.learnings.add_evidence(added.id, seen)
     with open_curator(project, False) as curator:
         accepted = curator.restore(curator.learnings.require(id))  # What it was to replace goes too.
-        accepted.pinned = False
+        accepted.pinned, accepted.guards = False, []
         close(curator.learnings, accepted, "archived", curator.at, note="made global")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from compile_wiki.actions import curate
-from compile_wiki.actions.query import guard_json, reading
+from compile_wiki.actions.query import all_guards, reading
 from compile_wiki.agents.claude_code import hooks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core.errors import CompileWikiError, UsageError
@@ -17,12 +17,8 @@ from compile_wiki.store import open_store
 
 
 def listed(project: Project) -> list[dict[str, Any]]:
-    """The guards of the project, of the user's profile and of the team, with those that have stopped."""
-    with reading(project.profile()) as profile, reading(project) as store:
-        learnings = store.learnings.guarded() + profile.learnings.guarded()
-        with open_store(project.team(), create=False) as view:
-            learnings += [one for one in view.learnings.guarded() if one.status == "active"]
-        return [guard_json(guard, learning, store) for learning in learnings for guard in learning.guards]
+    with reading(project.profile()), reading(project) as store:
+        return all_guards(project, store)
 
 
 def add(project: Project, rule: str, fields: Mapping[str, Any], by_agent: bool) -> str:

@@ -60,6 +60,21 @@ def guard_json(guard: Guard, learning: Learning, store: Store) -> dict[str, Any]
     }
 
 
+def all_guards(project: Project, store: Store) -> list[dict[str, Any]]:
+    """The guards of the project, of the user's profile and of the team, with those that have stopped."""
+    learnings = store.learnings.guarded()
+    if not project.is_profile:
+        with open_store(project.profile(), create=False) as profile:
+            learnings += profile.learnings.guarded()
+        with open_store(project.team(), create=False) as view:
+            learnings += [one for one in view.learnings.guarded() if one.status == "active"]
+    return [guard_json(guard, learning, store) for learning in learnings for guard in learning.guards]
+
+
+def guards_in_force(project: Project, store: Store) -> list[dict[str, Any]]:
+    return [row for row in all_guards(project, store) if row["active"]]
+
+
 def learning_json(project: Project, id: str) -> dict[str, Any]:
     with reading(project) as store:
         return to_json(store.learnings.require(id), project, store)

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from compile_wiki.actions.query import guards_in_force
 from compile_wiki.agents.claude_code import hooks
 from compile_wiki.core.project import Project, vanished_roots
 from compile_wiki.delivery.outcomes import take_deliveries
@@ -38,8 +39,10 @@ def status_of(project: Project, spent: Usage) -> dict[str, Any]:
         problems = list(store.state.problems.values())
         take_deliveries(project, store)
         totals = {"deliveries": store.deliveries.total(), **store.state.outcomes}
+        guards = guards_in_force(project, store)
+        totals |= {"guards": len(guards), "guards_fired": sum(row["fired"] for row in guards)}
     problems += Snapshot(str(project.team().folder)).data.get("problems", [])
-    if project.is_on and (problem := hooks.problem(project.home)):
+    if project.is_on and (problem := hooks.problem(project.home, with_guards=_can_refuse(guards))):
         problems.append(problem)
     gone = [] if active or waiting else [str(root) for root in vanished_roots(project.home)[:SHOWN_ROOTS]]
     return {
@@ -58,6 +61,10 @@ def status_of(project: Project, spent: Usage) -> dict[str, Any]:
         "maybe_moved_from": gone,
         "problems": problems,
     }
+
+
+def _can_refuse(guards: list[dict[str, Any]]) -> bool:
+    return any(row["mode"] != "watch" for row in guards)
 
 
 def _state(project: Project) -> str:

@@ -7,6 +7,7 @@ import typer
 
 from compile_wiki.actions.cost import Estimate
 from compile_wiki.actions.projects import current_project
+from compile_wiki.agents.claude_code import hooks
 from compile_wiki.agents.claude_code.environment import by_agent
 from compile_wiki.cli.cost import describe_price, describe_usage, may_spend
 from compile_wiki.cli.options import (
@@ -57,6 +58,8 @@ def import_memories(
         )
     if path.is_file() and is_export(path):
         sources, usage = [restore(project, path, by_agent())], Usage()
+        if not by_agent():
+            hooks.follow_guards(project.home)
     else:
         sources, usage = _compile(project, path, archive, yes)
     _report(project, sources, usage, as_json)

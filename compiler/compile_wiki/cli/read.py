@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from compile_wiki.actions.projects import current_project
-from compile_wiki.actions.query import listed, reading, start_context, to_json
+from compile_wiki.actions.query import guard_json, listed, reading, start_context, to_json
 from compile_wiki.agents.claude_code.environment import by_agent
 from compile_wiki.cli.options import GlobalOption, IdArgument, JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_diff, say_json
@@ -76,6 +76,9 @@ def describe(learning: Learning, store: Store) -> None:
             say(f"  {label} {other.id} ({other.status}): {other.text()}")
     for other in store.learnings.replaced_by(learning.id):
         say(f"  Replaces {other.id}: {other.text()}")
+    for guard in learning.guards:
+        row = guard_json(guard, learning, store)
+        say(f"  Guard {row['id']} ({row['mode']}): {row['fires_on']}. Fired {count(row['fired'], 'time')}.")
     if deliveries := store.deliveries.count(learning.id):
         advice = " Try rewording it." if learning.relapses > 1 else ""
         say(f"  Told to {count(deliveries, 'session')}, in vain to {learning.relapses}.{advice}")

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from compile_wiki.actions.projects import current_project, saved_project, wiki_path
+from compile_wiki.agents.claude_code.hooks import keep_guards_from_agent
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import say, say_json, warn
 from compile_wiki.core import config, pauses
@@ -69,6 +70,8 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     choices = Choices(config.default_home(), root_of(folder or Path.cwd()))
     if name not in choices.shared | choices.own:  # A misspelt name in the file can be unset.
         config.check_name(name)
+    if name in ("paused", "enabled", "exclude"):
+        keep_guards_from_agent(choices.home, f"change `{name}`")
     if name == "wiki":
         _change_wiki(choices, wiki_path(value or "", folder))
     elif name == "api_key":
@@ -117,6 +120,7 @@ def _change_key(choices: Choices, key: str | None) -> None:
 
 def pause(folder: ProjectOption = None) -> None:
     project = saved_project(folder)
+    keep_guards_from_agent(project.home, "pause")
     pauses.begin(project)
     Choices(project.home, project.root).switch("paused", True)
     say(f"Paused {project.root}. Nothing that is said until `compile-wiki resume` will be learned.")
@@ -125,6 +129,7 @@ def pause(folder: ProjectOption = None) -> None:
 def resume(folder: ProjectOption = None) -> None:
     project = saved_project(folder)
     project.refuse_if_excluded()
+    keep_guards_from_agent(project.home, "resume")
     pauses.spans(project)  # This notes the start of a pause that was made in the settings file.
     Choices(project.home, project.root).switch("paused", False)
     pauses.spans(saved_project(folder))  # This notes the end, before another setting can change.

@@ -37,6 +37,8 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         "Delivered": _outcomes(facts),
         "Today": f"{describe_usage(spent)}; the budget is ${settings.daily_budget_usd:.2f}",
     }
+    if facts["guards"]:
+        rows["Guards"] = f"{facts['guards']:,}, which fired {count(facts['guards_fired'], 'time')}"
     for label, text in rows.items():
         say(f"{label:<10} {text}")
     if settings.provider == "offline":

@@ -10,12 +10,11 @@ Every guard has an `id`, a `kind` and a `mode`. The rest depends on its kind:
 """
 
 import json
-import re
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
 from compile_wiki.core.learning import Guard, looks_like_id, make_id
+from compile_wiki.hook.guards.match import problem
 
 MODES = ("watch", "remind", "ask", "deny")
 MOMENTS = {"commit": "a commit", "push": "a push", "stop": "the end of a turn"}
@@ -50,6 +49,8 @@ def make_guard(learning_id: str, fields: Mapping[str, Any]) -> Guard:
         for text in value if name in LISTS else [value]:
             _check(name, text)
     check = {"kind": kind, **dict(sorted(given.items()))}
+    if reason := problem(check):
+        raise ValueError(reason)
     if not (isinstance(id, str) and looks_like_id(id)):
         id = make_id("guard", learning_id, json.dumps(check))
     return {"id": id, "mode": mode, **check}
@@ -60,25 +61,8 @@ def _check(name: str, text: Any) -> None:
         raise ValueError(f"`{name}` must be one line of 1 to {MAX_CHARS} characters")
     if name == "before" and text not in MOMENTS:
         raise ValueError(f"`before` must be one of {', '.join(MOMENTS)}")
-    if name == "without" and not text.startswith("-"):
-        raise ValueError(f"{text!r} is not a flag such as --dry-run")
-    if name == "paths" and (text.startswith(("/", "~")) or ".." in text.split("/")):
+    if name == "paths" and text.startswith("/"):
         raise ValueError(f"{text!r} is not a glob from the project's root, such as 'migrations/**'")
-    if name == "pattern":
-        try:
-            matches_anything = re.search(text, "")
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"its pattern is not a regular expression ({error})") from None
-        if matches_anything:
-            raise ValueError("its pattern matches even an empty text")
-    if name == "command":
-        words = shlex.shlex(text, posix=True, punctuation_chars=True)
-        try:
-            is_chain = any(word in ("&&", "||", "|", ";", "&") for word in words)
-        except ValueError:
-            raise ValueError("its command has a quote that is not closed") from None
-        if is_chain or text.lstrip().startswith(("-", "#")):
-            raise ValueError("its command must be one program, with its subcommands and flags")
 
 
 def check_of(guard: Guard) -> Guard:

@@ -25,8 +25,11 @@ def take_deliveries(project: Project, store: Store) -> None:
             for path in changed:
                 session, _, agent = path.name.partition("@")
                 for at, id in deliveries.Deliveries(str(project.folder), session, agent).all():
+                    when = timestamp(datetime.fromtimestamp(at, UTC))
                     if re.fullmatch(ID_PATTERN, id):
-                        store.deliveries.add(id, session, timestamp(datetime.fromtimestamp(at, UTC)))
+                        store.deliveries.add(id, session, when)
+                    elif re.fullmatch(deliveries.FIRED + ID_PATTERN, id):
+                        store.firings.add(id.removeprefix(deliveries.FIRED), session, when)
             store.state.deliveries_taken_at = now
     for path, modified in files.items():
         if modified < now - KEEP_SECONDS:

@@ -9,7 +9,7 @@ from compile_wiki.core.files import read_text, write_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import places
-from compile_wiki.delivery import context, handoffs, recall
+from compile_wiki.delivery import context, guards, handoffs, recall
 from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
 from compile_wiki.hook.switches import CONFIG
 from compile_wiki.store import Store
@@ -21,7 +21,7 @@ CHANGED = [0, 0]  # A stamp that no file has.
 
 def write(project: Project, store: Store) -> None:
     instructions = instruction_files(project)
-    others = [project.home / CONFIG, *instructions]
+    others = [project.home / CONFIG, *instructions, *guards.files(project).values()]
     others += [path for name in ("page", "entry", "index") for path in places(project, name)]
     if not project.is_profile:
         others += [project.wiki, project.wiki / MEMORY_FILE]

@@ -44,6 +44,7 @@ EVENTS = {
     "PreCompact": Event(timeout=10),
     "SessionEnd": Event(timeout=10),
 }
+GUARDED_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop")
 # Registered only once there is a guard, since every call of these tools waits for it.
 GUARD_EVENT = "PreToolUse"
 GUARD_EVENTS = {GUARD_EVENT: Event(timeout=5, matcher="Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell")}

@@ -3,12 +3,19 @@
 import gc
 import os
 import sys
-import time
 
 gc.disable()  # A hook ends too soon for its garbage to matter, and our imports would start a collection.
 
-from compile_wiki.hook import EVENTS, FOLDER_VARIABLE, spool, switches  # noqa: E402
-from compile_wiki.hook.identity import project_of  # noqa: E402
+from compile_wiki.hook import (  # noqa: E402
+    EVENTS,
+    FOLDER_VARIABLE,
+    GUARD_EVENT,
+    GUARDED_EVENTS,
+    GUARDS_FILE,
+    spool,
+    switches,
+)
+from compile_wiki.hook.identity import folder_of, project_of  # noqa: E402
 
 
 def main(home: str, event: str) -> None:
@@ -17,11 +24,12 @@ def main(home: str, event: str) -> None:
         if switches.is_trial():
             print(switches.TRIAL_PASSED, file=sys.stderr)
     except Exception as error:
-        _log(home, event, error)
+        spool.log_error(home, event, error)
 
 
 def _run(home: str, event: str, raw: bytes) -> None:
-    name, folder = EVENTS[event].handler, os.environ.get(FOLDER_VARIABLE)
+    name = "" if event == GUARD_EVENT else EVENTS[event].handler
+    folder = os.environ.get(FOLDER_VARIABLE)
     if name or not folder or switches.is_off():  # Only queueing can do without parsing the input.
         from compile_wiki.hook.claude_code import Payload, answer
     if switches.is_off():
@@ -40,6 +48,11 @@ def _run(home: str, event: str, raw: bytes) -> None:
         if is_paused and not switches.is_trial():
             switches.note_pause(home, project)
         return
+    if event in GUARDED_EVENTS and (files := _guard_files(home, project, event)):
+        from compile_wiki.hook.claude_code import Payload
+        from compile_wiki.hook.events import Call, guards
+
+        sys.stdout.write(guards.run(Call(home, project, folder, settings, Payload(raw)), event, files))
     if name:
         from compile_wiki.hook.events import Call
 
@@ -50,15 +63,12 @@ def _run(home: str, event: str, raw: bytes) -> None:
         handler = __import__(f"compile_wiki.hook.events.{name}", fromlist=["handle"])
         context, notice = handler.handle(Call(home, project, folder, settings, payload))
         sys.stdout.write(answer(event, context, notice))
-    else:
+    elif event != GUARD_EVENT:
         spool.queue(home, event, project, raw)
 
 
-def _log(home: str, event: str, error: Exception) -> None:
-    # An error's message can quote the hook's input, which is not redacted.
-    reason = error if isinstance(error, OSError) else type(error).__name__
-    if switches.is_trial():
-        print(reason, file=sys.stderr)
-        return
-    with spool.open_log(home, "hooks.log") as log:
-        log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {event}: {reason}\n".encode(errors="replace"))
+def _guard_files(home: str, project: str, event: str) -> list[str]:
+    """Those of the project and of the user's profile, if they have guards for this event."""
+    folders = folder_of(home, project), os.path.join(home, "user")
+    paths = [os.path.join(folder, GUARDS_FILE.format(event)) for folder in folders]
+    return [path for path in paths if os.path.exists(path)]

@@ -89,6 +89,16 @@ def open_log(home: str, name: str) -> BufferedWriter:
     return open(path, "wb" if is_full else "ab", opener=private)
 
 
+def log_error(home: str, event: str, error: Exception) -> None:
+    # An error's message can quote the hook's input, which is not redacted.
+    reason = error if isinstance(error, OSError) else type(error).__name__
+    if is_trial():
+        print(reason, file=sys.stderr)
+        return
+    with open_log(home, "hooks.log") as log:
+        log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {event}: {reason}\n".encode(errors="replace"))
+
+
 def worker_command(python: str, packages: str, home: str) -> list[str]:
     return [python, "-I", "-c", START_WORKER, packages, home]
 

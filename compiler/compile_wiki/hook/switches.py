@@ -11,7 +11,7 @@ CONFIG = "config.toml"
 PAUSES = "pauses.json"
 ONGOING = "9999"  # The end of a pause that has none yet. It sorts after every time.
 HOOKS_READ = {"enabled": bool, "paused": bool, "exclude": list, "context_chars": int}
-TRIAL, TRIAL_PASSED = "COMPILE_WIKI_TRIAL", "passed"
+TRIAL, TRIAL_PASSED, TRIAL_FIRED = "COMPILE_WIKI_TRIAL", "passed", "fired"
 
 
 def is_trial() -> bool:

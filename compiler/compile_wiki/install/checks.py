@@ -6,23 +6,29 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from compile_wiki.actions.erase import secrets
+from compile_wiki.actions.query import guards_in_force
 from compile_wiki.agents.claude_code import hooks, quirks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import environment
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.git.run import run_git
+from compile_wiki.core.learning import Guard
 from compile_wiki.core.project import Project
-from compile_wiki.hook import spool, switches
+from compile_wiki.hook import GUARD_EVENT, Json, spool, switches
 from compile_wiki.hook.events.session_start import STUCK_SECONDS
+from compile_wiki.hook.guards.session import GuardedSession
 from compile_wiki.index.chroma import NO_MODEL, Index
+from compile_wiki.install import samples
 from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 
 RECENT_SECONDS = 7 * 86400
 PATIENCE_SECONDS = 30
+TRIAL = {"COMPILE_WIKI_OFF": "", switches.TRIAL: "1"}
 REINSTALL = "Reinstall compile-wiki, then run `compile-wiki init`."
 
 
@@ -59,7 +65,8 @@ def _hooks(project: Project) -> Iterator[Finding]:
     registered = hooks.registered(ClaudeSettings())
     for event, hook in registered.items():
         command, payload, variables = hooks.trial_call(event, hook, project.root)
-        status, said = _run(command, payload, variables | {"COMPILE_WIKI_OFF": "", switches.TRIAL: "1"})
+        status, stderr = _run(command, payload, variables | TRIAL)
+        said = _last_line(stderr)
         # The launcher hides every failure, so only the hook's own word shows that it ran.
         if status or said != switches.TRIAL_PASSED:
             advice = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
@@ -71,8 +78,50 @@ def _hooks(project: Project) -> Iterator[Finding]:
         yield Finding("warning", f"The hooks are those of another install or version. {hooks.RUN_INIT}")
 
 
-def _run(command: list[str], input: str, variables: dict[str, str]) -> tuple[int, str]:
-    """The exit status, and the last line of stderr."""
+def _guards(project: Project) -> Iterator[Finding]:
+    """Fire a sample at each guard, through the hook as it is registered."""
+    with open_store(project, create=False) as store:
+        guards = guards_in_force(project, store)
+    if not guards:
+        return
+    if not project.is_on:
+        yield Finding("warning", "No guard fires while the project is paused or off.")
+        return
+    if problem := hooks.problem(project.home, with_guards=True):
+        is_watching = all(guard["mode"] == "watch" for guard in guards)  # As those from the team are.
+        yield Finding("warning" if is_watching else "fault", f"No guard can fire. {problem}")
+        return
+    registered, fired = hooks.registered(ClaudeSettings()), 0
+    for guard in guards:
+        name = f"The guard {guard['id']} on {guard['fires_on']}"
+        if not samples.text_for(guard):
+            yield Finding("warning", f"{name} was not tried, as no sample could be made for its pattern.")
+        elif _fires(project, guard, registered):
+            fired += 1
+        else:
+            advice = "Run `compile-wiki`, which writes the hooks' files anew. If that fails, add it afresh."
+            yield Finding("fault", f"{name} did not fire on a sample. {advice}")
+    if fired:
+        yield Finding("ok", f"Guards that fired on a sample: {fired:,} of {len(guards):,}.")
+
+
+def _fires(project: Project, guard: Guard, registered: dict[str, Json]) -> bool:
+    event = "Stop" if guard.get("before") == "stop" else GUARD_EVENT
+    file, session = samples.path_for(guard), GuardedSession(str(project.folder), hooks.TRIAL_SESSION)
+    command, payload, variables = hooks.trial_call(
+        event, registered[event], project.root, samples.command_for(guard), file, samples.text_for(guard)
+    )
+    session.note_unchecked({guard["id"]: file})
+    try:
+        _, stderr = _run(command, payload, variables | TRIAL)
+    finally:
+        Path(session.changes.path).unlink(missing_ok=True)
+    words = stderr.decode(errors="replace").split()
+    return switches.TRIAL_FIRED in words and guard["id"] in words
+
+
+def _run(command: list[str], input: str, variables: dict[str, str]) -> tuple[int, bytes]:
+    """The exit status, and stderr."""
     try:
         done = subprocess.run(
             command,
@@ -82,10 +131,10 @@ def _run(command: list[str], input: str, variables: dict[str, str]) -> tuple[int
             timeout=PATIENCE_SECONDS,
         )
     except OSError as error:
-        return 1, error.strerror or ""
+        return 1, (error.strerror or "").encode()
     except subprocess.TimeoutExpired:
-        return 1, "it timed out"
-    return done.returncode, _last_line(done.stderr)
+        return 1, b"it timed out"
+    return done.returncode, done.stderr
 
 
 def _last_line(data: bytes) -> str:
@@ -107,9 +156,9 @@ def _worker(project: Project) -> Iterator[Finding]:
         return
     python, packages, _ = hooks.places_of(hooks.registered(ClaudeSettings())["Stop"])
     with tempfile.TemporaryDirectory() as empty_home:
-        status, said = _run(spool.worker_command(python, packages, empty_home), "", {})
+        status, stderr = _run(spool.worker_command(python, packages, empty_home), "", {})
     if status:
-        raise CompileWikiError(f"The worker cannot start ({said}). {REINSTALL}")
+        raise CompileWikiError(f"The worker cannot start ({_last_line(stderr)}). {REINSTALL}")
     yield Finding("ok", "It starts.")
 
 
@@ -215,6 +264,7 @@ CHECKS: tuple[tuple[str, Callable[[Project], Iterator[Finding]]], ...] = (
     ("project", _state),
     ("hooks", _hooks),
     ("hooks", switched_off_hooks),
+    ("guards", _guards),
     ("client", claude_code),
     ("worker", _worker),
     ("git", _git),

@@ -105,6 +105,7 @@ def set_wiki(old: Project, folder: str) -> list[str]:
 
 def turn_off(project: Project, *, all_projects: bool) -> list[str]:
     home = project.home
+    hooks.keep_guards_from_agent(home, "uninstall")
     claude = ClaudeSettings()
     choices = Choices(home, project.root)
     claude.check_writable()

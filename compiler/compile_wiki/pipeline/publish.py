@@ -8,14 +8,14 @@ from compile_wiki.core.errors import CompileWikiError, ProviderError
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import SAMPLES, Template
-from compile_wiki.delivery import snapshot
+from compile_wiki.delivery import guards, snapshot
 from compile_wiki.llm.request import Model
 from compile_wiki.pipeline import old_fixes
 from compile_wiki.reconcile import fixes, undo
 from compile_wiki.reconcile.redate import redate
 from compile_wiki.reconcile.status import NEEDS_REVIEW
 from compile_wiki.store import Store
-from compile_wiki.store.learnings import ChangeKind
+from compile_wiki.store.learnings import ChangeKind, Step
 from compile_wiki.team import claude_md, duplicates, view
 from compile_wiki.team.share import Report, Sharing
 from compile_wiki.wiki.history import History
@@ -54,6 +54,8 @@ def editing(project: Project, store: Store, kind: ChangeKind, *, then_publish: b
             _hold_for_review(project, store)
             if not on_hold:
                 _publish(project, store, history)
+            shared = [entry for checkout in checkouts for entry in view.guarded(project, store, checkout)]
+            guards.write(project, shared + store.learnings.guarded())
             snapshot.write(project, store)
             view.write_declined(project, store)
             for checkout in checkouts:
@@ -121,6 +123,8 @@ def _follow_revert(project: Project, store: Store, commit: str, is_taken_back: b
     """Undo the changes behind a commit, or make them count again. Edits by hand are read from the pages."""
     with store.learnings.change("undo"):
         committed = store.learnings.committed_in(commit, undone=not is_taken_back)
+        # Whoever can write to the wiki can revert there, so that must not start or stop a guard.
+        committed = [step for step in committed if not _touches_guard(step)]
         if steps := [step for step in committed if step.kind != "edit"]:
             if is_taken_back:
                 undo.take_back(store.learnings, steps)
@@ -129,6 +133,10 @@ def _follow_revert(project: Project, store: Store, commit: str, is_taken_back: b
             for name in store.pages.names():
                 if not (project.wiki / f"{name}.md").exists():
                     store.pages.remove(name)
+
+
+def _touches_guard(step: Step) -> bool:
+    return bool(step.after.guards or (step.before and step.before.guards))
 
 
 def _hold_for_review(project: Project, store: Store) -> None:

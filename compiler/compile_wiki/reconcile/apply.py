@@ -7,6 +7,7 @@ from compile_wiki.core.text.lines import wording
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.rules import Relation
 from compile_wiki.reconcile.status import (
+    ADDS_DETAIL,
     MERGED,
     NEEDS_REVIEW,
     close,
@@ -92,7 +93,9 @@ class Reconciler:
         is_reread = any(seen.line == evidence.line for seen in sightings)
         may_refine = relation == "refines" and not is_reread and not policy.outranks(old, new)
         if may_refine and policy.refinement_needs_review(old, new):
-            new.status, new.replaces, new.note = "proposed", old.id, new.note or f"it adds detail to {old.id}"
+            new.status, new.replaces = "proposed", old.id
+            if old.guards or not new.note:
+                new.note = f"{ADDS_DETAIL} {old.id}"
             self._add(candidate)
             return None
         self.merged_into[new.id] = old.id
@@ -106,6 +109,7 @@ class Reconciler:
                 return None
             reopen(old)
             old.status, old.note, old.origin, old.reviewed = new.status, new.note, new.origin, False
+            old.guards = [guard | {"mode": "watch"} for guard in old.guards]  # Only a command raises one.
         else:
             conflicting = self.learnings.get(old.replaces)
             if old.status == "proposed" and new.status == "active" and not policy.outranks(old, new):

@@ -6,10 +6,21 @@ from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile import neighbours, policy
-from compile_wiki.reconcile.status import MERGED, close, reopen, reword, successor, supersede
+from compile_wiki.reconcile.status import (
+    ADDS_DETAIL,
+    MERGED,
+    close,
+    hand_over_guards,
+    reopen,
+    reword,
+    successor,
+    supersede,
+)
 from compile_wiki.store import Store
 
 ASKED_TO_FORGET = "the agent asked to remove it"
+AGENT_CHANGED = "the agent changed your entry"
+GUARD_STAYS = "it was deleted from its page, and has a guard, so it stays until you reject it"
 
 
 @dataclass
@@ -19,6 +30,7 @@ class Curator:
     store: Store
     by_agent: bool = False
     at: str = ""
+    on_page: bool = False  # We cannot always tell who edited a page, so no edit starts or stops a guard.
 
     def __post_init__(self) -> None:
         self.learnings = self.store.learnings
@@ -53,6 +65,9 @@ class Curator:
             if not self.may_change(old) or (self.by_agent and old.status in ("retired", "superseded")):
                 new.status, new.note = "proposed", f"the agent wrote it, and it may go against {old.id}"
                 new.replaces = old.id if is_active else new.replaces
+            elif relation == "supersedes" and is_active and self.on_page and old.guards:
+                new.status, new.replaces = "proposed", old.id
+                new.note = f"it conflicts with {old.id}, which has a guard"
             elif relation == "supersedes" and is_active and not policy.may_be_superseded(old):
                 new.replaces, new.note = old.id, f"it conflicts with {old.id}, which is pinned"
             elif relation == "supersedes" and is_active and new.status == "active":
@@ -66,7 +81,7 @@ class Curator:
             if not self.learnings.get(id):
                 proposal = Learning(id, learning.kind, statement, self.at, why, fix, learning.topic)
                 proposal.status, proposal.origin, proposal.replaces = "proposed", "agent", learning.id
-                proposal.note = "the agent changed your entry"
+                proposal.note = AGENT_CHANGED
                 self.learnings.save(proposal)
             return
         reword(self.learnings, learning, statement, self.at)
@@ -80,7 +95,10 @@ class Curator:
         self.learnings.save(learning)
 
     def forget(self, learning: Learning) -> None:
-        if not self.by_agent:
+        if self.on_page and learning.guards and not self.by_agent:
+            learning.note = GUARD_STAYS
+            self.learnings.save(learning)
+        elif not self.by_agent:
             learning.pinned = False
             close(self.learnings, learning, "retired", self.at)
         elif learning.status == "active" and not self.may_change(learning):
@@ -103,6 +121,13 @@ class Curator:
             conflicting = None  # What it was merged into says more, and does not contradict it.
         if conflicting and conflicting.status == "superseded":
             conflicting = successor(self.learnings, conflicting)
+        is_guarded = learning.guards or (conflicting and conflicting.guards)
+        if self.on_page and is_guarded and learning.status != "active":
+            learning.status, learning.replaces = "proposed", conflicting.id if conflicting else ""
+            learning.note = "it was put on a page, and accepting it starts or stops a guard"
+            self.learnings.save(learning)
+            return learning
+        is_rewording = learning.origin == "wording" or learning.note.startswith((ADDS_DETAIL, AGENT_CHANGED))
         if learning.status != "active":
             learning.said_at = max(learning.said_at, self.at)
         if learning.origin == "wording":
@@ -111,6 +136,8 @@ class Curator:
         learning.reviewed, learning.trust, learning.stale = True, "user", False
         if conflicting and conflicting.id != learning.id and conflicting.status in ("active", "proposed"):
             learning.pinned, conflicting.pinned = learning.pinned or conflicting.pinned, False
+            if is_rewording:
+                hand_over_guards(conflicting, learning)
             supersede(self.learnings, conflicting, learning)
         self.learnings.save(learning)
         return learning

@@ -3,6 +3,7 @@
 The first rule that applies decides:
 
 1. Only a person removes a pinned learning, and only a person rewords what a person wrote.
+   Only a person's command starts, raises or removes a guard. An edit of a page can only ask for that.
 2. The agent cannot change what a person said, accepted or pinned. It can only propose a change.
    Nor can a commit message, whoever wrote it.
 3. A learning that waits for review does not replace an active one.
@@ -36,8 +37,8 @@ def outranks(one: Learning, other: Learning) -> bool:
 
 
 def is_protected(learning: Learning) -> bool:
-    """Whether a person pinned or wrote it, so that nothing refines it, tidies it or marks it stale."""
-    return learning.pinned or learning.own_words
+    """Whether a person pinned, wrote or guarded it, so that nothing refines, tidies or expires it."""
+    return learning.pinned or learning.own_words or bool(learning.guards)
 
 
 def is_untouched(learning: Learning) -> bool:
@@ -80,7 +81,7 @@ def may_be_superseded(learning: Learning) -> bool:
 
 
 def agent_may_change(learning: Learning) -> bool:
-    return not (learning.trust == "user" or learning.pinned or learning.reviewed)
+    return not (learning.trust == "user" or learning.pinned or learning.reviewed or learning.guards)
 
 
 def refinement_needs_review(old: Learning, new: Learning) -> bool:

@@ -7,6 +7,7 @@ from compile_wiki.core.text.lines import wording
 from compile_wiki.store.learnings import Learnings
 
 NEEDS_REVIEW = "review is required"
+ADDS_DETAIL = "it adds detail to"
 MERGED = "it was merged"  # The note of a superseded learning whose successor still says all that it said.
 
 
@@ -18,6 +19,11 @@ def close(learnings: Learnings, learning: Learning, status: Status, at: str, *, 
 def supersede(learnings: Learnings, old: Learning, new: Learning, *, note: str = "") -> None:
     old.superseded_by = new.id
     close(learnings, old, "superseded", new.said_at, note=note)
+
+
+def hand_over_guards(old: Learning, new: Learning) -> None:
+    """For when `new` takes the place of `old` and says the same. The caller saves both."""
+    new.guards, old.guards = [*new.guards, *(guard for guard in old.guards if guard not in new.guards)], []
 
 
 def hold(learning: Learning, other: Learning) -> None:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from compile_wiki.core.guard import describe
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
@@ -53,7 +54,9 @@ def gather(project: Project, store: Store, profile: Store) -> dict[str, Any]:
         },
         "pages": [page for owner, own in owners for page in _pages(owner, own)],
         "entries": [
-            _entry(record) | {"delivered": len(delivered[id]), "came_again": sorted(came_again[id].values())}
+            _entry(record)
+            | {"delivered": len(delivered[id]), "came_again": sorted(came_again[id].values())}
+            | {"guards": _guards(record.learning, store)}
             for id, record in records.items()
         ],
         "waiting": waiting,
@@ -108,6 +111,13 @@ def _entry(record: trends.Record) -> dict[str, Any]:
         "evidence": [{name: getattr(seen, name) for name in SHOWN_EVIDENCE} for seen in record.evidence],
         "history": [_step(step) for step in record.history],
     }
+
+
+def _guards(learning: Learning, store: Store) -> list[dict[str, Any]]:
+    return [
+        {"mode": guard["mode"], "fires_on": describe(guard), "fired": store.firings.count(guard["id"])}
+        for guard in learning.guards
+    ]
 
 
 def _step(step: Step) -> dict[str, str]:

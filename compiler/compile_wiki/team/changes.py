@@ -42,13 +42,24 @@ def take(project: Project, store: Store, merged: dict[str, commits.Committed]) -
     redact, notices = Redactor(project.settings.redact), []
     for (id, file), entry in zip(changed.items(), entries, strict=True):
         record, own = known[id], store.learnings.get(id)
-        if own and not file.blob:
+        if own and own.guards and own.reviewed:
+            notices += _keep_guarded(record, own, entry if file.blob else None)
+        elif own and not file.blob:
             notices += _take_removal(store, record, own)
         elif own and entry:
             notices += _take_words(store, record, own, redacted(entry, redact))
         store.shared.save(replace(record, blob=file.blob, age=file.age))
     if notices:
         store.state.notices = [[time.time(), notice] for notice in notices]
+
+
+def _keep_guarded(record: SharedFile, own: Learning, entry: Learning | None) -> list[str]:
+    """A repository's files must not end a person's guard, nor change the rule that it gives as its reason."""
+    words = version(entry) if entry else ""
+    if words in (record.committed, *record.written, version(own)):
+        record.committed, record.written = words, [other for other in record.written if other != words]
+        return []
+    return [f"The team changed or removed {own.id}. Yours stays as it is, since it has a guard."]
 
 
 def _take_removal(store: Store, record: SharedFile, own: Learning) -> list[str]:

@@ -5,7 +5,8 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
-from compile_wiki.core.learning import KINDS, RULE_KINDS, Learning, make_id, topic_name
+from compile_wiki.core.guard import check_of, make_guard
+from compile_wiki.core.learning import KINDS, RULE_KINDS, Guard, Learning, make_id, topic_name
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.core.text.markdown import escape, unescape
@@ -13,6 +14,7 @@ from compile_wiki.hook.shared.team import id_in
 
 MAX_CHARS = 2000
 MAX_FILES = 8
+MAX_GUARDS = 20
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.S | re.M)
 _BULLET = re.compile(r"^(?:[-*+>]|\d{1,3}[.)])\s+")
 _LABEL = re.compile(r"(?i)[*_]{0,2}(fix|why)(?:[*_]{0,2}:|:[*_]{1,2})(?:\s+|$)")
@@ -36,6 +38,8 @@ def render(learning: Learning) -> str:
         head.append("unconfirmed: true")
     if files := _inside(learning.files):
         head.append(f"files: {json.dumps(sorted(files), ensure_ascii=False)}")
+    if learning.guards:
+        head.append(f"guards: {json.dumps(list(map(check_of, learning.guards)), ensure_ascii=False)}")
     details = {"Fix": learning.fix, "Why": learning.why}
     body = [
         escape(learning.statement),
@@ -77,7 +81,19 @@ def parse(name: str, text: str) -> Learning:
         importance=int(choice("importance", tuple("12345"), "3")),
         trust="assistant" if is_unconfirmed else "observed",
         origin="team",
+        guards=_guards(id_of(name), fields.get("guards") or []),
     )
+
+
+def _guards(id: str, listed: Any) -> list[Guard]:
+    """Whatever a file says, its guards only watch."""
+    is_list = isinstance(listed, list) and len(listed) <= MAX_GUARDS
+    if not is_list or not all(isinstance(fields, dict) for fields in listed):
+        raise BadEntry(f"`guards` must be a list of at most {MAX_GUARDS}, as `share` writes it.", 2)
+    try:
+        return [make_guard(id, check_of(fields) | {"mode": "watch"}) for fields in listed]
+    except ValueError as error:
+        raise BadEntry(f"it has a guard that cannot be used: {error}.", 2) from None
 
 
 def _fields(text: str) -> dict[str, Any]:
@@ -92,7 +108,8 @@ def _fields(text: str) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise BadEntry("its frontmatter must be lines such as `kind: decision`.", 2)
     # With aliases, a nested value can be far larger than its file.
-    return {key.lower(): v for key, v in fields.items() if isinstance(v, str) or key.lower() == "files"}
+    fields = {key.lower(): value for key, value in fields.items()}
+    return {key: v for key, v in fields.items() if isinstance(v, str) or key in ("files", "guards")}
 
 
 def _body(text: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import draft_of, saved_like, write_text
+from compile_wiki.core.guard import check_of
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.team import FOLDER
@@ -123,6 +124,12 @@ class Sharing:
             else:
                 reason = "it names a home folder" if is_ours else "its file here has another version"
                 self._hold(learning, reason)
+        elif learning.status == "active" and (is_named or is_ours):
+            ours, theirs = list(map(check_of, learning.guards)), list(map(check_of, file.guards))
+            # Only naming the entry takes a guard out of its file, since a teammate may have put it there.
+            checks = ours if is_named else theirs + [check for check in ours if check not in theirs]
+            if checks != theirs:
+                self._write(name, replace(file, id=learning.id, guards=checks), self.report.updated)
 
     def _remove_purged(self) -> None:
         for name, file in list(self.folder.entries.items()):

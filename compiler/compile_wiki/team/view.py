@@ -115,6 +115,13 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
     (view.folder / TRIED).unlink(missing_ok=True)
 
 
+def guarded(project: Project, store: Store, checkout: Checkout) -> list[Learning]:
+    """The team's entries that have guards, and that sessions are told."""
+    if project.settings.review == "required" or not any(e.guards for e in checkout.folder.entries.values()):
+        return []
+    return [entry for entry in _new_entries(project, store, checkout.folder) if entry.guards]
+
+
 def write_declined(project: Project, store: Store) -> None:
     """List what a hook must not read straight from the folder: ids, and words.
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from compile_wiki.core.learning import Learning, Remark, make_id
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile import policy
-from compile_wiki.reconcile.status import MERGED, close, reopen, reword, supersede
+from compile_wiki.reconcile.status import MERGED, close, hand_over_guards, reopen, reword, supersede
 from compile_wiki.store import Store
 from compile_wiki.wiki.page import parse
 
@@ -59,7 +59,9 @@ class Operations:
             _take_links(kept, group)
             self.store.learnings.save(kept)
         for other in others:
+            hand_over_guards(other, kept)
             supersede(self.store.learnings, other, kept, note=MERGED)
+        self.store.learnings.save(kept)
 
     def amend(self, learning: Learning, words: Learning, causes: list[Learning]) -> None:
         """Change part of a learning, and merge into it the later ones that changed that part."""

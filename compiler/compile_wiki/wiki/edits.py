@@ -96,7 +96,7 @@ class EditReader:
 
     def _curator(self, placed: Placed, was: Placed | None = None) -> Curator:
         by_agent = placed.edit.authorship.by_agent(placed.entry, was.entry if was else None)
-        return Curator(self.store, by_agent, placed.edit.at)
+        return Curator(self.store, by_agent, placed.edit.at, on_page=True)
 
     def _read_entry(self, placed: Placed, before: dict[str, Placed]) -> None:
         entry, curator = placed.entry, self._curator(placed)

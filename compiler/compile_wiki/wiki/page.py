@@ -28,6 +28,7 @@ _ID = re.compile(rf"(?<!\\)<!--\s*({ID_PATTERN})\s*-->")
 _ANCHOR = re.compile(rf'\s?<a id="\^({ID_PATTERN})"></a>(?:\s+\^\1)?')
 _TOPIC = re.compile(r"(?<!\\)<!--\s*topic:\s*([\w-]+?)\s*-->")
 _DETAIL = re.compile(r"[*_]{0,2}(fix|why)[*_]{0,2}:[*_]{0,2}\s*", re.IGNORECASE)
+_GUARD = re.compile(r"Guard \((?:watch|remind|ask|deny)\): ")
 _APPROVED = re.compile(r"(?:\*\*)?(?:(?<!\\)\[approved\]|\\\[approved\\\])(?:\*\*)?", re.IGNORECASE)
 _UNCONFIRMED = re.compile(r"(?<!\\)\(unconfirmed\)")
 _DATE = re.compile(r" \(([A-Z][a-z]{2} \d{4})\)$")
@@ -56,6 +57,7 @@ class Entry(Text):
     section: str = ""
     markdown: dict[str, str] = field(default_factory=dict)  # Each of the PARTS as it was typed.
     plain: str = ""  # All that it says, marks included, in a form that no formatter changes.
+    guards: list[str] = field(default_factory=list)  # Only shown: editing these lines changes no guard.
     notes: list[str] = field(default_factory=list)  # Whatever else a person put under the bullet.
     number: str = ""  # Such as "2.", if it has one in place of a bullet.
     is_procedure: bool = False  # A numbered list that a person typed. All its steps are one entry.
@@ -265,6 +267,8 @@ def _entry(lines: list[str], verbatim: list[bool], section: str) -> Entry:
         is_nested = number > 0 or (_indent(line) > 0 and not _ID.search(line))
         if bullet and is_nested and (detail := _DETAIL.match(text)):
             current, text = parts[detail[1].lower()], text[detail.end() :]
+        elif bullet and is_nested and _GUARD.match(text):
+            current = entry.guards
         elif number and (bullet or verbatim[number] or _starts_note(line, lines[number - 1])):
             current = entry.notes
         if current is entry.notes and not verbatim[number] and is_marks(line):

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from textwrap import dedent
 
+from compile_wiki.core.guard import describe
 from compile_wiki.core.learning import GENERAL, Learning, topic_name
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import SAMPLES, Template
@@ -159,6 +160,7 @@ class Renderer:
             trust=learning.trust,
             pinned=learning.pinned,
         )
+        text += "".join(f"\n  - {line}" for line in _guard_lines(learning))
         if typed.number and not typed.is_procedure and text.startswith("- "):
             text = typed.number + text[1:].replace("\n", "\n" + " " * (len(typed.number) - 1))
         if typed.notes and not re.match(r"\s*([-*+] |$)", typed.notes[0]):
@@ -221,6 +223,10 @@ def _as_typed(procedure: Entry, learning: Learning, page: str) -> list[str]:
     return [*steps, " ".join(marks)]
 
 
+def _guard_lines(learning: Learning) -> list[str]:
+    return [f"Guard ({guard['mode']}): {escape(describe(guard))}" for guard in learning.guards]
+
+
 def _words(lines: list[str]) -> list[str]:
     return " ".join(lines).split()
 
@@ -251,7 +257,8 @@ def _shows(entry: Entry, learning: Learning, page: str) -> bool:
     unconfirmed = learning.is_unconfirmed and not learning.pinned
     marks = learning.id, learning.pinned, unconfirmed, _other_topic(learning, page)
     has_marks = (entry.id, entry.pinned, entry.unconfirmed, entry.topic) == marks
-    return has_marks and entry.says(learning.statement, learning.why, learning.fix)
+    has_guards = entry.is_procedure or _words(entry.guards) == _words(_guard_lines(learning))
+    return has_marks and has_guards and entry.says(learning.statement, learning.why, learning.fix)
 
 
 def _update_head(store: Store, record: PageRecord, page: Page, head: str) -> None:

@@ -5,12 +5,14 @@ import os
 import sys
 from pathlib import Path
 
+from compile_wiki.agents.claude_code.environment import by_agent
 from compile_wiki.agents.claude_code.settings import ClaudeSettings, Json
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import PACKAGE, asset, read_text
 from compile_wiki.hook import EVENTS, FOLDER_VARIABLE, GUARD_EVENT, GUARD_EVENTS, GUARDS_FILE
 
 ENTRY_POINT = "compile_wiki.hook.main"  # Every version's launcher names it.
+TRIAL_SESSION = "doctor"
 RUN_INIT = "Run `compile-wiki init`."
 
 
@@ -30,6 +32,14 @@ def _has_guards(home: Path) -> bool:
     """Whether the user's profile or any project has one."""
     file = GUARDS_FILE.format(GUARD_EVENT)
     return (home / "user" / file).exists() or any(home.glob(f"projects/*/{file}"))
+
+
+def keep_guards_from_agent(home: Path, action: str) -> None:
+    """Call this before what could stop or start all guards at once, such as a pause."""
+    if by_agent() and _has_guards(home):
+        raise CompileWikiError(
+            f"Only a person can {action} while there are guards. Run this in a terminal outside Claude Code."
+        )
 
 
 def follow_guards(home: Path) -> None:
@@ -81,11 +91,21 @@ def tools_left_out(settings: ClaudeSettings) -> list[str]:
     return missing
 
 
-def trial_call(event: str, hook: Json, root: Path) -> tuple[list[str], str, dict[str, str]]:
-    """The command, input and variables with which Claude Code might run the hook."""
-    payload: Json = {"hook_event_name": event, "session_id": "doctor", "cwd": str(root)}
+def trial_call(
+    event: str, hook: Json, root: Path, command: str = "", file: str = "README.md", text: str = ""
+) -> tuple[list[str], str, dict[str, str]]:
+    """The command, input and variables with which Claude Code might run the hook.
+
+    The tool runs `command`, or else writes `text` to `file`.
+    """
+    payload: Json = {"hook_event_name": event, "session_id": TRIAL_SESSION, "cwd": str(root)}
     payload |= {"source": "startup", "transcript_path": "", "prompt": "Hello.", "error": "Exit code 1"}
-    payload["tool_input"] = {"command": "make", "file_path": str(root / "README.md")}
+    payload["tool_input"] = {"command": command or "make", "file_path": str(root / file)}
+    if command:
+        payload["tool_name"] = "Bash"
+    elif text:
+        payload["tool_name"] = "Edit"
+        payload["tool_input"] |= {"old_string": "", "new_string": text}
     return [hook["command"], *hook["args"]], json.dumps(payload), {FOLDER_VARIABLE: str(root)}
 
 

@@ -23,6 +23,7 @@ class Payload:
         self.is_interrupted = bool(fields.get("is_interrupt"))
         self.is_resumed: bool = fields.get("source") == "resume"
         self.is_compacted: bool = fields.get("source") == "compact"
+        self.is_prolonged = bool(fields.get("stop_hook_active"))  # A hook has kept this turn from ending.
 
     def is_from_background_task(self) -> bool:
         return self.prompt.lstrip().startswith("<task-notification>")
@@ -54,11 +55,36 @@ class Payload:
             if field in edit
         ]
 
+    def replaces_whole_file(self) -> bool:
+        return "content" in self._fields.get("tool_input", {})
+
+    def has_finished(self) -> bool:
+        """False for a command that was interrupted, or that goes on in the background."""
+        response = self._fields.get("tool_response")
+        if isinstance(response, dict) and (response.get("interrupted") or response.get("backgroundTaskId")):
+            return False
+        return not self._fields.get("tool_input", {}).get("run_in_background")
+
     def lines_read(self) -> slice:
         tool_input = self._fields.get("tool_input", {})
         offset, limit = tool_input.get("offset"), tool_input.get("limit")
         first = max(offset - 1, 0) if isinstance(offset, int) else 0
         return slice(first, first + limit if isinstance(limit, int) else None)
+
+
+def refusal(event: str, reason: str, *, ask: bool = False) -> str:
+    """What a hook prints to refuse a tool call or the end of a turn, or to `ask` the user about a call.
+
+    There is no counterpart that allows a call, since that would skip the user's own permissions.
+    """
+    if event == "Stop":
+        return '{"decision": "block", "reason": ' + quoted(reason) + "}"
+    decision = "ask" if ask else "deny"
+    fields = {"hookEventName": event, "permissionDecision": decision, "permissionDecisionReason": reason}
+    if ask:  # The reason for asking goes only to the user.
+        fields["additionalContext"] = reason
+    output = ", ".join(f'"{name}": {quoted(value)}' for name, value in fields.items())
+    return '{"hookSpecificOutput": {' + output + "}}"
 
 
 def answer(event: str, context: str, notice: str) -> str:

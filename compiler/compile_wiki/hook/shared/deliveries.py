@@ -11,6 +11,7 @@ from compile_wiki.hook.switches import is_trial, private
 FOLDER = "deliveries"
 RESET = "-"  # The session's context was emptied, so everything may be said again.
 TASK = "?"  # Before the id of a learning that was not delivered, but may bear on a prompt.
+FIRED = "!"  # Before the id of a guard that fired.
 TASK_IDS = 40
 RECALL_CHARS = 4000
 
@@ -37,7 +38,7 @@ class Deliveries:
         for _, id in self.all():
             if id == RESET:
                 ids.clear()
-            elif not id.startswith(TASK):
+            elif not id.startswith((TASK, FIRED)):
                 ids.add(id)
         return ids
 

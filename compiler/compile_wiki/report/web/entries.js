@@ -34,6 +34,7 @@ function badges(entry) {
     entry.pinned && html("span.badge.outline", "pinned"),
     entry.stale && html("span.badge.warning", "files gone"),
     entry.trust === "assistant" && !entry.pinned && html("span.badge.outline", "unconfirmed"),
+    entry.guards.length > 0 && html("span.badge", "guarded"),
     entry.came_again.length > 0 && html("span.badge.warning", "came again"),
   ];
 }
@@ -64,6 +65,7 @@ function entryRecord(entry, pattern) {
       "div",
       html("h3", "Deliveries"),
       html("p.outcome", outcome(entry)),
+      entry.guards.map(guardLine),
       entry.history.length > 0 && [html("h3", "History"), batched("ol.history", entry.history, historyStep, 10)],
     ),
     entryFooter(entry),
@@ -88,6 +90,10 @@ function outcome({ delivered, came_again, kind }) {
     ? `came again in ${number(came_again.length)}, last on ${date(came_again.at(-1))}`
     : "has not come again in any";
   return `Delivered to ${count(delivered, "session")}. The ${what} ${after}.`;
+}
+
+function guardLine({ mode, fires_on, fired }) {
+  return html("p", html("b", `Guard (${mode}): `), prose(fires_on), `. Fired ${count(fired, "time")}.`);
 }
 
 function historyStep({ change, by, at, was }) {
