@@ -48,7 +48,9 @@ def lines(text):
     git branch | xargs -n1 -I{} git push -f origin {}
     find . -name .git -execdir git push -f \;
     F=--force; $(which git) push $F
-    A=(push -f); git "${A[@]}"
+    ((cd a; git push -f) || true)
+    git -C a submodule foreach 'git push -f'
+    A=(push); A+=(-f); git "${A[@]}"
     time (git push -f) &
     """),
 )
@@ -127,7 +129,9 @@ def test_a_path_guard_covers_edits_and_the_shell():
         for f in a uv.lock; do rm "$f"; done
         find src/gen -name '*.py' -exec sed -i s/a/b/ {} +
         cd a; git -C "$(git rev-parse --show-toplevel)" rm uv.lock
-        { echo a; } &> uv.lock
+        { cd /tmp; echo a; } &> uv.lock
+        grep -rl a src/gen | xargs sed -i s/a/b/
+        find src/gen -type f | while read -r f; do rm "$f"; done
     """)
     others = lines(r"""
         cat src/gen/a.py > /tmp/a 2>&1
@@ -135,6 +139,7 @@ def test_a_path_guard_covers_edits_and_the_shell():
         sed -i s/uv.lock/b/ a.py
         cp src/gen/a.py uv.lock /tmp
         cp a.py src
+        grep -rl src/gen docs | xargs sed -i s/a/b/
         cd /tmp && rm uv.lock
         cd "$OTHER" && rm uv.lock
         echo "a > uv.lock"

@@ -13,6 +13,7 @@ from compile_wiki.hook.shared.shell import Command, absolute, commands
 LONGEST_ANSWER = 200
 SECONDS_FOR_PATTERNS = 1  # For all of one call's. The rest are not tried.
 _NO_SUBCOMMANDS = ("make", "just", "rm", "cat", "cp", "mv", "touch", "chmod", "kill", "pkill", "killall")
+_TAKE_NO_VALUE = ("-q", "-v", "-y", "--quiet", "--silent", "--verbose", "--yes", "--debug", "--global")
 # After a flag, these are still a subcommand and not the flag's value.
 _SUBCOMMANDS = ("run", "exec", "help", "show", "list", "view", "info", "search", "get", "config", "pip")
 
@@ -181,7 +182,7 @@ def _runs(guard: Json, reading: _Reading) -> list[Command]:
     typed = guard["command"]
     if not reading.by_program:
         return []
-    words, variables = typed.split(), []
+    words, variables = typed.split(), list[str]()
     if not words or "=" in words[0] or "'" in typed or '"' in typed or "\\" in typed:
         found = commands(typed)
         words, variables = (found[0].words, found[0].lead) if found else ([], [])
@@ -234,7 +235,9 @@ def _has(given: Arguments, wanted: Arguments) -> bool:
 
 def _may_be_value(given: Arguments, at: int) -> bool:
     """Whether an operand may be the value of an option that is not known, as in `helm -n web delete`."""
-    return at in given.follows and given.program != "git" and given.operands[at] not in _SUBCOMMANDS
+    if at not in given.follows or given.follows[at] in _TAKE_NO_VALUE or given.program == "git":
+        return False
+    return given.operands[at] not in _SUBCOMMANDS
 
 
 def _plain_path(word: str) -> str:

@@ -126,6 +126,10 @@ def _by_python(arguments: list[str]) -> list[Launch]:
 
 
 def _by_git(arguments: list[str]) -> list[Launch]:
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in ("-C", "-c") else 1
+    arguments = arguments[at:]
     if arguments[:2] == ["submodule", "foreach"]:
         return [Launch([], " ".join(word for word in arguments[2:] if word != "--recursive"), "$SUBMODULE")]
     if arguments[:2] == ["bisect", "run"]:
@@ -150,6 +154,19 @@ def _by_find(arguments: list[str]) -> list[Launch]:
         else:
             words.append(word)
     return launches
+
+
+def listed(program: str, arguments: list[str]) -> list[str]:
+    """The paths that a program prints for `xargs` or a loop. `$FILE` stands for a name that is not known."""
+    if program == "find" and not {"-exec", "-printf"}.intersection(arguments):
+        return found_by(arguments)
+    operands = [word for word in arguments if not word.startswith("-")]
+    if program == "ls":
+        return [word for word in operands if "*" in word]
+    only_names = any(word[:1] == "-" and word[1:].isalpha() and "l" in word for word in arguments)
+    if (program in ("grep", "rg") and only_names) or (program == "git" and operands[:1] == ["ls-files"]):
+        return [word if "." in program_of(word)[1:] else f"{word}/$FILE" for word in operands[1:]]
+    return []
 
 
 def found_by(arguments: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ steps, as they were typed, which is how digests and fixes quote them.
 
 import os
 
-from compile_wiki.hook.shared.launchers import is_assignment, launched, program_of
+from compile_wiki.hook.shared.launchers import is_assignment, launched, listed, program_of
 
 HERE_DOCUMENT = "…"  # The token that stands for one.
 _HERE_DOCUMENT = r"""(?s)<<-? ?["']?(\w+)["']?.*?(?:\n\s*\1\b|\Z)"""
@@ -110,7 +110,9 @@ class Command:
             return self.words[-1]
         if self.program == "pwd":
             return self.folder
-        return self.stdin if self.program in ("cat", "tee", "") else ""
+        if self.program in ("cat", "tee", "sort", "uniq", ""):
+            return self.stdin
+        return "\n".join(listed(self.program, arguments))
 
 
 def commands(line: str, folder: str = "", root: str = "") -> list[Command]:
@@ -165,7 +167,7 @@ class _Shell:
         command = Command(words, self.variables["PWD"], lead + assigned, stdin)
         self.found.append(command)
         if not words or words[0] in _DECLARES:
-            self.variables.update(word.split("=", 1) for word in assigned + words if is_assignment(word))
+            self._assign(assigned + words)
         elif words[0] in self.functions:
             body = self.functions.pop(words[0])  # Taken out, so that one that calls itself is read once.
             self._set_arguments(words[1:])
@@ -176,6 +178,8 @@ class _Shell:
         elif words[0] == "read":
             for name in words[1:]:
                 self.variables[name] = f"${name}"
+            if stdin and sum(not word.startswith("-") for word in words[1:]) == 1:
+                self.variables[words[-1]] = stdin.partition("\n")[0]
         elif words[0] == "eval":
             self.read(" ".join(words[1:]))
         else:
@@ -193,7 +197,7 @@ class _Shell:
                 self.variables["PWD"] = absolute(launch.folder, command.folder)
             self.depth += 1
             if launch.script:
-                self.variables.update(word.split("=", 1) for word in command.lead if is_assignment(word))
+                self._assign(command.lead)
                 self._set_arguments(launch.words[1:])
                 self.read(launch.script)
             elif launch.words:
@@ -202,6 +206,14 @@ class _Shell:
             self.depth -= 1
             self.variables = outer
         return inner
+
+    def _assign(self, words: list[str]) -> None:
+        for word in filter(is_assignment, words):
+            name, _, value = word.partition("=")
+            if name.endswith("+"):
+                name = name[:-1]
+                value = self.variables.get(name, "") + value
+            self.variables[name] = value
 
     def _set_arguments(self, arguments: list[str]) -> None:
         self.variables.update({str(number): word for number, word in enumerate(arguments[:9], 1)})
@@ -251,6 +263,9 @@ class _Reader:
                 raise _Unreadable
             if self._take("&&", "||", ";") or (not self._sees("&>") and self._take("&", "|")):
                 continue
+            if (keyword := self._peek()) in _KEYWORDS:
+                self.at += len(keyword)
+                continue
             output, piped = self._command(piped), ""
             if not self._sees("||") and self._take("|&", "|"):
                 piped = output
@@ -261,9 +276,6 @@ class _Reader:
 
     def _command(self, stdin: str) -> str:
         first = self._peek()
-        if first in _KEYWORDS:
-            self.at += len(first)
-            return ""
         if first == "time":
             start = self.at
             self.at += len(first)
@@ -274,6 +286,7 @@ class _Reader:
         if first == "function" or self._defines_function(first):
             self._function()
             return ""
+        folder = self.shell.variables["PWD"]
         grouped = self._compound(first)
         words: list[str] = []
         targets: list[str] = []
@@ -291,9 +304,10 @@ class _Reader:
                 words += self._word(splits=not assigns)
         if not words and not targets:
             return grouped or ""
-        folder, start = self.shell.variables["PWD"], len(self.shell.found)
+        start = len(self.shell.found)
         command = self.shell.run(words, [], grouped or stdin)
         noted = command if command.folder == folder else self.shell.found[start]
+        noted.folder = folder  # A group's files are opened before any `cd` in it.
         noted.targets += targets
         if targets:
             return ""
@@ -301,16 +315,16 @@ class _Reader:
 
     def _compound(self, first: str) -> str | None:
         """Read a group, a loop, a case or a test, and give what it prints. None if there is none here."""
-        if self._sees("(("):
-            self._skip_brackets()
-        elif self._take("("):
+        if self._sees("((") and self._skip_arithmetic():
+            return ""
+        if self._take("("):
             return self._subshell()
-        elif first in ("{", "do"):
+        if first in ("{", "do"):
             self.at += len(first)
             return self.block("}" if first == "{" else "done")
-        elif first in ("for", "select"):
+        if first in ("for", "select"):
             return self._loop()
-        elif first == "case":
+        if first == "case":
             self._case()
         elif first == "[[":
             self._words_up_to("]]")
@@ -329,8 +343,7 @@ class _Reader:
     def _loop(self) -> str:
         self._word()
         self._skip_blanks()
-        if self._sees("(("):
-            self._skip_brackets()
+        if self._sees("((") and self._skip_arithmetic():
             return ""
         name = "".join(self._word())
         values = self._words_up_to("do")[1:]
@@ -436,6 +449,8 @@ class _Reader:
                 parts.append("/dev/fd/63")
             elif mark == "(":  # An array, or a pattern such as `!(a|b)`.
                 self.at += 1
+                if parts[-1].endswith("+="):
+                    parts.append("\0")
                 parts.append("\0".join(self._words_up_to(")")))
             elif mark in _ENDS_WORD:
                 break
@@ -491,7 +506,9 @@ class _Reader:
         start, value = self.at, None
         if self._sees("$(("):
             self.at += 1
-            self._skip_brackets()
+            if not self._skip_arithmetic():
+                self.at += 1
+                self._subshell()
         elif self._take("$("):
             value = self._subshell().rstrip("\n") or None
         elif self._take("`"):
@@ -527,9 +544,10 @@ class _Reader:
                 self.at += 2 if self._sees("\\") else 1
                 parts.append(self.text[self.at - 1 : self.at])
 
-    def _skip_brackets(self) -> None:
-        """Pass over arithmetic, in which `<` and `>` redirect nothing."""
-        depth = 0
+    def _skip_arithmetic(self) -> bool:
+        """Pass over `((...))`, in which `>` redirects nothing. Stay put if it is `((a) || b)`."""
+        start, depth = self.at, 1
+        self.at += 2
         while True:
             self._plain(self.special)
             if self.at >= len(self.text):
@@ -540,7 +558,10 @@ class _Reader:
             depth += self._sees("(") - self._sees(")")
             self.at += 1
             if not depth:
-                return
+                if self._take(")"):
+                    return True
+                self.at = start
+                return False
 
     def _up_to(self, end: str) -> str:
         """The text before the next `end` that has no backslash."""
