@@ -27,6 +27,7 @@ SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
     "import": ("prompts", {"topics": ["testing"]}),
     "subjects": ("prompts", {"fewest_entries": 5}),
     "article": ("prompts", {}),
+    "guards": ("prompts", {}),
     "rerank": ("prompts", {}),
     "upkeep": ("prompts", {"most_entries": 60, "review_required": False}),
     "page": ("wiki_templates", {**_PAGE, "type": "project", "overview": "Text.", "related": ["wiki_git"]}),

@@ -9,7 +9,12 @@ _ABSOLUTE = re.compile(r"/|~|[A-Za-z]:/")
 _WORKTREE = re.compile(r".*/(?:\.claude/worktrees|\.worktrees)/[^/]+")
 _NOT_THE_PROJECTS = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.venv|\.git)/")
 _MEMORY = re.compile(r"(?<![\w-])(?:wiki_[\w*-]+\.md|MEMORY\.md)|\.claude[/\\]knowledge\b|\.compile-wiki\b")
+_FILE_OF_SECRETS = r"(?i)(?:[._](?:env(?:rc)?|netrc|pgpass|npmrc)|secrets?|credentials)(?:\.\w+)*$"
 _MAX_PATH = 1024
+
+
+def holds_secrets(path: str) -> bool:
+    return bool(re.search(_FILE_OF_SECRETS, path))
 
 
 def names_memory(text: str) -> bool:

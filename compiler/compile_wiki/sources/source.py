@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from compile_wiki.core.project import Project
 
-if TYPE_CHECKING:  # A `run` with nothing to read starts sooner without it.
+if TYPE_CHECKING:  # A `run` with nothing to read starts sooner without them.
+    from compile_wiki.hook.guards.match import ToolCall
     from compile_wiki.sources.digest import Digest
 
 Cursor = dict[str, Any]
@@ -21,11 +22,14 @@ def never_closed(folder: str, has_moved: bool) -> Pauses:
     return ()
 
 
-class Write(NamedTuple):
-    """A tool call that may have written to a file."""
+class Act(NamedTuple):
+    """An agent's shell command or edit, or the end of its turn, which has no `call`. It is not redacted."""
 
-    target: str  # The file, or the command.
-    replaced: tuple[str, str] | None  # The old and the new text, if the call shows them.
+    id: str  # A fork of the session has the same one.
+    at: str
+    session: str
+    cwd: str
+    call: "ToolCall | None"
 
 
 class Source(Protocol):
@@ -60,8 +64,8 @@ class Source(Protocol):
     ) -> "Digest":
         """What was added after `cursor` ({} at first), outside the closed times. `root` is the project's."""
 
-    def writes(self, path: str, after: str) -> Iterable[Write]:
-        """The tool calls from that time on that may have written to a file."""
+    def acts(self, path: str, closed: ClosedTimes = never_closed) -> Iterable[Act]:
+        """What the agent did or tried to do outside the closed times, oldest first."""
 
 
 def jsonl_files(folder: str) -> list[str]:

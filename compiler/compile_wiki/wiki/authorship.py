@@ -5,15 +5,24 @@ This guards against accidents, not against a script that is determined to pass f
 
 import re
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from compile_wiki import agents
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
-from compile_wiki.sources.source import Write
+from compile_wiki.hook.guards.match import ToolCall
+from compile_wiki.sources.commands import may_write
 from compile_wiki.store import Store
 from compile_wiki.wiki.page import Entry, Page, without_anchors
 
 _STAMP = re.compile(r"""(?m)^\s*modified:\s*["']?([^\s"']+)""")
+
+
+class Write(NamedTuple):
+    """A tool call that may have written to a file."""
+
+    target: str  # The file, or the command.
+    replaced: tuple[str, str] | None  # The old and the new text, if the call shows them.
 
 
 def agent_writes(project: Project, store: Store, since: float) -> list[Write]:
@@ -25,7 +34,14 @@ def agent_writes(project: Project, store: Store, since: float) -> list[Write]:
         transcripts = agents.transcripts_of(project, [*store.queue.stamps(), *queued])
     after = timestamp(datetime.fromtimestamp(since, UTC))
     recent = [path for path, (modified, _) in transcripts.items() if modified / 1e9 >= since]
-    return [write for path in recent for write in agents.source_of(path).writes(path, after)]
+    acts = (act for path in recent for act in agents.source_of(path).acts(path))
+    return [write for act in acts if act.call and act.at >= after for write in _writes(act.call)]
+
+
+def _writes(call: ToolCall) -> list[Write]:
+    if may_write(call.command):
+        return [Write(call.command, None)]
+    return [Write(path, (old, new) if old else None) for path, old, new in call.writes]
 
 
 def _lines(text: str) -> set[str]:

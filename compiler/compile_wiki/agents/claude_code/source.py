@@ -12,7 +12,7 @@ from compile_wiki.core.files import read_text
 from compile_wiki.core.project import Project, recorded_root
 from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
 from compile_wiki.hook.identity import real_path
-from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, Write, jsonl_files, never_closed
+from compile_wiki.sources.source import Act, ClosedTimes, Cursor, Redact, jsonl_files, never_closed
 
 if TYPE_CHECKING:
     from compile_wiki.sources.digest import Digest
@@ -71,10 +71,10 @@ class ClaudeCode:
 
         return read_transcript(path, cursor, redact, root, closed)
 
-    def writes(self, path: str, after: str) -> Iterable[Write]:
-        from compile_wiki.agents.claude_code.tools import writes_in
+    def acts(self, path: str, closed: ClosedTimes = never_closed) -> Iterable[Act]:
+        from compile_wiki.agents.claude_code.acts import acts_in
 
-        return writes_in(path, after)
+        return acts_in(path, closed)
 
 
 def _checkouts(root: Path) -> list[Path]:

@@ -1,25 +1,21 @@
 """The little that we keep of a tool call."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
 from compile_wiki.core.text.lines import clip
 from compile_wiki.hook.shared.harmless import doubt_about_edit
-from compile_wiki.sources.commands import may_write, runs_us
+from compile_wiki.sources.commands import runs_us
 from compile_wiki.sources.failures import describe_edit, describe_lines
 from compile_wiki.sources.findings import Change
-from compile_wiki.sources.paths import names_memory
-from compile_wiki.sources.records import Record, Records, mapping, moment, string
-from compile_wiki.sources.source import Redact, Write
+from compile_wiki.sources.paths import holds_secrets, names_memory
+from compile_wiki.sources.records import Record, mapping, string
+from compile_wiki.sources.source import Redact
 
 SHELLS = ("Bash", "PowerShell")
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 MAX_COMMAND = 600
-_FILE_OF_SECRETS = r"(?i)(?:[._](?:env(?:rc)?|netrc|pgpass|npmrc)|secrets?|credentials)(?:\.\w+)*$"
 
 
 class Call(NamedTuple):
@@ -67,7 +63,7 @@ def shows_a_secret(gist: str, file: str, result: Record, redact: Redact) -> bool
     words = [word.rstrip("…") for part in gist.split("`")[1::2] for word in part.split()]
     hunks = mapping(result.get("toolUseResult")).get("structuredPatch")
     if not isinstance(hunks, list) or not hunks:
-        return bool(re.search(_FILE_OF_SECRETS, file)) and not all(re.search("[=:]", word) for word in words)
+        return holds_secrets(file) and not all(re.search("[=:]", word) for word in words)
     lines = [string(line) for hunk in hunks for line in _list(mapping(hunk).get("lines"))]
     for other_side in "+-":
         text = "\n".join(line[1:] for line in lines if not line.startswith(other_side))
@@ -98,22 +94,3 @@ def changes_in(result: Record, file: str, redact: Redact) -> list[Change]:
 
 def _list(value: object) -> list[object]:
     return value if isinstance(value, list) else []
-
-
-def writes_in(transcript: str, after: str) -> Iterator[Write]:
-    with suppress(OSError), open(transcript, "rb") as file:
-        for record in Records(file, 0, Counter()):
-            blocks = mapping(record.get("message")).get("content")
-            if isinstance(blocks, list) and moment(record.get("timestamp")) >= after:
-                yield from (_write(block) for block in map(mapping, blocks) if _may_write(block))
-
-
-def _may_write(block: Record) -> bool:
-    return block.get("type") == "tool_use" and (block.get("name") in EDITORS or may_write(command_of(block)))
-
-
-def _write(block: Record) -> Write:
-    given = mapping(block.get("input"))
-    replaced = string(given.get("old_string")), string(given.get("new_string"))
-    target = str(given.get("file_path") or given.get("command"))
-    return Write(target, replaced if "old_string" in given else None)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from compile_wiki.core.project import Project
-from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, Write, never_closed
+from compile_wiki.sources.source import Act, ClosedTimes, Cursor, Redact, never_closed
 
 if TYPE_CHECKING:
     from compile_wiki.sources.digest import Digest
@@ -44,5 +44,5 @@ class Commits:
     def subagents(self, path: str) -> list[str]:
         return []
 
-    def writes(self, path: str, after: str) -> Iterable[Write]:
+    def acts(self, path: str, closed: ClosedTimes = never_closed) -> Iterable[Act]:
         return []

@@ -1,0 +1,69 @@
+"""What the agent did in a transcript: its commands, its edits and the ends of its turns."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from compile_wiki.agents.claude_code import moves, speech, tools
+from compile_wiki.hook.guards.match import ToolCall
+from compile_wiki.hook.identity import checkout_of
+from compile_wiki.sources.records import Record, Records, mapping, moment, string, text_of
+from compile_wiki.sources.source import Act, ClosedTimes
+
+
+def acts_in(transcript: str, closed: ClosedTimes) -> list[Act]:
+    acts: list[Act] = []
+    calls: dict[str, ToolCall] = {}
+    reply = None  # The agent's words end its turn if nothing follows them but a prompt.
+    for at, record in _open_records(transcript, closed):
+        session, cwd = string(record.get("sessionId")) or Path(transcript).stem, string(record.get("cwd"))
+        content = mapping(record.get("message")).get("content")
+        if reply and record.get("type") == "user" and speech.is_prompt(record):
+            if not text_of(content).startswith("[Request interrupted"):
+                acts.append(reply)
+            reply = None
+        for block in map(mapping, content if isinstance(content, list) else []):
+            if block.get("type") == "tool_use":
+                reply = None
+                if call := _call(block, cwd):
+                    id = string(block.get("id")) or f"{session}@{len(acts)}"
+                    calls[id] = call
+                    acts.append(Act(id, at, session, cwd, call))
+            elif block.get("is_error") and (failed := calls.get(string(block.get("tool_use_id")))):
+                failed.passed = False
+            elif record.get("type") == "assistant" and record.get("isSidechain") is not True:
+                reply = Act(string(record.get("uuid")) or f"{session}@{len(acts)}", at, session, cwd, None)
+    return [*acts, reply] if reply else acts
+
+
+def _open_records(transcript: str, closed: ClosedTimes) -> Iterator[tuple[str, Record]]:
+    """Each record that is outside the closed times, with its time."""
+    with suppress(OSError), open(transcript, "rb") as file:
+        has_moved = bool(moves.folders_if_moved(transcript))
+        at, closed_times = "", None
+        for record in Records(file, 0, Counter()):
+            at = moment(record.get("timestamp")) or at
+            if folder := moves.moved_to(record):
+                closed_times = closed(folder, True)
+            elif closed_times is None and (folder := string(record.get("cwd"))):
+                # A subagent's file does not record its session's moves, so its repository decides.
+                decides = record.get("isSidechain") is True and os.path.isdir(folder) and checkout_of(folder)
+                closed_times = closed(folder, has_moved or bool(decides))
+            spans = closed("", has_moved) if closed_times is None else closed_times
+            if not any(start <= at < end for start, end in spans):
+                yield at, record
+
+
+def _call(block: Record, cwd: str) -> ToolCall | None:
+    if block.get("name") not in tools.EDITORS:
+        command = tools.command_of(block)
+        return ToolCall(command, cwd) if command and block.get("name") in tools.SHELLS else None
+    given = mapping(block.get("input"))
+    file, edits = string(given.get("file_path") or given.get("notebook_path")), given.get("edits")
+    writes = []
+    for edit in map(mapping, edits if isinstance(edits, list) else [given]):
+        new = edit.get("new_string") or edit.get("content") or edit.get("new_source")
+        writes.append((file, string(edit.get("old_string")), string(new)))
+    return ToolCall(cwd=cwd, writes=writes)

@@ -1,0 +1,103 @@
+"""Replay a guard over the project's past tool calls, with the matcher that the hook uses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from compile_wiki.core.learning import Evidence
+from compile_wiki.core.text.lines import clip, one_line
+from compile_wiki.hook import Json
+from compile_wiki.hook.guards.match import ToolCall, breach, unchecked
+from compile_wiki.sources import paths
+from compile_wiki.sources.source import Act, Redact
+
+SHOWN_CHARS = 200
+
+
+@dataclass(frozen=True)
+class Firing:
+    act: Act
+    top: str  # The checkout, as the transcript names it.
+    changed: str  # For a `before` guard, the file that was not checked.
+    correction: Evidence | None  # The user's next words on the rule in that session.
+
+
+@dataclass(frozen=True)
+class Transcript:
+    acts: list[Act]
+    tops: list[str]  # The checkout of each act.
+
+
+class History:
+    """What agents did. It holds their calls as they were made, and gives out only redacted text."""
+
+    def __init__(self, transcripts: list[list[Act]], root: Path, redact: Redact) -> None:
+        self.root, self.redact = root, redact
+        self.transcripts = [Transcript(acts, _tops(acts, root)) for acts in transcripts if acts]
+        self.calls = len({act.id for acts in transcripts for act in acts if act.call})
+        self.sessions: dict[str, list[tuple[Act, str]]] = {}
+        for transcript in self.transcripts:
+            for act, top in zip(transcript.acts, transcript.tops, strict=True):
+                self.sessions.setdefault(act.session, []).append((act, top))
+        for own in self.sessions.values():
+            own.sort(key=lambda pair: pair[0].at)  # Its subagents' come from other files.
+
+    def replay(self, guard: Json, quotes: list[Evidence]) -> list[Firing]:
+        """Each match, oldest first, whatever the guard's mode. A call that a fork copied counts once."""
+        found: dict[str, Firing] = {}
+        for transcript in self.transcripts:
+            for act, top, changed in _matches(guard, transcript):
+                later = (seen for seen in quotes if seen.session == act.session and seen.at >= act.at)
+                correction = min(later, key=lambda seen: seen.at, default=None)
+                if correction or act.id not in found:
+                    found[act.id] = Firing(act, top, changed, correction)
+        return sorted(found.values(), key=lambda firing: firing.act.at)
+
+    def redacted(self, call: ToolCall) -> ToolCall:
+        """Each text is redacted whole, since a part of a secret may not look like one."""
+        writes = [
+            (self.redact(path), "", "")
+            if paths.holds_secrets(path)
+            else (self.redact(path), self.redact(old), self.redact(new))
+            for path, old, new in call.writes
+        ]
+        return ToolCall(self.redact(call.command), call.cwd, writes, call.passed)
+
+    def relative(self, path: str, act: Act, top: str) -> str:
+        return paths.relative(path, act.cwd, top, self.root) or path
+
+    def describe(self, guard: Json, firing: Firing) -> str:
+        """What the guard fired on, in one line."""
+        act, top = firing.act, firing.top
+        text = "the end of a turn"
+        if act.call:
+            call = self.redacted(act.call)
+            matched, text = breach(guard, call, top), one_line(call.command)
+            if call.writes:
+                text = f"an edit of {self.relative(call.writes[0][0], act, top)}"
+            if matched and (guard["kind"] == "content" or len(text) > SHOWN_CHARS):
+                text = f"{text}: {matched}" if call.writes else matched
+        text = clip(one_line(text), SHOWN_CHARS)
+        return f"{text}, after a change to {self.redact(firing.changed)}" if firing.changed else text
+
+
+def _tops(acts: list[Act], root: Path) -> list[str]:
+    top, known = "", {}
+    for act in acts:
+        if act.cwd not in known:
+            top = known[act.cwd] = paths.checkout(act.cwd or str(root), root, top)
+    return [known[act.cwd] for act in acts]
+
+
+def _matches(guard: Json, transcript: Transcript) -> Iterator[tuple[Act, str, str]]:
+    earlier: list[ToolCall] = []
+    for act, top in zip(transcript.acts, transcript.tops, strict=True):
+        if guard["kind"] != "before":
+            if act.call and breach(guard, act.call, top):
+                yield act, top, ""
+        elif changed := unchecked(guard, earlier, top, act.call):
+            yield act, top, changed
+            if not act.call:
+                earlier = []  # At the end of a turn, a guard speaks of a change only once.
+        if act.call:
+            earlier.append(act.call)
