@@ -41,7 +41,7 @@ def add(project: Project, rule: str, fields: Mapping[str, Any], by_agent: bool) 
 def set_mode(project: Project, id: str, mode: str, by_agent: bool) -> list[str]:
     """`id` is a guard's, or a learning's for all of its guards. Return the ids of the guards."""
     curate.require_a_person("change a guard", by_agent)
-    rows = _named(project, id)
+    rows = named(project, id)
     if mode not in MODES:
         raise UsageError(f"There is no mode {mode!r}. Choose from {', '.join(MODES)}.")
     ids = [row["id"] for row in rows]
@@ -55,7 +55,7 @@ def set_mode(project: Project, id: str, mode: str, by_agent: bool) -> list[str]:
 def remove(project: Project, id: str, by_agent: bool) -> list[dict[str, Any]]:
     """The learning stays. Return the guards as they were."""
     curate.require_a_person("remove a guard", by_agent)
-    rows = _named(project, id)
+    rows = named(project, id)
     ids = [row["id"] for row in rows]
     with _changing(project, rows[0]["learning"], accept=rows[0]["active"]) as learning:
         learning.guards = [guard for guard in learning.guards if guard["id"] not in ids]
@@ -80,7 +80,7 @@ def _checked(learning_id: str, fields: Mapping[str, Any]) -> Guard:
         raise UsageError(f"That cannot be a guard: {error}. See `compile-wiki guard add --help`.") from None
 
 
-def _named(project: Project, id: str) -> list[dict[str, Any]]:
+def named(project: Project, id: str) -> list[dict[str, Any]]:
     rows = [row for row in listed(project) if id.strip().lower() in (row["id"], row["learning"])]
     if not rows:
         raise CompileWikiError(f"There is no guard {id!r}. `compile-wiki guard list` shows the ids.")

@@ -8,6 +8,7 @@ from compile_wiki.actions import guards
 from compile_wiki.actions.projects import current_project
 from compile_wiki.agents.claude_code import hooks
 from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.cli import suggest
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_json, warn
 from compile_wiki.core.errors import UsageError
@@ -87,6 +88,10 @@ def remove(id: GuardArgument, folder: ProjectOption = None, as_json: JsonOption 
         return
     for row in rows:
         say(f"Removed the guard on {row['fires_on']}. The rule {row['learning']} stays.")
+
+
+app.command("suggest", help="Have a model draft guards for your rules, and replay them.")(suggest.suggest)
+app.command("test", help="Try a command or an edit on the guards, or else replay the history.")(suggest.test)
 
 
 def say_guard(row: dict[str, Any]) -> None:

@@ -70,6 +70,8 @@ def _walk(project: Project, found: list[Repeat]) -> None:
         say()
     if len(found) > SHOWN:
         say(f"--json lists {len(found) - SHOWN:,} more.")
+    if any(one.learning and one.is_active and not one.learning.guards for one in found):
+        say("To stop the agent when it breaks one of these: compile-wiki guard suggest")
     if not is_asking and not all(repeat.is_active for repeat in found):
         say('To make one a rule: compile-wiki repeats --rule ID [--words "TEXT"]')
 

@@ -43,6 +43,8 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
         say(f"{label:<10} {text}")
     if settings.provider == "offline":
         say(f"{'Missed':<10} {MISSED_OFFLINE}")
+    if facts["corrections_repeated"]:
+        say(f"{'Repeated?':<10} `compile-wiki guard suggest` drafts checks that stop the agent in time.")
     for root in facts["maybe_moved_from"]:
         say(f"{'Moved?':<10} If this project was there: compile-wiki init --moved-from {shlex.quote(root)}")
     for problem in facts["problems"]:
