@@ -29,7 +29,8 @@ class Act(NamedTuple):
     at: str
     session: str
     cwd: str
-    call: "ToolCall | None"
+    call: "ToolCall | None"  # As it stood before it ran.
+    failed: bool = False  # Also if it was refused.
 
 
 class Source(Protocol):

@@ -61,7 +61,7 @@ class History:
             else (self.redact(path), self.redact(old), self.redact(new))
             for path, old, new in call.writes
         ]
-        return ToolCall(self.redact(call.command), call.cwd, writes, call.passed)
+        return ToolCall(self.redact(call.command), call.cwd, writes)
 
     def relative(self, path: str, act: Act, top: str) -> str:
         return paths.relative(path, act.cwd, top, self.root) or path
@@ -76,7 +76,7 @@ class History:
             if call.writes:
                 text = f"an edit of {self.relative(call.writes[0][0], act, top)}"
             if matched and (guard["kind"] == "content" or len(text) > SHOWN_CHARS):
-                text = f"{text}: {matched}" if call.writes else matched
+                text = matched
         text = clip(one_line(text), SHOWN_CHARS)
         return f"{text}, after a change to {self.redact(firing.changed)}" if firing.changed else text
 
@@ -99,5 +99,5 @@ def _matches(guard: Json, transcript: Transcript) -> Iterator[tuple[Act, str, st
             yield act, top, changed
             if not act.call:
                 earlier = []  # At the end of a turn, a guard speaks of a change only once.
-        if act.call:
-            earlier.append(act.call)
+        if act.call and guard["kind"] == "before":
+            earlier.append(ToolCall(act.call.command, act.cwd, passed=False) if act.failed else act.call)

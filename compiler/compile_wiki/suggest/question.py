@@ -48,7 +48,7 @@ def common_commands(history: History) -> str:
     """How agents spell the project's checks. Sorted and without counts, so that the text seldom changes."""
     sessions = Counter[str]()
     for own in history.sessions.values():
-        commands = [act.call.command for act, _ in own if act.call and act.call.passed]
+        commands = [act.call.command for act, _ in own if act.call and not act.failed]
         steps = (step for command in commands for step in actions(command[:COMPARED_CHARS]))
         sessions.update(sorted({" ".join(step.words[:3]) for step in steps if step.words}))
     common = [command for command, number in sessions.most_common(COMMON_COMMANDS) if number > 1]
@@ -91,7 +91,7 @@ def _describe(act: Act, top: str, words: set[str], history: History) -> str:
     if not act.call:
         return "Ended its turn"
     call = history.redacted(act.call)
-    outcome = "" if call.passed else " (failed or refused)"
+    outcome = " (failed or refused)" if act.failed else ""
     if not call.writes:
         return f"Ran{outcome}: {clip(one_line(call.command), SHOWN_CHARS)}"
     lines = sorted(_added_lines(call), key=lambda line: -len(words.intersection(content_words(line))))

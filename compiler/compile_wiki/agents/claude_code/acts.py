@@ -15,7 +15,7 @@ from compile_wiki.sources.source import Act, ClosedTimes
 
 def acts_in(transcript: str, closed: ClosedTimes) -> list[Act]:
     acts: list[Act] = []
-    calls: dict[str, ToolCall] = {}
+    failed: set[str] = set()
     reply = None  # The agent's words end its turn if nothing follows them but a prompt.
     for at, record in _open_records(transcript, closed):
         session, cwd = string(record.get("sessionId")) or Path(transcript).stem, string(record.get("cwd"))
@@ -29,13 +29,14 @@ def acts_in(transcript: str, closed: ClosedTimes) -> list[Act]:
                 reply = None
                 if call := _call(block, cwd):
                     id = string(block.get("id")) or f"{session}@{len(acts)}"
-                    calls[id] = call
                     acts.append(Act(id, at, session, cwd, call))
-            elif block.get("is_error") and (failed := calls.get(string(block.get("tool_use_id")))):
-                failed.passed = False
+            elif block.get("is_error"):
+                failed.add(string(block.get("tool_use_id")))
             elif record.get("type") == "assistant" and record.get("isSidechain") is not True:
                 reply = Act(string(record.get("uuid")) or f"{session}@{len(acts)}", at, session, cwd, None)
-    return [*acts, reply] if reply else acts
+    if reply:
+        acts.append(reply)
+    return [act._replace(failed=act.id in failed) for act in acts]
 
 
 def _open_records(transcript: str, closed: ClosedTimes) -> Iterator[tuple[str, Record]]:
