@@ -26,7 +26,7 @@ class Draft(BaseModel):
     without: list[str] = []
     paths: list[str] = []
     pattern: str = ""
-    before: Literal["", "commit", "push", "stop"] = ""
+    before: Literal["commit", "push", "stop"] | None = None
     breaches: list[int] = Field([], description="The numbers of the rule's steps that it is meant to catch.")
 
     def guard(self) -> Json:
@@ -87,7 +87,8 @@ def _flaw(guard: Json) -> str:
 
 
 def _fault(firings: list[Firing], meant: set[str], history: History) -> str:
-    if meant and not any(firing.act.id in meant for firing in firings):
+    # The model sees only excerpts, so the breach may be another step before the same words.
+    if meant and not any(firing.act.id in meant or firing.correction for firing in firings):
         return "it misses the breach that led to the rule"
     sessions = {firing.act.session for firing in firings}
     in_most_sessions = len(sessions) > max(FEW_SESSIONS, MOST_OF_SESSIONS * len(history.sessions))

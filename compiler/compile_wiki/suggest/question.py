@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from compile_wiki.core.learning import Evidence, Learning
 from compile_wiki.core.text.lines import clip, one_line
+from compile_wiki.core.text.similarity import stems
 from compile_wiki.hook.guards.match import ToolCall
-from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.sources.commands import actions, runs_us
 from compile_wiki.sources.paths import names_memory
 from compile_wiki.sources.source import Act
@@ -31,7 +31,7 @@ def question_on(rule: Learning, quotes: list[Evidence], history: History, most_c
     lines = [f"Rule {rule.id}: {rule.text()}" + (f" Why: {rule.why}" if rule.why else "")]
     shown: list[Act] = []
     for seen in sorted(quotes, key=lambda seen: seen.at, reverse=True)[:MOST_QUOTES]:
-        words = set(content_words(f"{rule.text()} {seen.quote}"))
+        words = set(stems(f"{rule.text()} {seen.quote}"))
         before = _acts_before(seen, words, history)
         more = [
             f"  {number}. {_describe(act, top, words, history)}"
@@ -61,7 +61,7 @@ def _acts_before(seen: Evidence, words: set[str], history: History) -> list[tupl
     recent = [(act, top) for act, top in own if act.at <= seen.at][-LOOKED_BACK:]
     recent = [(act, top) for act, top in recent if not (act.call and _is_about_us(act.call))]
     shared = {
-        at: len(words.intersection(content_words(_text_of(act.call)[:COMPARED_CHARS])))
+        at: len(words.intersection(stems(_text_of(act.call)[:COMPARED_CHARS])))
         for at, (act, _) in enumerate(recent[:-LAST_ACTS])
         if act.call
     }
@@ -94,7 +94,7 @@ def _describe(act: Act, top: str, words: set[str], history: History) -> str:
     outcome = " (failed or refused)" if act.failed else ""
     if not call.writes:
         return f"Ran{outcome}: {clip(one_line(call.command), SHOWN_CHARS)}"
-    lines = sorted(_added_lines(call), key=lambda line: -len(words.intersection(content_words(line))))
+    lines = sorted(_added_lines(call), key=lambda line: -len(words.intersection(stems(line))))
     added = " | ".join(clip(line, SHOWN_CHARS // 2) for line in lines[:SHOWN_LINES])
     path = clip(history.relative(call.writes[0][0], act, top), SHOWN_CHARS)
     return f"Edited{outcome} {path}" + (f", adding: {added}" if added else "")
