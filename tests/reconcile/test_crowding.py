@@ -1,30 +1,40 @@
+import pytest
+
 from support.models import item
 
-TOOLS = [
-    "apples",
-    "bridges",
-    "candles",
-    "dragons",
-    "engines",
-    "forests",
-    "gardens",
-    "harbours",
-    "islands",
-    "jungles",
-]
+BUILDS = ["apples", "bridges", "candles", "dragons", "engines", "forests", "gardens", "harbours"]
 
 
-def test_a_full_queue_takes_the_users_words_and_archives_the_assistants_doubtful_advice(wiki, provider):
+@pytest.fixture
+def session(wiki, provider):
+    """Its eight doubtful fixes fill the queue."""
     session = wiki.session()
-    for tool in TOOLS:
-        session.user(f"Look at {tool}.").assistant(f"The {tool} build hangs.")
-        provider.items.append(item(f"The {tool} build hangs.", kind="pitfall", fix=f"Run `rm -rf {tool}`."))
-    session.user("For this PR, keep the lock file.")
-    provider.items.append(item("For this PR, keep the lock file.", "Keep the lock file."))
+    for build in BUILDS:
+        session.user(f"Look at {build}.").assistant(f"The {build} build hangs.")
+        provider.items.append(item(f"The {build} build hangs.", kind="pitfall", fix=f"Run `rm -rf {build}`."))
+    return session
+
+
+def compiled(wiki, statement):
     wiki.cli("run")
     rows = wiki.cli("list", "--all", "--json")
-    waiting = [row["statement"] for row in rows if row["status"] == "proposed"]
-    assert len(waiting) == 9 and "Keep the lock file." in waiting
-    assert ["too much already waited" in row["note"] for row in rows if row["status"] == "archived"] == [
-        True
-    ] * 2
+    assert "rm -rf" not in wiki.cli("context")
+    return next((row["status"], row["fix"]) for row in rows if row["statement"] == statement)
+
+
+def test_a_rule_of_the_users_still_waits(wiki, provider, session):
+    session.user("For this PR, keep the lock file.")
+    provider.items.append(item("For this PR, keep the lock file.", "Keep the lock file."))
+    assert compiled(wiki, "Keep the lock file.") == ("proposed", "")
+
+
+def test_a_pitfall_is_kept_without_its_doubtful_fix(wiki, provider, session):
+    session.assistant("Uploads time out behind the proxy.")
+    provider.items.append(item("Uploads time out behind the proxy.", kind="pitfall", fix="Run `rm -rf up`."))
+    assert compiled(wiki, "Uploads time out behind the proxy.") == ("active", "")
+
+
+def test_doubtful_advice_is_archived(wiki, provider, session):
+    session.assistant("Always delete the database first.")
+    provider.items.append(item("Always delete the database first.", kind="process"))
+    assert compiled(wiki, "Always delete the database first.") == ("archived", "")

@@ -30,7 +30,7 @@ class Judged:
             statement = candidate.learning.statement
             # A purge may have cut words out of a candidate that was still queued.
             if ERASED not in statement and not store.erased.holds(statement):
-                fixes.hold_if_doubtful(store, candidate.learning, [candidate.evidence])
+                fixes.check_new(store, candidate)
                 reconciler.apply(candidate, self.verdicts[candidate.learning.id])
         return reconciler.merged_into
 

@@ -1,6 +1,8 @@
 """Hold a fix for review unless it is harmless, whichever provider, import or release it came from."""
 
-from compile_wiki.core.learning import Evidence, Learning
+from dataclasses import replace
+
+from compile_wiki.core.learning import Candidate, Evidence, Learning
 from compile_wiki.core.text.similarity import stems
 from compile_wiki.hook.shared import harmless
 from compile_wiki.reconcile import policy
@@ -12,6 +14,18 @@ def hold_if_doubtful(store: Store, learning: Learning, evidence: list[Evidence])
     is_ours_to_judge = policy.is_untouched(learning) and learning.origin != "team"
     if learning.status == "active" and is_ours_to_judge and (doubt := _doubt(store, learning, evidence)):
         learning.status, learning.note = "proposed", doubt
+
+
+def check_new(store: Store, candidate: Candidate) -> None:
+    """Hold it if it is doubtful. If there is no room for it to wait, try to keep it without its fix."""
+    learning = candidate.learning
+    bare = replace(learning, fix="")
+    hold_if_doubtful(store, learning, [candidate.evidence])
+    # A model's statement gives the cause, which is worth knowing alone. Ours only repeats the error.
+    if learning.fix and learning.model != "offline" and bare.status == "active":
+        hold_if_doubtful(store, bare, [candidate.evidence])
+        if bare.status == "active" and policy.is_crowded_out(learning, store.learnings.count("proposed")):
+            candidate.learning = bare
 
 
 def hold_doubtful(store: Store) -> None:

@@ -92,7 +92,8 @@ _HARM = re.compile(
 )
 _ADVICE = re.compile(
     r"(?i)\b(?:fix(?:es|ed)?|(?:re)?solve[sd]?|work(?:s|ed|around)|just|simply|should|must|need to|have to)\b"
-    r"|(?:^|, )(?:run|use|pass|set|delete|remove|drop|wipe|reset|skip|disable|turn|force|discard|kill)\b"
+    r"|(?:^|, |\balways )"
+    r"(?:run|use|pass|set|delete|remove|drop|wipe|reset|skip|disable|turn|force|discard|kill)\b"
 )
 _WARNING = re.compile(r"(?i)^(?:never|do not|don't|avoid)\b(?:`[^`]*`|[^,;:—`])*(?:, |$)")
 _OCCASION = re.compile(r"\bduring `[^`]+`")  # It says when something happens, and advises nothing.
