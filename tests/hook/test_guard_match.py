@@ -102,6 +102,7 @@ def test_a_mention_or_another_command_is_no_match(command):
         ("helm delete", [], ["helm -n web delete a"], ["helm get delete"]),
         ("pytest -n auto", [], ["pytest tests -n auto"], ["pytest -n 2"]),
         ("pytest", ["uv run", "-x"], ["pytest -q"], ["uv run pytest", "pytest --exitfirst", "which pytest"]),
+        ("gh pr create", ["--draft"], ["gh pr create -t -d"], ["gh pr create -d", "gh pr create -fd"]),
         ("go test", ["-race"], ["go test -run=-race"], ["go test --race ./..."]),
         ("HUSKY=0 git commit", [], ["env HUSKY=0 git commit"], ["git commit"]),
         ("python", [], ["python a.py"], ["python3 a.py"]),

@@ -247,6 +247,9 @@ def _plain_path(word: str) -> str:
 def _is_given(word: str, command: Command, given: Arguments) -> bool:
     """Whether the command has a flag, an operand, or a launcher or variable in front, such as `uv run`."""
     if word.startswith("-"):
+        # An unknown `-d` may well be short for `--draft`, and in doubt a call goes through.
+        if word.startswith("--") and f"-{word[2:3]}" in given.flags:
+            return True
         flags = given.spelled(word)
         return bool(flags) and flags <= given.flags
     return word in given.operands or f" {word} " in f" {' '.join(command.lead)} "
