@@ -109,8 +109,9 @@ def test_a_guard_stops_with_its_entry_and_with_the_project(add, cli, repo):
 
 
 def test_a_guard_on_a_rule_of_the_profile_fires_in_the_project(add, cli):
-    add(rule=cli("remember", RULE, "--global", "--json")["id"])
+    id = add(rule=cli("remember", RULE, "--global", "--json")["id"])["learning"]
     assert decision() == "deny"
+    assert cli("show", id, "--json")["guards"][0]["fired"] == 1
 
 
 @pytest.mark.parametrize("damage", ["", '{"guards": [{"id"', '{"guards": [3]}'])

@@ -65,5 +65,15 @@ def test_a_guard_at_the_end_of_a_turn_gives_one_more_turn(add, cli, repo, sessio
     first, second = (tool("Write", file_path=str(repo / name), content="x") for name in ("a.py", "b.py"))
     result = session(first, "Done.", second, "Still not tested.")
     assert was_refused_with(result, guard) and len(result.requests) == 4
-    (learning,) = cli("list", "--all", "--json")
-    assert (learning["guards"][0]["fired"], learning["evidence"]) == (1, [])
+    assert cli("status", "--json")["guards_fired"] == 1
+
+
+def test_a_refusal_is_not_read_as_new_words_about_the_rule(add, cli, repo, session, provider):
+    add("--command", "git tag", rule="Leave tags to the release job.")
+    add("--command", "touch", rule="Make no empty files.", mode="ask")
+    add("--before", "stop", "--command", "make test", rule="Always test your changes.")
+    calls = [tool("Bash", command=command) for command in ("git tag v1", "touch a", "echo x > b")]
+    session(*calls, "Done.", "Not tested.")
+    cli("run", "--redo")
+    read = "".join(request.text for request in provider.asked("extract"))
+    assert "Not tested." in read and "compile-wiki guard" not in read

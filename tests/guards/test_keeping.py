@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from compile_wiki.actions.projects import current_project
+from compile_wiki.actions.query import reading
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile import policy
+from compile_wiki.report.contents import gather
 from compile_wiki.store import open_store
 from compile_wiki.upkeep.operations import Operations
 from support import team
@@ -31,6 +34,30 @@ def test_the_agent_can_change_no_guard(add, cli, monkeypatch):
         assert "Only a person" in cli(*command, status=1)
     assert "waits for a person" in cli("forget", id)
     assert guards(cli) == [(id, "deny")] and decision() == "deny"
+
+
+def test_the_agent_cannot_start_stopped_guards(add, cli, init, monkeypatch):
+    id = add()["learning"]
+    cli("forget", id)
+    cli("pause")
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert "Only a person" in cli("resume", status=1) and "Only a person" in init(status=1)
+    cli("restore", id)
+    cli("remember", RULE)
+    assert guards(cli) == []
+
+
+def test_a_purge_takes_the_guard_with_it(add, cli, wiki):
+    cli("forget", add()["learning"], "--purge", "--yes")
+    assert decision() == "" and not list(wiki.project.folder.glob("guards-*"))
+
+
+def test_the_report_shows_a_guard_with_its_count(add):
+    add()
+    decision()
+    with reading(project := current_project(None)) as store, reading(project.profile()) as profile:
+        (entry,) = gather(project, store, profile)["entries"]
+    assert entry["guards"] == [{"mode": "deny", "fires_on": f"running `{PUSH}`", "fired": 1}]
 
 
 def test_a_page_edit_rewords_the_rule_and_changes_no_guard(add, cli, wiki):

@@ -44,12 +44,12 @@ def to_json(learning: Learning, project: Project, store: Store) -> dict[str, Any
         "score": round(learning.score(store.today()), 4),
         "deliveries": store.deliveries.count(learning.id),
         "relapses": learning.relapses,
-        "guards": [guard_json(guard, learning, store) for guard in learning.guards],
+        "guards": learning.guards,
         "evidence": [{name: getattr(seen, name) for name in PUBLIC_EVIDENCE} for seen in evidence],
     }
 
 
-def guard_json(guard: Guard, learning: Learning, store: Store) -> dict[str, Any]:
+def _guard_json(guard: Guard, learning: Learning, store: Store) -> dict[str, Any]:
     """`store` is that of the project whose firings are counted."""
     return guard | {
         "learning": learning.id,
@@ -68,7 +68,7 @@ def all_guards(project: Project, store: Store) -> list[dict[str, Any]]:
             learnings += profile.learnings.guarded()
         with open_store(project.team(), create=False) as view:
             learnings += [one for one in view.learnings.guarded() if one.status == "active"]
-    return [guard_json(guard, learning, store) for learning in learnings for guard in learning.guards]
+    return [_guard_json(guard, learning, store) for learning in learnings for guard in learning.guards]
 
 
 def guards_in_force(project: Project, store: Store) -> list[dict[str, Any]]:

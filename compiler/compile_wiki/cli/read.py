@@ -5,10 +5,11 @@ from typing import Annotated
 import typer
 
 from compile_wiki.actions.projects import current_project
-from compile_wiki.actions.query import guard_json, listed, reading, start_context, to_json
+from compile_wiki.actions.query import all_guards, listed, reading, start_context, to_json
 from compile_wiki.agents.claude_code.environment import by_agent
 from compile_wiki.cli.options import GlobalOption, IdArgument, JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_diff, say_json
+from compile_wiki.core.guard import describe as describe_guard
 from compile_wiki.core.learning import Learning
 from compile_wiki.hook.events.session_start import mark_looked
 from compile_wiki.pipeline.work import owner_of
@@ -77,8 +78,7 @@ def describe(learning: Learning, store: Store) -> None:
     for other in store.learnings.replaced_by(learning.id):
         say(f"  Replaces {other.id}: {other.text()}")
     for guard in learning.guards:
-        row = guard_json(guard, learning, store)
-        say(f"  Guard {row['id']} ({row['mode']}): {row['fires_on']}. Fired {count(row['fired'], 'time')}.")
+        say(f"  Guard {guard['id']} ({guard['mode']}): {describe_guard(guard)}")
     if deliveries := store.deliveries.count(learning.id):
         advice = " Try rewording it." if learning.relapses > 1 else ""
         say(f"  Told to {count(deliveries, 'session')}, in vain to {learning.relapses}.{advice}")
@@ -90,7 +90,10 @@ def describe(learning: Learning, store: Store) -> None:
 def show(id: IdArgument, folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     from compile_wiki.team.changes import only_the_teams  # Late: the others here are quicker without.
 
-    project = owner_of(current_project(folder), id)
+    here = current_project(folder)
+    project = owner_of(here, id)
+    with reading(here) as store:  # A guard of the profile is counted where it fires.
+        guards = [row for row in all_guards(here, store) if row["learning"] == id.strip().lower()]
     with reading(project) as store:
         learning = only_the_teams(project, store, id) or store.learnings.require(id)
         history = [
@@ -98,9 +101,11 @@ def show(id: IdArgument, folder: ProjectOption = None, as_json: JsonOption = Fal
             for step in store.learnings.history(learning.id)
         ]
         if as_json:
-            say_json({**to_json(learning, project, store), "history": history})
+            say_json({**to_json(learning, project, store), "guards": guards, "history": history})
             return
         describe(learning, store)
+    for guard in guards:
+        say(f"  Fired {count(guard['fired'], 'time')}: guard {guard['id']}")
     for step in history:
         say(f"  {step['at'][:10]} {step['change']} ({step['by']})", dim=True)
 

@@ -11,6 +11,8 @@ from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import config, environment
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.project import Project
+from compile_wiki.delivery import guards
+from compile_wiki.hook import GUARD_EVENT
 from compile_wiki.hook.switches import CONFIG
 from compile_wiki.install import wiki_folder
 from compile_wiki.install.choices import PROVIDER_CHOICE, Choices, checked_key, save_key
@@ -22,6 +24,8 @@ def check(project: Project, given: Mapping[str, Any], *, all_projects: bool) -> 
     chosen = Project(project.root, project.home, config.load(project.home, project.root, given))
     if not all_projects:
         chosen.refuse_if_excluded()
+    if project.is_on != (not given.get("paused")) and guards.files(project)[GUARD_EVENT].exists():
+        hooks.keep_guards_from_agent(project.home, "turn this project on or off")
     if not shutil.which("git"):
         raise CompileWikiError("git was not found, and the wiki's history needs it. Install it first.")
     ClaudeSettings().check_writable()
