@@ -51,7 +51,8 @@ def test_a_draft_is_replayed_and_its_printed_command_turns_it_on(wiki, rule, pro
     assert len(provider.requests) == 1
     assert wiki.cli("guard", "list", "--json") == []
     assert wiki.cli(*shlex.split(one["add"])[1:], "--json").items() >= one["guard"].items()
-    assert wiki.cli("guard", "suggest", "--json")["rules"] == 0
+    assert wiki.cli("guard", "suggest", "--json")["suggestions"] == []
+    assert len(provider.requests) == 1
 
 
 def test_a_key_accepts_it_but_not_for_an_agent(wiki, rule, provider, monkeypatch):
@@ -130,7 +131,10 @@ def test_the_replay_leaves_out_pauses_other_projects_and_a_forks_copies(wiki, tm
 def test_a_before_guard_is_replayed_with_what_passed(wiki, moment, on):
     wiki.cli("guard", "add", "Lint first.", "--command", "make lint", "--before", moment)
     session = wiki.session().edit("a.py").bash("make lint").bash("git commit -m one").assistant("Done.")
-    session.user("more").edit("b.py").fail("make lint", "E501").bash("git commit -m two").assistant("Done.")
+    session.user("more").edit("b.py").fail("make lint", "E501")
+    session.tool("Bash", command="make lint", run_in_background=True).bash("git commit -m two").assistant(
+        "Done."
+    )
     session.user("thanks").assistant("Welcome.")
     assert replayed(wiki) == [f"{on}, after a change to b.py"]
 
@@ -149,3 +153,10 @@ def test_a_command_or_an_edit_is_explained_and_never_run(wiki):
     assert not (wiki.root / "ran").exists()
     assert "--path" in wiki.cli("guard", "test", "--content", "x", status=2)
     assert "no guard" in wiki.cli("guard", "test", "abcd1234", status=1)
+
+
+def test_status_points_to_it_once_a_correction_came_again(wiki, rule):
+    assert "guard suggest" not in wiki.cli("status")
+    with open_store(wiki.project) as store, store.db.transaction():
+        store.state.outcomes = store.state.outcomes | {"corrections_repeated": 1}
+    assert "guard suggest" in wiki.cli("status")

@@ -86,8 +86,9 @@ def suggest(project: Project, may_send: Callable[[Estimate], bool]) -> Suggested
 
 
 def _questions(store: Store, history: History, most_chars: int) -> list[Question]:
-    """On each of the user's rules that has no guard. Those said in the most sessions come first."""
-    rules = [one for one in store.learnings.all("active") if one.trust == "user" and not one.guards]
+    """On each of the user's rules. Those said in the most sessions come first."""
+    # Guarded rules are asked about too, so that accepting a guard leaves the cached replies valid.
+    rules = [one for one in store.learnings.all("active") if one.trust == "user"]
     questions = [question_on(rule, quotes_of(store, rule.id), history, most_chars) for rule in rules]
     questions.sort(key=lambda one: (-len({seen.session for seen in one.quotes}), one.rule.first_said_at))
     return questions

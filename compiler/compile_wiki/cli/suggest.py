@@ -62,7 +62,7 @@ def suggest(
     else:
         for row in dropped:
             say(f"Dropped for {row['learning']}, as {row['dropped']}: {row['fires_on']}", dim=True)
-        say(f"{count(len(kept), 'guard')} to suggest for {count(result.rules, 'rule')} without one.")
+        say(f"{count(len(kept), 'guard')} to suggest for {count(result.rules, 'rule')}.")
         _say_extent(result.history)
         if result.usage.calls:
             say(f"Spent {describe_usage(result.usage)}.")

@@ -30,6 +30,7 @@ class Act(NamedTuple):
     session: str
     cwd: str
     call: "ToolCall | None"  # As it stood before it ran.
+    in_background: bool = False
     failed: bool = False  # Also if it was refused.
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from compile_wiki.core.guard import KINDS, make_guard
+from compile_wiki.core.guard import KINDS, check_of, make_guard
 from compile_wiki.core.learning import Learning
 from compile_wiki.hook import Json
 from compile_wiki.hook.guards.match import problem
@@ -62,11 +62,14 @@ def requests_for(
 
 
 def checked(drafts: list[Draft], questions: list[Question], history: History) -> list[Suggestion]:
-    """In the order of the questions. A draft for a rule that was not asked about is ignored."""
+    """In the order of the questions. A draft that is in use already, or for an unknown rule, is ignored."""
     found: list[Suggestion] = []
+    in_use = [check_of(guard) for question in questions for guard in question.rule.guards]
     for question in questions:
         for draft in [one for one in drafts if one.rule == question.rule.id][:GUARDS_PER_RULE]:
             suggestion = Suggestion(question.rule, draft.guard())
+            if check_of(suggestion.guard) in in_use:
+                continue
             suggestion.dropped = _flaw(suggestion.guard)
             if not suggestion.dropped:
                 suggestion.firings = history.replay(suggestion.guard, question.quotes)

@@ -22,22 +22,15 @@ class Firing:
     correction: Evidence | None  # The user's next words on the rule in that session.
 
 
-@dataclass(frozen=True)
-class Transcript:
-    acts: list[Act]
-    tops: list[str]  # The checkout of each act.
-
-
 class History:
     """What agents did. It holds their calls as they were made, and gives out only redacted text."""
 
     def __init__(self, transcripts: list[list[Act]], root: Path, redact: Redact) -> None:
         self.root, self.redact = root, redact
-        self.transcripts = [Transcript(acts, _tops(acts, root)) for acts in transcripts if acts]
         self.calls = len({act.id for acts in transcripts for act in acts if act.call})
-        self.sessions: dict[str, list[tuple[Act, str]]] = {}
-        for transcript in self.transcripts:
-            for act, top in zip(transcript.acts, transcript.tops, strict=True):
+        self.sessions: dict[str, list[tuple[Act, str]]] = {}  # Each act with its checkout.
+        for acts in transcripts:
+            for act, top in zip(acts, _tops(acts, root), strict=True):
                 self.sessions.setdefault(act.session, []).append((act, top))
         for own in self.sessions.values():
             own.sort(key=lambda pair: pair[0].at)  # Its subagents' come from other files.
@@ -45,8 +38,8 @@ class History:
     def replay(self, guard: Json, quotes: list[Evidence]) -> list[Firing]:
         """Each match, oldest first, whatever the guard's mode. A call that a fork copied counts once."""
         found: dict[str, Firing] = {}
-        for transcript in self.transcripts:
-            for act, top, changed in _matches(guard, transcript):
+        for session in self.sessions.values():
+            for act, top, changed in _matches(guard, session):
                 later = (seen for seen in quotes if seen.session == act.session and seen.at >= act.at)
                 correction = min(later, key=lambda seen: seen.at, default=None)
                 if correction or act.id not in found:
@@ -89,9 +82,9 @@ def _tops(acts: list[Act], root: Path) -> list[str]:
     return [known[act.cwd] for act in acts]
 
 
-def _matches(guard: Json, transcript: Transcript) -> Iterator[tuple[Act, str, str]]:
+def _matches(guard: Json, session: list[tuple[Act, str]]) -> Iterator[tuple[Act, str, str]]:
     earlier: list[ToolCall] = []
-    for act, top in zip(transcript.acts, transcript.tops, strict=True):
+    for act, top in session:
         if guard["kind"] != "before":
             if act.call and breach(guard, act.call, top):
                 yield act, top, ""
@@ -100,4 +93,5 @@ def _matches(guard: Json, transcript: Transcript) -> Iterator[tuple[Act, str, st
             if not act.call:
                 earlier = []  # At the end of a turn, a guard speaks of a change only once.
         if act.call and guard["kind"] == "before":
-            earlier.append(ToolCall(act.call.command, act.cwd, passed=False) if act.failed else act.call)
+            passed = not (act.failed or act.in_background)
+            earlier.append(act.call if passed else ToolCall(act.call.command, act.cwd, passed=False))

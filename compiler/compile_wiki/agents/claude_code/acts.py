@@ -29,7 +29,8 @@ def acts_in(transcript: str, closed: ClosedTimes) -> list[Act]:
                 reply = None
                 if call := _call(block, cwd):
                     id = string(block.get("id")) or f"{session}@{len(acts)}"
-                    acts.append(Act(id, at, session, cwd, call))
+                    in_background = mapping(block.get("input")).get("run_in_background") is True
+                    acts.append(Act(id, at, session, cwd, call, in_background))
             elif block.get("is_error"):
                 failed.add(string(block.get("tool_use_id")))
             elif record.get("type") == "assistant" and record.get("isSidechain") is not True:
