@@ -77,3 +77,4 @@ def test_a_refusal_is_not_read_as_new_words_about_the_rule(add, cli, repo, sessi
     cli("run", "--redo")
     read = "".join(request.text for request in provider.asked("extract"))
     assert "Not tested." in read and "compile-wiki guard" not in read
+    assert "touch a" not in read  # Nobody was there to be asked, so the user did not reject it.

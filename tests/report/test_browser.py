@@ -92,6 +92,14 @@ def test_the_keyboard_alone_searches_quotes_and_opens_an_entry(wiki, open_report
     assert "No quote" in page.inner_text(".entry:nth-child(2) .record")
 
 
+def test_an_entry_shows_its_guards(wiki, cli, open_report):
+    (id,) = wiki.learn(LINT)
+    cli("guard", "add", id, "--before", "commit", "--command", "make lint")
+    page = open_report()
+    page.keyboard.type("/lint")
+    assert "Guard (remind): a commit before make lint has passed. Fired 0 times." in page.inner_text("main")
+
+
 def test_an_empty_project_says_so_in_every_view(wiki, open_report):
     page = open_report()
     titles = ["Nothing to plot", "No repeats", "Nothing spent", "No learnings yet"]
