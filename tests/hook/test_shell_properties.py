@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from compile_wiki.hook.shared.shell import commands
+from compile_wiki.hook.shell.script import commands
 
 STUBS = ("one", "two")
 WORDS = [

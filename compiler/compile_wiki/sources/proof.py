@@ -7,12 +7,12 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from compile_wiki.hook.shared import shell
 from compile_wiki.hook.shared.causes import broken_rules
 from compile_wiki.hook.shared.harmless import is_test_file, setup_kind
 from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.hook.shared.signature import signature, states_a_failure
 from compile_wiki.hook.shared.steps import Step, steps
+from compile_wiki.hook.shell import outline
 from compile_wiki.sources.digest import Failure
 
 _SUCCESS = re.compile(
@@ -69,7 +69,7 @@ def hides_status(command: str, failed: Sequence[Step]) -> bool:
     """Whether the exit status may be another program's than that of the step that had failed."""
     rerun = next((step for step in steps(command) if any(map(step.repeats, failed))), None)
     start = max(command.find(rerun.text), 0) if rerun else 0
-    return not shell.stops_at_failure(command[start:])
+    return not outline.stops_at_failure(command[start:])
 
 
 def fails_as_before(failure: Failure, output: str) -> bool:

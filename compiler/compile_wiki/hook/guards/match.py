@@ -8,7 +8,8 @@ from compile_wiki.hook.guards import content
 from compile_wiki.hook.guards.arguments import Arguments, family
 from compile_wiki.hook.guards.globs import covers, fits
 from compile_wiki.hook.guards.writes import MOST_WRITES, Write, writes_of
-from compile_wiki.hook.shared.shell import Command, absolute, commands
+from compile_wiki.hook.shell.script import commands
+from compile_wiki.hook.shell.state import Command, absolute
 
 LONGEST_ANSWER = 200
 SECONDS_FOR_PATTERNS = 1  # For all of one call's. The rest are not tried.

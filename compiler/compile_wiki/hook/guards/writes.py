@@ -4,8 +4,8 @@ import os
 
 from compile_wiki.hook.guards.arguments import Arguments
 from compile_wiki.hook.guards.globs import choices
-from compile_wiki.hook.shared.launchers import found_by
-from compile_wiki.hook.shared.shell import Command, absolute
+from compile_wiki.hook.shell.launchers import found_by
+from compile_wiki.hook.shell.state import Command, absolute
 
 LONGEST_PATH = 1000
 MOST_WRITES = 300

@@ -1,6 +1,6 @@
 """The programs on a command line, roughly: a quoted `;` or `|` also ends one.
 
-`shell.py` is exact, but loading it would slow down the hook that follows every command.
+`hook/shell/` is exact, but loading it would slow down the hook that follows every command.
 """
 
 _LAUNCHERS = (

@@ -55,7 +55,7 @@ def signature(command: str, output: str) -> str:
     if sum(map(str.isalpha, text)) < 4:
         return ""
     if not tests and len(text.split()) < 3 and ":" not in cause:  # "Killed" depends on what was run.
-        from compile_wiki.hook.shared.shell import last_program  # Late: few errors need it.
+        from compile_wiki.hook.shell.outline import last_program  # Late: few errors need it.
 
         text += "\n" + last_program(command)
     data = text.encode("utf-8", "replace")

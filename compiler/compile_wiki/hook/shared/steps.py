@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from compile_wiki.hook.shared import shell
+from compile_wiki.hook.shell import outline
 
 _LOOKS = re.compile(
     r"(?:ls|ll|dir|cat|head|tail|less|wc|grep|egrep|rg|ag|find|fd|tree|stat|file|which|where|type|command -v"
@@ -77,9 +77,9 @@ class Step:
     @property
     def is_throwaway(self) -> bool:
         """Whether it runs a script that was written on the spot, as `python -c` or a here-document does."""
-        if self.words[-1:] == (shell.HERE_DOCUMENT,):
+        if self.words[-1:] == (outline.HERE_DOCUMENT,):
             return True
-        return len(self.words) > 1 and self.words[1] in ("-c", "-e", shell.HERE_DOCUMENT)
+        return len(self.words) > 1 and self.words[1] in ("-c", "-e", outline.HERE_DOCUMENT)
 
     @property
     def is_check(self) -> bool:
@@ -103,19 +103,19 @@ class Step:
 
 def steps(command: str) -> list[Step]:
     found = []
-    for tokens, rest in shell.split(command):
+    for tokens, rest in outline.split(command):
         after = " ".join(rest)
         piped_to = [_step(part.split()) for part in _QUOTED.sub("", after).split("|")[1:]]
         acts = any(not step.only_looks and not step.plain.startswith("tee /tmp/") for step in piped_to)
         if acts or _WRITES.search(_QUOTED.sub("", " ".join(tokens + rest))):
-            found.append(Step(" ".join(tokens + rest), *shell.variables_and_words(tokens), passes_on=True))
+            found.append(Step(" ".join(tokens + rest), *outline.variables_and_words(tokens), passes_on=True))
         elif tokens:
             found.append(_step(tokens))
     return found
 
 
 def _step(tokens: list[str]) -> Step:
-    return Step(" ".join(tokens), *shell.variables_and_words(tokens))
+    return Step(" ".join(tokens), *outline.variables_and_words(tokens))
 
 
 def _unquoted(word: str) -> str:
