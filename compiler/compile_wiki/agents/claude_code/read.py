@@ -18,6 +18,7 @@ from compile_wiki.hook.identity import checkout_of
 from compile_wiki.sources.builder import DigestBuilder, State
 from compile_wiki.sources.digest import Digest
 from compile_wiki.sources.failures import OpenFailures, is_hidden_failure
+from compile_wiki.sources.hunks import changes_in, shows_a_secret
 from compile_wiki.sources.records import Record, Records, mapping, mark, moment, string, text_of
 from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, never_closed
 
@@ -284,8 +285,9 @@ class _Reading(DigestBuilder):
             file = call.subject if isinstance(call, Call) else self.redact(tools.file_of(call))
             # Only an open failure needs the gist, which takes time to redact.
             edit = self._summary(call) if self.open else Call(tool, file)
-            gist = "" if tools.shows_a_secret(edit.gist, file, self.record, self.redact) else edit.gist
-            changes = tools.changes_in(self.record, file, self.redact) if self.open.has_findings else []
+            hunks = tools.hunks_in(self.record) if self.open else []
+            gist = "" if shows_a_secret(edit.gist, file, hunks, self.redact) else edit.gist
+            changes = changes_in(hunks, file, self.redact) if self.open.has_findings else []
             self.file_edited(file, gist, edit.doubt, changes)
         elif call and tool in tools.SHELLS:
             output = text_of(block.get("content"))

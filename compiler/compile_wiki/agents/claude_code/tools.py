@@ -1,15 +1,13 @@
 """The little that we keep of a tool call."""
 
-import re
-from itertools import groupby
 from typing import NamedTuple
 
 from compile_wiki.core.text.lines import clip
 from compile_wiki.hook.shared.harmless import doubt_about_edit
 from compile_wiki.sources.commands import runs_us
-from compile_wiki.sources.failures import describe_edit, describe_lines
-from compile_wiki.sources.findings import Change
-from compile_wiki.sources.paths import holds_secrets, names_memory
+from compile_wiki.sources.failures import describe_edit
+from compile_wiki.sources.hunks import Hunk
+from compile_wiki.sources.paths import names_memory
 from compile_wiki.sources.records import Record, mapping, string
 from compile_wiki.sources.source import Redact
 
@@ -56,40 +54,14 @@ def summarise(block: Record, redact: Redact) -> Call:
     return Call(clip(redact(tool), 80), "")
 
 
-def shows_a_secret(gist: str, file: str, result: Record, redact: Redact) -> bool:
-    """Whether an edit replaced a secret without its name, which only the lines around it reveal."""
-    if not gist:
-        return False
-    words = [word.rstrip("…") for part in gist.split("`")[1::2] for word in part.split()]
-    hunks = mapping(result.get("toolUseResult")).get("structuredPatch")
-    if not isinstance(hunks, list) or not hunks:
-        return holds_secrets(file) and not all(re.search("[=:]", word) for word in words)
-    lines = [string(line) for hunk in hunks for line in _list(mapping(hunk).get("lines"))]
-    for other_side in "+-":
-        text = "\n".join(line[1:] for line in lines if not line.startswith(other_side))
-        clean = redact(text)
-        if any(word in text and word not in clean for word in words):
-            return True
-    return False
-
-
-def changes_in(result: Record, file: str, redact: Redact) -> list[Change]:
-    """Where an edit changed the file, from the patch in its result."""
-    changes = []
+def hunks_in(result: Record) -> list[Hunk]:
+    """The patch in an edit's result."""
+    hunks = []
     for hunk in map(mapping, _list(mapping(result.get("toolUseResult")).get("structuredPatch"))):
-        at = hunk.get("oldStart")
-        if not isinstance(at, int):
-            return []
-        lines = [line for line in map(string, _list(hunk.get("lines"))) if not line.startswith("\\")]
-        for is_changed, group in groupby(lines, key=lambda line: line.startswith(("-", "+"))):
-            run = list(group)
-            old, new = ([line[1:] for line in run if not line.startswith(other)] for other in "+-")
-            if is_changed:
-                gist = describe_lines(redact("\n".join(old)), redact("\n".join(new)))
-                gist = "" if shows_a_secret(gist, file, result, redact) else gist
-                changes.append(Change(at, len(old), len(new), gist))
-            at += len(old)
-    return changes
+        start = hunk.get("oldStart")
+        lines = [string(line) for line in _list(hunk.get("lines"))]
+        hunks.append(Hunk(start if isinstance(start, int) else None, lines))
+    return hunks
 
 
 def _list(value: object) -> list[object]:
