@@ -17,8 +17,7 @@ from pathlib import Path
 
 from common import fill_store, scratch_project, time_command
 
-from compile_wiki.agents.claude_code import hooks
-from compile_wiki.agents.claude_code.settings import ClaudeSettings
+from compile_wiki.agents import AGENTS, hooks
 from compile_wiki.core.guard import make_guard
 from compile_wiki.hook import spool
 from compile_wiki.hook.shared import deliveries, recall, team
@@ -57,7 +56,7 @@ def add_guards(project, learnings):
 
 def guard_timings(project, runs):
     """As `timings`, for a project that has guards."""
-    registered = hooks.registered(ClaudeSettings())
+    registered = hooks.registered(AGENTS[0])
     edit = {"file_path": str(project.root / "src/cart.py"), "old_string": "pass"}
     chain = "cd src && git diff --stat | tail -3; pytest -q 2>&1"
     for event, case, tool, given, is_refused in (
@@ -67,7 +66,7 @@ def guard_timings(project, runs):
         ("PreToolUse", "an edit denied", "Edit", edit | {"new_string": "old_call2()"}, True),
         ("PostToolUse", "with guards", "Bash", {"command": "git status"}, False),
     ):
-        command = [registered[event]["command"], *registered[event]["args"]]
+        command = registered[event].command
         fields = {"session_id": "guarded", "cwd": str(project.root), "tool_name": tool, "tool_input": given}
         payload = json.dumps(fields).encode()
         answer = subprocess.run(command, input=payload, capture_output=True).stdout
@@ -88,10 +87,10 @@ def know_an_error(project, learning):
 
 def timings(project, learning, runs):
     """Each event with its case and timing."""
-    home, registered = str(project.home), hooks.registered(ClaudeSettings())
+    home, registered = str(project.home), hooks.registered(AGENTS[0])
 
     def timed(event, after, **fields):
-        command = [registered[event]["command"], *registered[event]["args"]]
+        command = registered[event].command
         payload = json.dumps({"session_id": "one", "cwd": str(project.root), **fields}).encode()
         answer = subprocess.run(command, input=payload, capture_output=True).stdout
         assert answer or event == "Stop" or b"git status" in payload, f"{event} had nothing to say"
@@ -154,7 +153,7 @@ def main():
     options = parser.parse_args()
     any_missed = False
     with scratch_project() as project:
-        setup.turn_on(project, {}, all_projects=False)
+        setup.turn_on(project, {}, AGENTS[:1], all_projects=False)
         os.environ["CLAUDE_PROJECT_DIR"] = str(project.root)
         learnings = fill_store(project, options.learnings)
         fill_team_folder(project, options.team)

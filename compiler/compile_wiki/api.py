@@ -7,7 +7,7 @@ from typing import Any
 from compile_wiki.actions import compile, curate
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import learning_json, listed
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent
 from compile_wiki.core.errors import CompileWikiError
 
 __all__ = ["CompileWikiError", "learnings", "remember", "run"]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from compile_wiki.hook.claude_code import answer
+from compile_wiki.hook.claude_code import Payload
 from compile_wiki.hook.shared.fast_json import parse_object
 
 TEXT = 'Lưu 保存 💾 "quoted" \\ \n \0 \ud83d'
@@ -27,7 +27,7 @@ def test_broken_json_is_a_value_error(raw):
 def test_an_answer_is_what_json_would_write():
     context = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": TEXT}}
     notice = {"systemMessage": f"compile-wiki: {TEXT}"}
-    assert answer("SessionStart", TEXT, TEXT) == json.dumps(context | notice)
-    assert answer("SessionStart", TEXT, "") == json.dumps(context)
-    assert answer("SessionStart", "", TEXT) == json.dumps(notice)
-    assert answer("SessionStart", "", "") == ""
+    assert Payload().answer("SessionStart", TEXT, TEXT) == json.dumps(context | notice)
+    assert Payload().answer("SessionStart", TEXT, "") == json.dumps(context)
+    assert Payload().answer("SessionStart", "", TEXT) == json.dumps(notice)
+    assert Payload().answer("SessionStart", "", "") == ""

@@ -6,8 +6,7 @@ from typing import Any
 
 from compile_wiki.actions import curate
 from compile_wiki.actions.query import all_guards, reading
-from compile_wiki.agents.claude_code import hooks
-from compile_wiki.agents.claude_code.settings import ClaudeSettings
+from compile_wiki.agents import hooks
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.guard import MODES, check_of, make_guard
 from compile_wiki.core.learning import Guard, Learning, looks_like_id
@@ -27,7 +26,7 @@ def add(project: Project, rule: str, fields: Mapping[str, Any], by_agent: bool) 
     command = _checked("", fields).get("command", "")
     if Redactor(project.settings.redact)(command) != command:
         raise UsageError("The guard was not added: its command seems to hold a secret. Leave that part out.")
-    ClaudeSettings().check_writable()
+    hooks.check_writable()
     id = rule.strip() if _is_id(project, rule.strip()) else curate.remember(project, rule, by_agent).id
     with _changing(project, id, accept=True) as learning:
         guard = _checked(learning.id, fields)

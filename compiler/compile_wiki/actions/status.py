@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from compile_wiki.actions.query import guards_in_force
-from compile_wiki.agents.claude_code import hooks
+from compile_wiki.agents import hooks
 from compile_wiki.core.project import Project, vanished_roots
 from compile_wiki.delivery.outcomes import take_deliveries
 from compile_wiki.hook import spool

@@ -1,9 +1,12 @@
-"""One package for each coding agent, and the list of sources through which all transcripts are found."""
+"""One package for each coding agent, and the lists through which the rest reaches them."""
 
 import math
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from compile_wiki.agents.agent import Agent
+from compile_wiki.agents.claude_code.agent import ClaudeCodeAgent
 from compile_wiki.agents.claude_code.source import ClaudeCode
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
@@ -11,8 +14,16 @@ from compile_wiki.hook.shared.snapshot import stamp
 from compile_wiki.sources.commits.source import Commits
 from compile_wiki.sources.source import Source, jsonl_files
 
+AGENTS: list[Agent] = [
+    ClaudeCodeAgent(),  # The first is the one that `init` sets up if none is named.
+]
 SOURCES: list[Source] = [Commits(), ClaudeCode()]  # Claude Code stays last, since it takes any file.
 Stamps = dict[str, list[int]]  # Each path's time of last change and size.
+
+
+def by_agent() -> bool:
+    """Whether an agent, and not a person, runs this command."""
+    return any(os.environ.get(agent.marker) for agent in AGENTS)
 
 
 def source_of(path: str | Path) -> Source:

@@ -10,7 +10,7 @@ from compile_wiki.actions.erase import learning as erase_learning
 from compile_wiki.actions.erase import secrets as erase_secrets
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import reading, to_json
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import IdArgument, JsonOption, ProjectOption, YesOption
 from compile_wiki.cli.terminal import confirm, count, say, say_json, warn
 from compile_wiki.core.errors import UsageError

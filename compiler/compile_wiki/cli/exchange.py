@@ -7,8 +7,7 @@ import typer
 
 from compile_wiki.actions.cost import Estimate
 from compile_wiki.actions.projects import current_project
-from compile_wiki.agents.claude_code import hooks
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent, hooks
 from compile_wiki.cli.cost import describe_price, describe_usage, may_spend
 from compile_wiki.cli.options import (
     GlobalOption,

@@ -6,8 +6,7 @@ import typer
 
 from compile_wiki.actions import guards
 from compile_wiki.actions.projects import current_project
-from compile_wiki.agents.claude_code import hooks
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent, hooks
 from compile_wiki.cli import suggest
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_json, warn

@@ -6,7 +6,7 @@ import typer
 
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import all_guards, listed, reading, start_context, to_json
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import GlobalOption, IdArgument, JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_diff, say_json
 from compile_wiki.core.guard import describe as describe_guard

@@ -8,7 +8,7 @@ import typer
 from compile_wiki.actions import curate, repeats
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.repeats import Repeat
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent
 from compile_wiki.cli.curate import report_change
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_json, short_path

@@ -7,7 +7,7 @@ import typer
 
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import learning_json, reading, to_review
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.read import describe
 from compile_wiki.cli.terminal import count, say, say_json
@@ -105,7 +105,7 @@ def _ask() -> str:
 
 def _decide(project: Project, ids: list[str], action: str, text: str = "") -> None:
     if by_agent():
-        raise UsageError("Only a person can review. Run this in a terminal outside Claude Code.")
+        raise UsageError("Only a person can review. Run this in a terminal outside the agent.")
     from compile_wiki.actions import curate  # Late: just listing what waits is quicker without it.
 
     curate.review(project, ids, action, text)

@@ -9,7 +9,7 @@ from compile_wiki.actions import search as search_action
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import take_in_edits
 from compile_wiki.actions.search import Filters, Result
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, progress_bar, say, say_json, short_path, warn
 from compile_wiki.core.errors import UsageError

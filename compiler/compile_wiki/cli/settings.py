@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from compile_wiki.actions.projects import current_project, saved_project, wiki_path
-from compile_wiki.agents.claude_code.hooks import keep_guards_from_agent
+from compile_wiki.agents.hooks import keep_guards_from_agent
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import say, say_json, warn
 from compile_wiki.core import config, pauses

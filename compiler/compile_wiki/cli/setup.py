@@ -12,8 +12,8 @@ import typer
 from compile_wiki.actions import compile, curate
 from compile_wiki.actions.erase import project as erase_project
 from compile_wiki.actions.projects import given_settings, saved_project, wiki_path
-from compile_wiki.agents.claude_code import mcp
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import AGENTS, by_agent, hooks
+from compile_wiki.agents.agent import Agent
 from compile_wiki.cli.compile import compile_and_report, describe_estimate
 from compile_wiki.cli.doctor import download_model
 from compile_wiki.cli.options import ModelOption, ProjectOption, ProviderOption, YesOption
@@ -53,6 +53,10 @@ BILLING = (
 def init(
     provider: ProviderOption = None,
     model: ModelOption = None,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="claude-code, codex or gemini. Repeat it for several."),
+    ] = None,
     wiki: Annotated[
         str | None,
         typer.Option(metavar="DIR", help="Keep the wiki here, not in Claude Code's memory folder."),
@@ -74,25 +78,26 @@ def init(
     given = given_settings(provider=provider, model=model)
     if wiki:
         given["wiki"] = wiki_path(wiki, folder)
-    setup.check(project, given, all_projects=all_projects)
+    may_ask = sys.stdin.isatty() and not yes
+    agents = _ask_for_agents() if may_ask and not agent else setup.agents_named(agent or [])
+    setup.check(project, given, agents, all_projects=all_projects)
     changes = relink.relink(project, moved_from.expanduser().resolve()) if moved_from else []
     project = saved_project(folder)
-    may_ask = sys.stdin.isatty() and not yes
     if may_ask:
         _ask_for_provider(project, given, backfill=not no_backfill)
     if given.get("provider", project.settings.provider) == "offline" and given.pop("api_key", ""):
         warn("The key is not saved, since `offline` takes none. Choose a provider with --provider.")
-    changes += setup.turn_on(project, given, all_projects=all_projects)
+    changes += setup.turn_on(project, given, agents, all_projects=all_projects)
     project = saved_project(folder)
     try:
         if yes or may_ask:
             changes += _offer_to_save_login(project, yes)
         if not no_mcp and (yes or may_ask):
-            changes += _offer_mcp(project, yes)
+            changes += _offer_mcp(project, agents, yes)
         if not no_download:
             download_model(project)
         unready = [*checks.provider(project)]
-        for finding in [*unready, *checks.switched_off_hooks(project), *checks.claude_code(project)]:
+        for finding in [*unready, *checks.switched_off_hooks(project), *checks.clients(project)]:
             if finding.level != "ok":
                 warn(f"Warning: {finding.message}")
         if project.settings.api_key_env == "ANTHROPIC_API_KEY" and not may_ask:
@@ -107,6 +112,22 @@ def init(
         say(f"The wiki is in {project.wiki}. New sessions feed it; `compile-wiki uninstall` undoes this.")
         if any(not path.name.startswith(("wiki_", "MEMORY")) for path in project.memory_folder.glob("*.md")):
             say(f"To bring in Claude Code's own memories: compile-wiki import {project.memory_folder}")
+
+
+def _ask_for_agents() -> list[Agent]:
+    """Those that are set up already stay so. If there is only one agent, there is nothing to ask."""
+    installed = hooks.installed()
+    found = [agent for agent in AGENTS if agent in installed or agent.is_found()]
+    if len(found) <= 1:
+        return found or AGENTS[:1]
+    chosen = [
+        agent
+        for agent in found
+        if agent in installed or typer.confirm(f"Found {agent.title}. Set it up?", default=True, err=True)
+    ]
+    if not chosen:
+        raise UsageError("No agent was chosen, so nothing was changed. `--agent NAME` sets up any of them.")
+    return chosen
 
 
 def _ask_for_provider(project: Project, given: dict[str, Any], *, backfill: bool) -> None:
@@ -180,13 +201,17 @@ def _offer_to_save_login(project: Project, yes: bool) -> list[str]:
     return [f"Saved Claude Code's login in {file}, which only you can read."]
 
 
-def _offer_mcp(project: Project, yes: bool) -> list[str]:
-    try:
-        is_wanted = confirm("Register the MCP server, so that Claude can search this memory?", yes)
-        return mcp.register(project.home) if is_wanted else []
-    except CompileWikiError as error:
-        warn(f"Warning: {error}")
+def _offer_mcp(project: Project, agents: list[Agent], yes: bool) -> list[str]:
+    titles = " and ".join(agent.title for agent in agents)
+    if not confirm(f"Register the MCP server, so that {titles} can search this memory?", yes):
         return []
+    changes = []
+    for agent in agents:
+        try:
+            changes += agent.register_mcp(setup.mcp_command(project.home))
+        except CompileWikiError as error:
+            warn(f"Warning: {error}")
+    return changes
 
 
 def _offer_backfill(project: Project, yes: bool, may_ask: bool) -> None:

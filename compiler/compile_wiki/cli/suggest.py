@@ -12,7 +12,7 @@ from compile_wiki.actions import suggest as suggesting
 from compile_wiki.actions.cost import Estimate
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.query import reading
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent
 from compile_wiki.cli.cost import describe_price, describe_usage, may_spend
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_json

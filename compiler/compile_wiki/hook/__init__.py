@@ -16,35 +16,24 @@ GUARDS_FILE = "guards-{}.json"  # For an event, in a project's folder. It exists
 
 
 class Event:
-    """`timeout` is in seconds, and `matcher` names the tools that the event fires for.
+    """`timeout` is in seconds. `shell_handler` takes the place of `handler` when the tool is a shell."""
 
-    `shell_handler` takes the place of `handler` when the tool is a shell.
-    """
-
-    def __init__(
-        self, *, timeout: int, handler: str = "", shell_handler: str = "", matcher: str = ""
-    ) -> None:
-        self.timeout, self.matcher = timeout, matcher
-        self.handler, self.shell_handler = handler, shell_handler
+    def __init__(self, *, timeout: int, handler: str = "", shell_handler: str = "") -> None:
+        self.timeout, self.handler, self.shell_handler = timeout, handler, shell_handler
 
 
 # To add an event, add a row here and its handler to `events/`. With no handler, it is queued for the worker.
 EVENTS = {
     "SessionStart": Event(timeout=10, handler="session_start"),
     "UserPromptSubmit": Event(timeout=5, handler="prompt"),
-    "PostToolUse": Event(
-        timeout=5,
-        handler="file_used",
-        shell_handler="command_passed",
-        matcher="Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
-    ),
-    "PostToolUseFailure": Event(timeout=5, handler="command_failed", matcher="Bash|PowerShell"),
+    "PostToolUse": Event(timeout=5, handler="file_used", shell_handler="command_passed"),
+    "PostToolUseFailure": Event(timeout=5, handler="command_failed"),
     "SubagentStart": Event(timeout=5, handler="subagent_start"),
     "Stop": Event(timeout=10),
     "PreCompact": Event(timeout=10),
     "SessionEnd": Event(timeout=10),
 }
 GUARDED_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop")
-# Registered only once there is a guard, since every call of these tools waits for it.
+# Registered only once there is a guard, since every call of a shell or an editor waits for it.
 GUARD_EVENT = "PreToolUse"
-GUARD_EVENTS = {GUARD_EVENT: Event(timeout=5, matcher="Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell")}
+GUARD_EVENTS = {GUARD_EVENT: Event(timeout=5)}

@@ -17,31 +17,48 @@ from compile_wiki.hook import (  # noqa: E402
 )
 from compile_wiki.hook.identity import folder_of, project_of  # noqa: E402
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from compile_wiki.hook.claude_code import Payload
+
 
 def main(home: str, event: str) -> None:
+    """`event` is such as "codex:Stop", which names a folder here. Claude Code's events have no prefix."""
     try:
-        _run(home, event, sys.stdin.buffer.read())
+        agent, _, name = event.rpartition(":")
+        _run(home, agent, name, sys.stdin.buffer.read())
         if switches.is_trial():
             print(switches.TRIAL_PASSED, file=sys.stderr)
     except Exception as error:
         spool.log_error(home, event, error)
 
 
-def _run(home: str, event: str, raw: bytes) -> None:
-    name = "" if event == GUARD_EVENT else EVENTS[event].handler
-    folder = os.environ.get(FOLDER_VARIABLE)
-    if name or not folder or switches.is_off():  # Only queueing can do without parsing the input.
-        from compile_wiki.hook.claude_code import Payload, answer
+def _parse(agent: str, raw: bytes) -> "Payload":
+    # `importlib.import_module` does the same, but importing `importlib` takes time.
+    formats = __import__(f"compile_wiki.hook.{agent or 'claude_code'}", fromlist=["Payload"])
+    payload: Payload = formats.Payload(raw)
+    return payload
+
+
+def _run(home: str, agent: str, event: str, raw: bytes) -> None:
     if switches.is_off():
-        switches.keep_out(home, Payload(raw).session)
+        switches.keep_out(home, _parse(agent, raw).session)
         return
-    folder = folder or Payload(raw).cwd()  # Second best, since `cwd` follows the agent's `cd`.
+    # Parsing the input takes time, and a hook that only queues it can do without if it knows the folder.
+    payload, folder = None, "" if agent else os.environ.get(FOLDER_VARIABLE)
+    if not folder or (event != GUARD_EVENT and EVENTS[event].handler):
+        payload = _parse(agent, raw)
+        event = payload.event(event)
+        if not event:
+            return
+        folder = payload.folder()
     project = project_of(folder)
     try:
         settings = switches.saved_settings(home, project)
     except ValueError:
-        if event == "SessionStart":
-            print(answer(event, "", f"{switches.CONFIG} cannot be read. Run `compile-wiki doctor`."), end="")
+        if payload and event == "SessionStart":
+            notice = f"{switches.CONFIG} cannot be read. Run `compile-wiki doctor`."
+            sys.stdout.write(payload.answer(event, "", notice))
         raise
     if not switches.is_on(project, settings):
         is_paused = settings.get("paused") and not switches.is_excluded(project, settings.get("exclude", ()))
@@ -49,21 +66,21 @@ def _run(home: str, event: str, raw: bytes) -> None:
             switches.note_pause(home, project)
         return
     if event in GUARDED_EVENTS and (files := _guard_files(home, project, event)):
-        from compile_wiki.hook.claude_code import Payload
         from compile_wiki.hook.events import Call, guards
 
-        sys.stdout.write(guards.run(Call(home, project, folder, settings, Payload(raw)), event, files))
-    if name:
+        payload = payload or _parse(agent, raw)
+        sys.stdout.write(guards.run(Call(home, project, folder, settings, payload), event, files))
+    if event == GUARD_EVENT:
+        return
+    if payload and (name := EVENTS[event].handler):
         from compile_wiki.hook.events import Call
 
-        payload = Payload(raw)
         if payload.is_from_shell:
             name = EVENTS[event].shell_handler or name
-        # `importlib.import_module` does the same, but importing `importlib` takes time.
         handler = __import__(f"compile_wiki.hook.events.{name}", fromlist=["handle"])
         context, notice = handler.handle(Call(home, project, folder, settings, payload))
-        sys.stdout.write(answer(event, context, notice))
-    elif event != GUARD_EVENT:
+        sys.stdout.write(payload.answer(event, context, notice))
+    else:
         spool.queue(home, event, project, raw)
 
 

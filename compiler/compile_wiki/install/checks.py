@@ -11,14 +11,14 @@ from typing import Literal
 
 from compile_wiki.actions.erase import secrets
 from compile_wiki.actions.query import guards_in_force
-from compile_wiki.agents.claude_code import hooks, quirks
-from compile_wiki.agents.claude_code.settings import ClaudeSettings
+from compile_wiki.agents import AGENTS, hooks
+from compile_wiki.agents.agent import Agent
 from compile_wiki.core import environment
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.learning import Guard
 from compile_wiki.core.project import Project
-from compile_wiki.hook import GUARD_EVENT, Json, spool, switches
+from compile_wiki.hook import FOLDER_VARIABLE, GUARD_EVENT, spool, switches
 from compile_wiki.hook.events.session_start import STUCK_SECONDS
 from compile_wiki.hook.guards.session import GuardedSession
 from compile_wiki.index.chroma import NO_MODEL, Index
@@ -60,22 +60,37 @@ def _state(project: Project) -> Iterator[Finding]:
 
 
 def _hooks(project: Project) -> Iterator[Finding]:
-    if problem := hooks.problem(project.home):
-        raise CompileWikiError(problem)
-    registered = hooks.registered(ClaudeSettings())
-    for event, hook in registered.items():
-        command, payload, variables = hooks.trial_call(event, hook, project.root)
-        status, stderr = _run(command, payload, variables | TRIAL)
+    for agent in hooks.installed() or AGENTS[:1]:
+        yield from _hooks_of(agent, project)
+
+
+def _hooks_of(agent: Agent, project: Project) -> Iterator[Finding]:
+    if problem := hooks.problem_of(agent, project.home):
+        yield Finding("fault", problem)
+        return
+    names = []
+    for event, hook in hooks.registered(agent).items():
+        names.append(agent.events.get(event, (event, ""))[0])
+        status, stderr = _try(hook, hooks.trial_input(agent, event, project.root), project)
         said = _last_line(stderr)
         # The launcher hides every failure, so only the hook's own word shows that it ran.
         if status or said != switches.TRIAL_PASSED:
+            cause = f"The {names[-1]} hook does not work ({said or 'it did not load'})"
             advice = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
-            raise CompileWikiError(f"The {event} hook does not work ({said or 'it did not load'}). {advice}")
-    yield Finding("ok", f"{', '.join(registered)} ran as registered.")
-    if missing := hooks.tools_left_out(ClaudeSettings()):
-        yield Finding("warning", f"No hook is registered for {', '.join(missing)}. {hooks.RUN_INIT}")
-    elif not hooks.are_current(registered, project.home):
-        yield Finding("warning", f"The hooks are those of another install or version. {hooks.RUN_INIT}")
+            yield Finding("fault", f"{agent.title}: {cause}. {advice}")
+            return
+    yield Finding("ok", f"{agent.title}: {', '.join(names)} ran as registered.")
+    advice = hooks.run_init(agent)
+    if missing := hooks.tools_left_out(agent):
+        yield Finding("warning", f"{agent.title}: No hook is registered for {', '.join(missing)}. {advice}")
+    elif not hooks.are_current(agent, project.home):
+        yield Finding(
+            "warning", f"{agent.title}: The hooks are those of another install or version. {advice}"
+        )
+
+
+def _try(hook: hooks.Hook, input: str, project: Project) -> tuple[int, bytes]:
+    return _run(hook.command, input, TRIAL | {FOLDER_VARIABLE: str(project.root)})
 
 
 def _guards(project: Project) -> Iterator[Finding]:
@@ -91,29 +106,29 @@ def _guards(project: Project) -> Iterator[Finding]:
         is_watching = all(guard["mode"] == "watch" for guard in guards)  # As those from the team are.
         yield Finding("warning" if is_watching else "fault", f"No guard can fire. {problem}")
         return
-    registered, fired = hooks.registered(ClaudeSettings()), 0
+    fired = 0
     for guard in guards:
         name = f"The guard {guard['id']} on {guard['fires_on']}"
         if not samples.text_for(guard):
             yield Finding("warning", f"{name} was not tried, as no sample could be made for its pattern.")
-        elif _fires(project, guard, registered):
-            fired += 1
-        else:
+        elif missed := [agent.title for agent in hooks.installed() if not _fires(project, guard, agent)]:
             advice = "Run `compile-wiki`, which writes the hooks' files anew. If that fails, add it afresh."
-            yield Finding("fault", f"{name} did not fire on a sample. {advice}")
+            yield Finding("fault", f"{name} did not fire on a sample in {', '.join(missed)}. {advice}")
+        else:
+            fired += 1
     if fired:
         yield Finding("ok", f"Guards that fired on a sample: {fired:,} of {len(guards):,}.")
 
 
-def _fires(project: Project, guard: Guard, registered: dict[str, Json]) -> bool:
+def _fires(project: Project, guard: Guard, agent: Agent) -> bool:
     event = "Stop" if guard.get("before") == "stop" else GUARD_EVENT
     file, session = samples.path_for(guard), GuardedSession(str(project.folder), hooks.TRIAL_SESSION)
-    command, payload, variables = hooks.trial_call(
-        event, registered[event], project.root, samples.command_for(guard), file, samples.text_for(guard)
+    input = hooks.trial_input(
+        agent, event, project.root, samples.command_for(guard), file, samples.text_for(guard)
     )
     session.note_unchecked({guard["id"]: file})
     try:
-        _, stderr = _run(command, payload, variables | TRIAL)
+        _, stderr = _try(hooks.registered(agent)[event], input, project)
     finally:
         Path(session.changes.path).unlink(missing_ok=True)
     words = stderr.decode(errors="replace").split()
@@ -142,21 +157,23 @@ def _last_line(data: bytes) -> str:
 
 
 def switched_off_hooks(project: Project) -> Iterator[Finding]:
-    if message := quirks.hooks_disabled(project):
-        yield Finding("fault", message)
+    """Hooks that are registered, but that their client will not run."""
+    for agent in hooks.installed():
+        for message in filter(None, (agent.hooks_disabled(project), agent.awaited_approval(project))):
+            yield Finding("fault", message)
 
 
-def claude_code(project: Project) -> Iterator[Finding]:
-    for message in filter(None, (quirks.too_old(project), quirks.memory_moved(project))):
-        yield Finding("warning", message)
+def clients(project: Project) -> Iterator[Finding]:
+    for agent in hooks.installed():
+        yield from (Finding("warning", message) for message in agent.warnings(project))
 
 
 def _worker(project: Project) -> Iterator[Finding]:
     if hooks.problem(project.home):
         return
-    python, packages, _ = hooks.places_of(hooks.registered(ClaudeSettings())["Stop"])
+    hook = hooks.registered(hooks.installed()[0])["Stop"]
     with tempfile.TemporaryDirectory() as empty_home:
-        status, stderr = _run(spool.worker_command(python, packages, empty_home), "", {})
+        status, stderr = _run(spool.worker_command(hook.python, hook.packages, empty_home), "", {})
     if status:
         raise CompileWikiError(f"The worker cannot start ({_last_line(stderr)}). {REINSTALL}")
     yield Finding("ok", "It starts.")
@@ -265,7 +282,7 @@ CHECKS: tuple[tuple[str, Callable[[Project], Iterator[Finding]]], ...] = (
     ("hooks", _hooks),
     ("hooks", switched_off_hooks),
     ("guards", _guards),
-    ("client", claude_code),
+    ("client", clients),
     ("worker", _worker),
     ("git", _git),
     ("store", _store),

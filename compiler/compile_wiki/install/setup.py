@@ -2,14 +2,16 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.agents.claude_code import hooks, mcp
+from compile_wiki.agents import AGENTS, hooks
+from compile_wiki.agents.agent import Agent
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import config, environment
-from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.delivery import guards
 from compile_wiki.hook import GUARD_EVENT
@@ -19,7 +21,16 @@ from compile_wiki.install.choices import PROVIDER_CHOICE, Choices, checked_key, 
 from compile_wiki.llm.defaults import DEFAULTS
 
 
-def check(project: Project, given: Mapping[str, Any], *, all_projects: bool) -> None:
+def agents_named(names: Sequence[str]) -> list[Agent]:
+    """With no name: those that are set up already, or else the first."""
+    known = {agent.name: agent for agent in AGENTS}
+    for name in names:
+        if name not in known:
+            raise UsageError(f"There is no agent called {name!r}. Choose from: {', '.join(known)}.")
+    return [known[name] for name in dict.fromkeys(names)] or hooks.installed() or AGENTS[:1]
+
+
+def check(project: Project, given: Mapping[str, Any], agents: list[Agent], *, all_projects: bool) -> None:
     """`project` has the saved settings, and `given` the new ones."""
     chosen = Project(project.root, project.home, config.load(project.home, project.root, given))
     if not all_projects:
@@ -28,12 +39,15 @@ def check(project: Project, given: Mapping[str, Any], *, all_projects: bool) -> 
         hooks.keep_guards_from_agent(project.home, "turn this project on or off")
     if not shutil.which("git"):
         raise CompileWikiError("git was not found, and the wiki's history needs it. Install it first.")
-    ClaudeSettings().check_writable()
+    for agent in agents:
+        agent.settings().check_writable()
     wiki_folder.check_move(project, chosen)
 
 
-def turn_on(project: Project, given: Mapping[str, Any], *, all_projects: bool) -> list[str]:
-    check(project, given, all_projects=all_projects)
+def turn_on(
+    project: Project, given: Mapping[str, Any], agents: list[Agent], *, all_projects: bool
+) -> list[str]:
+    check(project, given, agents, all_projects=all_projects)
     home, root = project.home, project.root
     settings = config.load(home, root, given)
     key = checked_key(settings.provider, given["api_key"]) if given.get("api_key") else ""
@@ -42,13 +56,15 @@ def turn_on(project: Project, given: Mapping[str, Any], *, all_projects: bool) -
     usual = DEFAULTS[settings.provider].key_variable if settings.provider in DEFAULTS else ""
     if usual and os.environ.get(usual) and not settings.api_key_env and not config.api_key(home, settings):
         values["api_key_env"] = usual
-        changes.append(f"The key is read from ${usual}, so set that wherever you start Claude Code.")
+        changes.append(f"The key is read from ${usual}, so set that wherever you start your agent.")
 
     changes += _save(Choices(home, root), values, all_projects=all_projects)
     if key:
         changes.append(f"Saved the key in {save_key(home, root, key)}, which only you can read.")
     environment.record(home)
-    changes += _add_hooks(home)
+    hooks.cache_bytecode()
+    for agent in agents:
+        changes += _add_hooks(agent, home)
     changes += set_wiki(Project.at(root, home), settings.wiki)
     if all_projects:
         config.save(home, {"enabled": True})
@@ -76,15 +92,19 @@ def _save(choices: Choices, values: dict[str, Any], *, all_projects: bool) -> li
     return changes
 
 
-def _add_hooks(home: Path) -> list[str]:
-    claude, groups = ClaudeSettings(), hooks.wanted(home)
-    backed_up = not hooks.registered(claude) and claude.back_up()
-    hooks.cache_bytecode()
-    hooks.register(claude, groups)
-    if not claude.save():
+def _add_hooks(agent: Agent, home: Path) -> list[str]:
+    settings, groups = agent.settings(), hooks.wanted(agent, home)
+    backed_up = not hooks.registered(agent) and settings.back_up()
+    hooks.register(agent, settings, groups)
+    if not settings.save():
         return []
-    backup = f" Its former content is in {claude.backup.name}." if backed_up else ""
-    return [f"Added hooks for {', '.join(groups)} to {claude.path}.{backup}"]
+    backup = f" Its former content is in {settings.backup.name}." if backed_up else ""
+    return [f"Added hooks for {', '.join(groups)} to {settings.path}.{backup}"]
+
+
+def mcp_command(home: Path) -> list[str]:
+    """The home is an argument because a repository's settings can change the server's environment."""
+    return [sys.executable, "-I", "-m", "compile_wiki", "mcp", "--home", str(home)]
 
 
 def set_wiki(old: Project, folder: str) -> list[str]:
@@ -113,6 +133,7 @@ def turn_off(project: Project, *, all_projects: bool) -> list[str]:
     claude = ClaudeSettings()
     choices = Choices(home, project.root)
     claude.check_writable()
+    hooks.check_writable()
     changes = []
     if project.settings.enabled or (all_projects and choices.is_any_enabled()):
         changes.append(f"Turned off {'all projects' if all_projects else project.root}.")
@@ -124,18 +145,24 @@ def turn_off(project: Project, *, all_projects: bool) -> list[str]:
         wiki_folder.hide_from_agent(Project(root, home, config.load(home, root)), claude)
         for name in ("enabled", "paused"):
             Choices(home, root).switch(name, False)
-
-    homes = {Path(hooks.places_of(hook)[2]).resolve() for hook in hooks.registered(claude).values()}
-    serves_another_home = any(other != home.resolve() and other.exists() for other in homes)
-    if Choices(home, project.root).is_any_enabled():
-        changes.append("The hooks stay for the other projects. `uninstall --all-projects` removes them.")
-    elif serves_another_home:
-        changes.append(f"The hooks stay, since they belong to {', '.join(map(str, homes))}.")
-    elif homes:
-        hooks.register(claude, {})
-        changes.append(f"Removed our hooks from {claude.path}.")
-        changes += mcp.unregister()
-        if claude.restore():
-            return changes
     claude.save()
+
+    if Choices(home, project.root).is_any_enabled():
+        return [*changes, "The hooks stay for the other projects. `uninstall --all-projects` removes them."]
+    for agent in hooks.installed():
+        changes += _remove_hooks(agent, home)
     return changes
+
+
+def _remove_hooks(agent: Agent, home: Path) -> list[str]:
+    homes = {hook.home for hook in hooks.registered(agent).values()}
+    if not homes:
+        return []
+    if any(other != home.resolve() and other.exists() for other in homes):
+        return [f"The hooks stay in {agent.title}, since they belong to {', '.join(map(str, homes))}."]
+    removed = agent.unregister_mcp()  # First, since the server may be listed in the same file.
+    settings = agent.settings()
+    hooks.register(agent, settings, {})
+    if not settings.restore():
+        settings.save()
+    return [f"Removed our hooks from {settings.path}.", *removed]

@@ -152,4 +152,4 @@ class Curator:
 
 
 def only_a_person(action: str) -> CompileWikiError:
-    return CompileWikiError(f"Only a person can {action}. Run this in a terminal outside Claude Code.")
+    return CompileWikiError(f"Only a person can {action}. Run this in a terminal outside the agent.")

@@ -7,6 +7,7 @@ import pytest
 
 from compile_wiki.agents.claude_code import mcp
 from compile_wiki.index.embeddings import model_folder
+from compile_wiki.install.setup import mcp_command
 from support.transcripts import Session
 
 
@@ -39,11 +40,11 @@ def test_a_relative_local_memory_folder_hides_the_users_own(wiki, user_home):
 def test_the_mcp_entry_is_the_one_that_the_client_writes(file, claude_bin, user_home, home):
     path = user_home / ".claude" / file
     path.write_text("{}")
-    mcp.register(home)
-    ours = json.loads(path.read_text())["mcpServers"][mcp.NAME]
+    mcp.register(mcp_command(home))
+    ours = json.loads(path.read_text())["mcpServers"]["compile-wiki"]
     add = [claude_bin, "mcp", "add", "-s", "user", "theirs", "--", ours["command"], *ours["args"]]
     subprocess.run(add, check=True, capture_output=True, timeout=60)
-    assert json.loads(path.read_text())["mcpServers"] == {mcp.NAME: ours, "theirs": ours}
+    assert json.loads(path.read_text())["mcpServers"] == {"compile-wiki": ours, "theirs": ours}
 
 
 @pytest.mark.parametrize("variable", ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"])

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from compile_wiki.agents.claude_code import hooks
+from compile_wiki.agents import AGENTS, hooks
 from compile_wiki.core.files import PACKAGE, asset
-from compile_wiki.hook import EVENTS, Event
+from compile_wiki.hook import EVENTS
 from support.hooks import command_of, settings_path
 
 THEIRS = {"hooks": [{"type": "command", "command": "say 'xong rồi'"}]}
@@ -27,10 +27,9 @@ def test_every_event_is_registered_in_exec_form(repo, init, home):
         assert command_of(event) == expected
 
 
-def test_a_matcher_goes_on_the_group(home, monkeypatch):
-    monkeypatch.setitem(EVENTS, "PreToolUse", Event(timeout=5, matcher="Edit|Write"))
-    group = hooks.wanted(home)["PreToolUse"]
-    assert group["matcher"] == "Edit|Write"
+def test_a_matcher_goes_on_the_group(home):
+    group = hooks.wanted(AGENTS[0], home)["PostToolUseFailure"]
+    assert group["matcher"] == "Bash|PowerShell"
     assert list(group["hooks"][0]) == ["type", "command", "args", "timeout"]
 
 

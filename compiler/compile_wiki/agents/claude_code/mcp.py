@@ -2,15 +2,13 @@
 
 import json
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
+from compile_wiki.agents.agent import MCP_NAME
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import make_private, read_text, write_bytes
 from compile_wiki.hook.claude_code.folders import claude_config_dir
-
-NAME = "compile-wiki"
 
 
 def config_path() -> Path:
@@ -19,16 +17,14 @@ def config_path() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser().absolute() / ".claude.json"
 
 
-def register(home: Path) -> list[str]:
-    # The home is an argument because a repository's settings can change the server's environment.
-    args = ["-I", "-m", "compile_wiki", "mcp", "--home", str(home)]
-    if _set({"type": "stdio", "command": sys.executable, "args": args, "env": {}}):
-        return [f"Added the MCP server {NAME} to {config_path()}."]
+def register(command: list[str]) -> list[str]:
+    if _set({"type": "stdio", "command": command[0], "args": command[1:], "env": {}}):
+        return [f"Added the MCP server {MCP_NAME} to {config_path()}."]
     return []
 
 
 def unregister() -> list[str]:
-    return [f"Removed the MCP server {NAME} from {config_path()}."] if _set(None) else []
+    return [f"Removed the MCP server {MCP_NAME} from {config_path()}."] if _set(None) else []
 
 
 def _set(server: dict[str, Any] | None) -> bool:
@@ -37,7 +33,7 @@ def _set(server: dict[str, Any] | None) -> bool:
     try:
         data = json.loads(read_text(path)) if path.exists() else {}
         servers = data.setdefault("mcpServers", {})
-        if servers.get(NAME) == server:
+        if servers.get(MCP_NAME) == server:
             return False
     except (ValueError, AttributeError, RecursionError):
         if not server:
@@ -46,9 +42,9 @@ def _set(server: dict[str, Any] | None) -> bool:
             f"{path} is not what Claude Code writes, so it was left untouched and the MCP server was not "
             "added. Mend it and run `compile-wiki init` again."
         ) from None
-    servers[NAME] = server
+    servers[MCP_NAME] = server
     if not server:
-        del servers[NAME]
+        del servers[MCP_NAME]
     if not servers:
         del data["mcpServers"]
     if data:

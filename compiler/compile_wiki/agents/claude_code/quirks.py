@@ -1,13 +1,15 @@
 """What about the user's Claude Code keeps it from working with us."""
 
 import json
+import math
 import os
 import re
 from contextlib import suppress
 
-from compile_wiki import agents
+from compile_wiki.agents.claude_code.source import ClaudeCode
 from compile_wiki.core.project import Project
 from compile_wiki.hook.claude_code.folders import memory_setting, read_setting, settings_files
+from compile_wiki.hook.shared.snapshot import stamp
 
 OLDEST = "2.1.139"  # Earlier ones ignore a hook's `args`.
 TAIL_BYTES = 2**18
@@ -15,7 +17,7 @@ TAIL_BYTES = 2**18
 
 def too_old(project: Project) -> str:
     """The version is the latest transcript's, since an editor or the desktop app has its own `claude`."""
-    stamps = agents.transcripts_of(project)
+    stamps = {path: found for path in ClaudeCode().find(project, set(), math.inf) if (found := stamp(path))}
     version = _version_in(max(stamps, key=stamps.__getitem__)) if stamps else ""
     if not version or _numbers(version) >= _numbers(OLDEST):
         return ""

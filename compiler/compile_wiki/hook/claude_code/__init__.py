@@ -6,11 +6,17 @@ A hook's input and output are in this file, since each further module would dela
 import os
 from _json import encode_basestring_ascii as quoted  # ASCII, so that no code page can garble it.
 
+from compile_wiki.hook import FOLDER_VARIABLE
 from compile_wiki.hook.shared.fast_json import parse_object
 
 
 class Payload:
-    """What Claude Code tells a hook. A field that the event does not have is empty."""
+    """What Claude Code tells a hook, and how to reply. A field that the event does not have is empty.
+
+    Other clients took over these formats, so each `hook/<name>/` has a `Payload` that extends this one.
+    """
+
+    can_ask = True  # Whether the client can put a call to the user.
 
     def __init__(self, raw: bytes = b"{}") -> None:
         self._fields = fields = parse_object(raw)
@@ -24,6 +30,14 @@ class Payload:
         self.is_resumed: bool = fields.get("source") == "resume"
         self.is_compacted: bool = fields.get("source") == "compact"
         self.is_prolonged = bool(fields.get("stop_hook_active"))  # A hook has kept this turn from ending.
+
+    def event(self, registered: str) -> str:
+        """Our name for what happened, or "" to do nothing. A client may have one event for two of ours."""
+        return registered
+
+    def folder(self) -> str:
+        """Where the session started. `cwd` is second best, since it follows the agent's `cd`."""
+        return os.environ.get(FOLDER_VARIABLE) or self.cwd()
 
     def is_from_background_task(self) -> bool:
         return self.prompt.lstrip().startswith("<task-notification>")
@@ -55,6 +69,10 @@ class Payload:
             if field in edit
         ]
 
+    def writes(self) -> list[tuple[str, str, str]]:
+        """The same with each change's file first, since some tools change several files at once."""
+        return [(self.file(), old, new) for old, new in self.changes()]
+
     def replaces_whole_file(self) -> bool:
         return "content" in self._fields.get("tool_input", {})
 
@@ -71,28 +89,26 @@ class Payload:
         first = max(offset - 1, 0) if isinstance(offset, int) else 0
         return slice(first, first + limit if isinstance(limit, int) else None)
 
+    def refusal(self, event: str, reason: str, *, ask: bool = False) -> str:
+        """What a hook prints to refuse a tool call or the end of a turn, or to `ask` the user about a call.
 
-def refusal(event: str, reason: str, *, ask: bool = False) -> str:
-    """What a hook prints to refuse a tool call or the end of a turn, or to `ask` the user about a call.
+        There is no counterpart that allows a call, since that would skip the user's own permissions.
+        """
+        if event == "Stop":
+            return '{"decision": "block", "reason": ' + quoted(reason) + "}"
+        decision = "ask" if ask else "deny"
+        fields = {"hookEventName": event, "permissionDecision": decision, "permissionDecisionReason": reason}
+        if ask:  # The reason for asking goes only to the user.
+            fields["additionalContext"] = reason
+        output = ", ".join(f'"{name}": {quoted(value)}' for name, value in fields.items())
+        return '{"hookSpecificOutput": {' + output + "}}"
 
-    There is no counterpart that allows a call, since that would skip the user's own permissions.
-    """
-    if event == "Stop":
-        return '{"decision": "block", "reason": ' + quoted(reason) + "}"
-    decision = "ask" if ask else "deny"
-    fields = {"hookEventName": event, "permissionDecision": decision, "permissionDecisionReason": reason}
-    if ask:  # The reason for asking goes only to the user.
-        fields["additionalContext"] = reason
-    output = ", ".join(f'"{name}": {quoted(value)}' for name, value in fields.items())
-    return '{"hookSpecificOutput": {' + output + "}}"
-
-
-def answer(event: str, context: str, notice: str) -> str:
-    """What a hook prints to give `context` to the model and `notice` to the user."""
-    fields = []
-    if context:
-        output = f'"hookEventName": {quoted(event)}, "additionalContext": {quoted(context)}'
-        fields.append('"hookSpecificOutput": {' + output + "}")
-    if notice:
-        fields.append('"systemMessage": ' + quoted(f"compile-wiki: {notice}"))
-    return "{" + ", ".join(fields) + "}" if fields else ""
+    def answer(self, event: str, context: str, notice: str) -> str:
+        """What a hook prints to give `context` to the model and `notice` to the user."""
+        fields = []
+        if context:
+            output = f'"hookEventName": {quoted(event)}, "additionalContext": {quoted(context)}'
+            fields.append('"hookSpecificOutput": {' + output + "}")
+        if notice:
+            fields.append('"systemMessage": ' + quoted(f"compile-wiki: {notice}"))
+        return "{" + ", ".join(fields) + "}" if fields else ""

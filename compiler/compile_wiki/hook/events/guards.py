@@ -8,7 +8,6 @@ import os
 import sys
 
 from compile_wiki.hook import GUARD_EVENT, Json, spool
-from compile_wiki.hook.claude_code import answer, refusal
 from compile_wiki.hook.events import Call
 from compile_wiki.hook.guards.match import ToolCall, breach, unchecked
 from compile_wiki.hook.identity import checkout_of, folder_of, project_of, real_path
@@ -42,7 +41,7 @@ def run(call: Call, event: str, files: list[str]) -> str:
         return ""
     except Exception as error:
         spool.log_error(call.home, f"{event} guards", error)
-        return answer(event, "", _report_once(call)) if event in (GUARD_EVENT, "Stop") else ""
+        return call.payload.answer(event, "", _report_once(call)) if event in (GUARD_EVENT, "Stop") else ""
 
 
 def _read(path: str) -> list[Json]:
@@ -73,6 +72,8 @@ def _before_tool(call: Call, guards: list[Json]) -> str:
             for guard, found in breaches
             if guard["kind"] != "before" or unchecked(guard, _change(files, guard, root), root, tool)
         ]
+    if not call.payload.can_ask:
+        breaches = [(_reminding(guard), found) for guard, found in breaches]
     breaches = _fire(call, breaches)
     if not breaches:
         return ""
@@ -80,7 +81,11 @@ def _before_tool(call: Call, guards: list[Json]) -> str:
     # Asking comes before reminding: the agent is told every rule either way.
     mode = next(mode for mode in ("deny", "ask", "remind") if mode in modes)
     breaches.sort(key=lambda pair: pair[0]["mode"] != mode)
-    return refusal(GUARD_EVENT, _reason(breaches, mode), ask=mode == "ask")
+    return call.payload.refusal(GUARD_EVENT, _reason(breaches, mode), ask=mode == "ask")
+
+
+def _reminding(guard: Json) -> Json:
+    return guard | {"mode": "remind"} if guard["mode"] == "ask" else guard
 
 
 def _at_stop(call: Call, guards: list[Json]) -> str:
@@ -92,7 +97,7 @@ def _at_stop(call: Call, guards: list[Json]) -> str:
     breaches = [(guard, f"a change to {files[guard['id']]}") for guard in guards if files.get(guard["id"])]
     session.note_unchecked({guard["id"]: "" for guard, _ in breaches})
     breaches = _fire(call, breaches)
-    return refusal("Stop", _reason(breaches, "stop")) if breaches else ""
+    return call.payload.refusal("Stop", _reason(breaches, "stop")) if breaches else ""
 
 
 def _follow_changes(call: Call, guards: list[Json], *, passed: bool) -> None:
@@ -148,9 +153,13 @@ def _tool_call(call: Call, *, with_old_text: bool) -> tuple[ToolCall, str]:
         place = real_path(payload.cwd())
         tool = ToolCall(payload.command(), place)
     else:
-        place = real_path(os.path.join(payload.cwd(), payload.file())) if payload.changes() else call.folder
-        whole = _text_of(place) if with_old_text and payload.replaces_whole_file() else ""
-        tool = ToolCall("", payload.cwd(), [(place, old or whole, new) for old, new in payload.changes()])
+        writes = []
+        for file, old, new in payload.writes():
+            path = real_path(os.path.join(payload.cwd(), file))
+            whole = _text_of(path) if with_old_text and payload.replaces_whole_file() else ""
+            writes.append((path, old or whole, new))
+        place = writes[0][0] if writes else call.folder
+        tool = ToolCall("", payload.cwd(), writes)
     checkout = checkout_of(place)
     if checkout and (checkout == call.project or project_of(checkout) == call.project):
         return tool, checkout
