@@ -17,8 +17,9 @@ from support.wiki import Wiki
 
 KEPT = ("PATH", "LANG", "LC_", "TMPDIR", "SYSTEMROOT", "OPENBLAS_", "PYTEST_", "PYENV_")
 CLIENT = os.environ.get("CLAUDE_BIN", "")
+CODEX, GEMINI = os.environ.get("CODEX_BIN", ""), os.environ.get("GEMINI_BIN", "")
 DATA = Path(os.environ.get("TEST_DATA", REPOSITORY.parent / "shared" / "data"))
-SLOW_FIXTURES = {"browser", "claude_bin", "data"}
+SLOW_FIXTURES = {"browser", "claude_bin", "codex_bin", "gemini_bin", "data"}
 
 # The SDKs define so many classes that, at the default threshold, Python keeps rescanning them for garbage.
 gc.set_threshold(50_000)
@@ -26,7 +27,7 @@ gc.set_threshold(50_000)
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Mark each test that needs the browser, the real client or the public data as slow."""
+    """Mark each test that needs the browser, a real client or the public data as slow."""
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
@@ -105,6 +106,18 @@ def claude_bin(tmp_path, user_home):
     guard.unlink()
     guard.symlink_to(Path(CLIENT).resolve())
     return CLIENT
+
+
+@pytest.fixture
+def codex_bin():
+    require(bool(CODEX), "needs the Codex CLI client: set CODEX_BIN")
+    return CODEX
+
+
+@pytest.fixture
+def gemini_bin():
+    require(bool(GEMINI), "needs the Gemini CLI client: set GEMINI_BIN")
+    return GEMINI
 
 
 @pytest.fixture
