@@ -16,6 +16,12 @@ class Hunk(NamedTuple):
     start: int | None  # The number of its first line before the edit, if that is known.
     lines: list[str]  # Each begins with "-", "+" or a space.
 
+    def removed(self) -> str:
+        return "\n".join(line[1:] for line in self.lines if line.startswith("-"))
+
+    def added(self) -> str:
+        return "\n".join(line[1:] for line in self.lines if line.startswith("+"))
+
 
 def hunks_of(unified_diff: str) -> list[Hunk]:
     hunks: list[Hunk] = []

@@ -1,0 +1,165 @@
+"""Read what a Codex transcript has gained since the last reading."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from compile_wiki.agents.codex import events, speech
+from compile_wiki.agents.codex.events import Events, Position
+from compile_wiki.agents.codex.header import Header, folders_if_moved, header_of
+from compile_wiki.core.learning import Role, fingerprint
+from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.lines import clip
+from compile_wiki.hook.shared.harmless import doubt_about_edit
+from compile_wiki.sources.builder import DigestBuilder, State
+from compile_wiki.sources.commands import runs_us
+from compile_wiki.sources.digest import Digest
+from compile_wiki.sources.failures import describe_edit, is_hidden_failure
+from compile_wiki.sources.hunks import Hunk, changes_in, shows_a_secret
+from compile_wiki.sources.paths import names_memory
+from compile_wiki.sources.records import Records, mark
+from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, never_closed
+
+NO_PAYLOAD = "record with no payload"
+_MAX_COMMAND = 600
+_MAX_REWOUND = 20
+_KILLED = (-1, 130, 137, 143)
+
+
+def read_transcript(
+    path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes = never_closed
+) -> Digest:
+    with path.open("rb", buffering=2**18) as file:
+        offset = cursor.get("offset", 0)
+        if offset and cursor.get("mark") != mark(file, offset):
+            cursor, offset = {}, 0
+        header = header_of(str(path))
+        modified = timestamp(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC))
+        state = _State(**cursor.get("state", {"at": modified, "session": clip(path.stem, 64)}))
+        position = Position(**cursor.get("position", {"at": modified}))
+        happened = Events(header, position, closed, has_moved=bool(folders_if_moved(str(path))))
+        reading = _Reading(state, redact, root, header)
+        records = Records(file, offset, reading.digest.unreadable)
+        for record in records:
+            if not isinstance(record.get("payload"), dict):
+                reading.digest.unreadable[NO_PAYLOAD] += 1
+            elif (event := happened.take(record)) and not header.is_housekeeping:
+                reading.take(event, position, record.get("ordinal", records.offset))
+        digest = reading.finish()
+        digest.cursor = {
+            "offset": records.offset,
+            "mark": mark(file, records.offset),
+            "state": asdict(state),
+            "position": asdict(reading.redacted(position)),
+        }
+    return digest
+
+
+@dataclass
+class _State(State):
+    turns: list[list[str]] = field(default_factory=list)  # The ids of what was said in the latest ones.
+    plan: str = ""  # Proposed, and not yet answered.
+
+
+class _Reading(DigestBuilder):
+    state: _State
+
+    def __init__(self, state: _State, redact: Redact, root: Path, header: Header) -> None:
+        super().__init__(state, redact, root)
+        self.header, self.in_subagent = header, header.is_subagent
+        self.place, self.folder = "", ""
+        self.move_to(header.session, header.branch, "" if state.cwd else header.folder)
+
+    def record_id(self) -> str:
+        return fingerprint(self.header.id or self.state.session, self.place)
+
+    def take(self, event: events.Event, position: Position, number: object) -> None:
+        """`number` tells the record from the others of its file."""
+        self.state.at, self.place, self.count = position.at, f"{position.at}@{number}", 0
+        folder = (
+            os.path.join(position.folder, event.cwd) if isinstance(event, events.Command) else position.folder
+        )
+        if folder != self.folder:
+            self.folder = folder
+            self.move_to("", None, folder)
+        match event:
+            case events.Prompt(text):
+                self._prompt(text)
+            case events.Reply(text) if not self.in_subagent:
+                self.agent_said(text)
+            case events.TurnEnd(reply) if self.in_subagent:
+                self.agent_said(reply)
+            case events.Plan(text):
+                self.state.plan = self.redact(text)
+            case events.Answers(pairs) if self.header.is_persons:
+                for question, answer in pairs:
+                    self.person_answered(question, answer)
+            case events.Command():
+                self._command(event)
+            case events.Patch(_, files, True):
+                for file, hunks in files.items():
+                    self._edit(file, hunks)
+            case events.Rewind(turns):
+                self._rewind(turns)
+
+    def add(self, role: Role, *details: Any, **named: Any) -> str:
+        """Also note the line's turn, since a later record can take it back."""
+        id = super().add(role, *details, **named)
+        if role != "tool" and self.state.turns:  # A command failed or passed even if its turn is rewound.
+            self.state.turns[-1].append(id)
+        return id
+
+    def redacted(self, position: Position) -> Position:
+        """Fit to be kept in the cursor."""
+        position.folder = self.redact(position.folder)
+        for id, (text, cwd) in position.commands.items():
+            position.commands[id] = [self.redact(text)[:_MAX_COMMAND], self.redact(cwd)]
+        for id, asked in position.questions.items():
+            position.questions[id] = {name: clip(self.redact(text), 300) for name, text in asked.items()}
+        return position
+
+    def _prompt(self, prompt: str) -> None:
+        state = self.state
+        proposed, state.plan = state.plan, ""
+        state.turns = [*state.turns[-_MAX_REWOUND:], []]
+        if self.header.is_persons:
+            self.plan_approved(proposed if prompt == speech.PLAN_ACCEPTED else speech.handed_plan(prompt))
+            if text := speech.typed(prompt):
+                self.person_said("", text)
+
+    def _rewind(self, turns: int) -> None:
+        for _ in range(min(turns, len(self.state.turns))):
+            for id in self.state.turns.pop():
+                self.lines.pop(id, None)
+                self.digest.taken_back.append(id)
+
+    def _command(self, ran: events.Command) -> None:
+        if ran.by_person:
+            self.person_ran(ran.text)
+        elif ran.exit_code is not None and ran.exit_code not in _KILLED:
+            has_failed = ran.exit_code != 0 or is_hidden_failure(ran.text[:_MAX_COMMAND], ran.output)
+            if has_failed:
+                self.command_failed(self._subject(ran.text), ran.output)
+            elif self.open:
+                self.command_passed(self._subject(ran.text), ran.output)
+
+    def _subject(self, command: str) -> str:
+        """The command, redacted, or "" if it has to do with our own pages."""
+        command = self.redact(command)[:_MAX_COMMAND]
+        return "" if runs_us(command) or names_memory(command) else command
+
+    def _edit(self, path: str, hunks: list[Hunk]) -> None:
+        if names_memory(path):
+            return
+        file = self.redact(path)[:1024]
+        if not self.open or not hunks:  # Only an open failure needs the gist, which takes time to redact.
+            self.file_edited(file, "")
+            return
+        gist = describe_edit(self.redact(hunks[0].removed()), self.redact(hunks[0].added()))
+        if shows_a_secret(gist, file, hunks, self.redact):
+            gist = ""
+        old, new = "\n".join(map(Hunk.removed, hunks)), "\n".join(map(Hunk.added, hunks))
+        changes = changes_in(hunks, file, self.redact) if self.open.has_findings else []
+        self.file_edited(file, gist, doubt_about_edit(file, old, new), changes)
