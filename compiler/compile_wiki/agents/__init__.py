@@ -8,6 +8,7 @@ from pathlib import Path
 from compile_wiki.agents.agent import Agent
 from compile_wiki.agents.claude_code.agent import ClaudeCodeAgent
 from compile_wiki.agents.claude_code.source import ClaudeCode
+from compile_wiki.agents.codex.source import Codex
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.snapshot import stamp
@@ -17,7 +18,7 @@ from compile_wiki.sources.source import Source, jsonl_files
 AGENTS: list[Agent] = [
     ClaudeCodeAgent(),  # The first is the one that `init` sets up if none is named.
 ]
-SOURCES: list[Source] = [Commits(), ClaudeCode()]  # Claude Code stays last, since it takes any file.
+SOURCES: list[Source] = [Commits(), Codex(), ClaudeCode()]  # Claude Code stays last, since it takes any file.
 Stamps = dict[str, list[int]]  # Each path's time of last change and size.
 
 
