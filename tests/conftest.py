@@ -2,8 +2,10 @@ import gc
 import io
 import json
 import os
+import shutil
 import socket
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,8 @@ def user_home(tmp_path, monkeypatch):
     guard.write_text("#!/bin/sh\necho 'tests use the claude_bin fixture' >&2\nexit 97\n")
     guard.chmod(0o755)
     monkeypatch.setenv("PATH", f"{guard.parent}{os.pathsep}{os.environ['PATH']}")
+    # Nor may `init` find the developer's other agents.
+    monkeypatch.setattr("compile_wiki.agents.agent.which", partial(shutil.which, path=guard.parent))
 
     # Child processes meet a proxy that is not there; this process cannot look a name up.
     for name in ("HTTP_PROXY", "HTTPS_PROXY"):

@@ -16,6 +16,8 @@ def assert_whole(wiki):
     expected, found = json.loads((SAVED / "list.json").read_bytes()), wiki.cli("list", "--all", "--json")
     by_id = {row["id"]: row for row in found}
     assert len(found) == len(expected) > 10
+    for seen in (seen for row in expected for seen in row["evidence"]):
+        seen["agent"] = "" if "@" in seen["session"] or not seen["session"] else "claude-code"
     assert [{name: by_id[row["id"]][name] for name in row} for row in expected] == expected
     assert "docker compose up" in wiki.cli("search", "connection refused", "--keyword")
 

@@ -17,7 +17,7 @@ PUBLIC_FIELDS = (
     *("id", "kind", "statement", "why", "fix", "topic", "files", "relations", "importance", "trust"),
     *("status", "stale", "pinned", "note", "replaces", "superseded_by", "prompt_version", "model"),
 )
-PUBLIC_EVIDENCE = ("quote", "role", "session", "branch", "at")
+PUBLIC_EVIDENCE = ("quote", "role", "session", "branch", "at", "agent")
 
 
 @contextmanager

@@ -2,10 +2,10 @@
 
 import os
 import shlex
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
+from shutil import which
 
 from compile_wiki.agents.settings import Json, SettingsFile
 from compile_wiki.core.project import Project
@@ -50,7 +50,7 @@ class Agent(ABC):
 
     def is_found(self) -> bool:
         """An editor or a desktop app brings its own program, so the folder counts too."""
-        return bool(shutil.which(self.program)) or os.path.isdir(self.config_dir())
+        return bool(which(self.program)) or os.path.isdir(self.config_dir())
 
     def event_argument(self, event: str) -> str:
         """What tells `hook/main.py` the event, and whose formats to use."""
@@ -66,6 +66,18 @@ class Agent(ABC):
             return shlex.split(str(hook.get("command")).removesuffix(NEVER_FAIL))
         except ValueError:
             return []
+
+    def instruction_files(self, project: Project) -> list[Path]:
+        """What every session loads by itself, whether or not it exists yet."""
+        return []
+
+    def memory_folder(self, project: Project) -> Path | None:
+        """The folder whose MEMORY.md every session loads, if the client has one."""
+        return None
+
+    def set_readable(self, folder: Path, names: list[str], *, is_allowed: bool) -> bool:
+        """Give or take back the permission to read these files. Return whether the settings changed."""
+        return False
 
     def awaited_approval(self, project: Project) -> str:
         """What the user has yet to approve before our hooks run, and how, or "". We never approve it."""

@@ -11,6 +11,7 @@ from compile_wiki.agents.agent import Agent
 from compile_wiki.agents.settings import Json, SettingsFile
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import PACKAGE, asset, read_text
+from compile_wiki.core.project import Project
 from compile_wiki.hook import EVENTS, GUARD_EVENT, GUARD_EVENTS, GUARDS_FILE
 
 ENTRY_POINT = "compile_wiki.hook.main"  # Every version's launcher names it.
@@ -75,6 +76,17 @@ def installed() -> list[Agent]:
     return [agent for agent, file in files.items() if os.path.isfile(file) and ENTRY_POINT in read_text(file)]
 
 
+def in_use() -> list[Agent]:
+    """Those that have hooks of ours, or else the first."""
+    return installed() or AGENTS[:1]
+
+
+def loaded_by_all(project: Project) -> list[Path]:
+    """The instruction files that every agent in use loads by itself. What they say need not be told."""
+    first, *others = [agent.instruction_files(project) for agent in in_use()]
+    return [path for path in first if all(path in files for files in others)]
+
+
 def register(agent: Agent, settings: SettingsFile, groups: dict[str, Json]) -> None:
     """Make these our only entries. One that is already right keeps its place."""
     for event in dict.fromkeys([*groups, *settings.hooks()]):
@@ -106,7 +118,7 @@ def keep_guards_from_agent(home: Path, action: str) -> None:
 
 
 def check_writable() -> None:
-    for agent in installed():
+    for agent in in_use():
         agent.settings().check_writable()
 
 
@@ -123,13 +135,13 @@ def follow_guards(home: Path) -> None:
 
 def run_init(agent: Agent) -> str:
     """Plain `init` renews the hooks of every agent that has some, and else sets up the first."""
-    is_implied = agent in (installed() or AGENTS[:1])
+    is_implied = agent in in_use()
     return "Run `compile-wiki init`." if is_implied else f"Run `compile-wiki init --agent {agent.name}`."
 
 
 def problem(home: Path, *, with_guards: bool = False) -> str:
     """Why some agent's hooks cannot work, as far as shows without running them, or ""."""
-    problems = (problem_of(agent, home, with_guards=with_guards) for agent in installed() or AGENTS[:1])
+    problems = (problem_of(agent, home, with_guards=with_guards) for agent in in_use())
     return next(filter(None, problems), "")
 
 

@@ -83,7 +83,7 @@ def describe(learning: Learning, store: Store) -> None:
         advice = " Try rewording it." if learning.relapses > 1 else ""
         say(f"  Told to {count(deliveries, 'session')}, in vain to {learning.relapses}.{advice}")
     for seen in store.learnings.evidence(learning.id):
-        where = "".join(f", {part}" for part in (seen.branch, seen.session[:8]) if part)
+        where = "".join(f", {part}" for part in (seen.branch, seen.session[:8], seen.agent) if part)
         say(f'  "{seen.quote}" ({seen.role}, {seen.at[:10]}{where})', dim=True)
 
 

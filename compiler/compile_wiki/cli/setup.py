@@ -59,7 +59,7 @@ def init(
     ] = None,
     wiki: Annotated[
         str | None,
-        typer.Option(metavar="DIR", help="Keep the wiki here, not in Claude Code's memory folder."),
+        typer.Option(metavar="DIR", help="Keep the wiki here, not in its usual place."),
     ] = None,
     moved_from: Annotated[
         Path | None,

@@ -60,7 +60,7 @@ class Settings:
         "Xenova/all-MiniLM-L6-v2", "A Hugging Face repository or a folder. Empty means keywords only."
     )
     chroma_url: str = _setting("", "A Chroma server to use in place of the embedded index.")
-    wiki: str = _setting("", "The wiki's folder, per project. Empty means Claude Code's memory folder.")
+    wiki: str = _setting("", "The wiki's folder, per project. Empty means the usual place.")
     commits: bool = _setting(False, "Read new commit messages in every compile, as `run --commits` does.")
     share: bool = _setting(False, "Run `share` after every compile.")
     enabled: bool = _setting(False, "Whether hooks act. `init` sets it for one project or for all.")

@@ -40,6 +40,13 @@ class Evidence:
     at: str
     session: str = ""  # For a commit's message, its hash.
     branch: str = ""
+    agent: str = ""  # Whose session it was said in, as `init --agent` names it. Else empty.
+
+    def __post_init__(self) -> None:
+        """Stores and exports of format 1 name no agent, since there was only one."""
+        is_imported = "@" in self.session  # Then it names a file.
+        if not self.agent and self.session and self.role != "commit" and not is_imported:
+            object.__setattr__(self, "agent", "claude-code")
 
 
 @dataclass

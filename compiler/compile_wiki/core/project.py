@@ -14,7 +14,7 @@ from compile_wiki.core import config
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.files import make_private, read_text, write_text
-from compile_wiki.hook.claude_code.folders import claude_config_dir, memory_folder_of
+from compile_wiki.hook.claude_code.folders import claude_config_dir, has_claude_code, memory_folder_of
 from compile_wiki.hook.identity import checkout_of, folder_of, key_of, project_of
 from compile_wiki.hook.shared.team import VIEWS
 from compile_wiki.hook.switches import is_excluded, is_on
@@ -95,7 +95,7 @@ class Project:
     def wiki(self) -> Path:
         if self.is_profile:
             return self.home
-        return self.folder / "wiki" if self.wiki_is_taken else self._wanted_wiki
+        return self.own_wiki if self.wiki_is_taken else self._wanted_wiki
 
     @property
     def _wanted_wiki(self) -> Path:
@@ -104,16 +104,28 @@ class Project:
 
     @property
     def _default_wiki(self) -> Path:
-        """A project that is used from several CLAUDE_CONFIG_DIRs has one wiki, where it was first written."""
+        """It stays where it was first written, also with several CLAUDE_CONFIG_DIRs or a later install."""
         if self._wiki_record.exists():
             config_dir, folder = map(Path, json.loads(read_text(self._wiki_record)))
             if config_dir != claude_config_dir() and folder.is_dir():
                 return folder
-        return self.memory_folder
+        return self.memory_folder if has_claude_code() or self.memory_folder.is_dir() else self.own_wiki
+
+    @property
+    def own_wiki(self) -> Path:
+        """The place for a wiki that cannot be in the memory folder."""
+        return self.folder / "wiki"
 
     @property
     def wiki_is_in_other_config_dir(self) -> bool:
-        return self.wiki == self._default_wiki and self.wiki.resolve() != self.memory_folder.resolve()
+        is_default = self.wiki == self._default_wiki != self.own_wiki
+        return is_default and self.wiki.resolve() != self.memory_folder.resolve()
+
+    @property
+    def memory_folder_is_taken(self) -> bool:
+        """Whether another project has its wiki there."""
+        claim = self._claim_on(self.memory_folder)
+        return claim.exists() and Path(read_text(claim)) != self.root
 
     @property
     def _wiki_record(self) -> Path:
@@ -134,6 +146,8 @@ class Project:
         write_text(claim, str(self.root))
         if self.wiki == self.memory_folder and self.folder.exists():
             write_text(self._wiki_record, json.dumps([str(claude_config_dir()), str(self.wiki)]))
+        elif self.wiki == self._default_wiki == self.own_wiki:
+            write_text(self._wiki_record, json.dumps(["", str(self.wiki)]))
 
     def release_wiki(self) -> None:
         self._claim_on(self.wiki).unlink(missing_ok=True)

@@ -4,7 +4,8 @@ import json
 import time
 from typing import Any
 
-from compile_wiki.agents.claude_code.memory import MEMORY_FILE, instruction_files
+from compile_wiki.agents import AGENTS, hooks
+from compile_wiki.agents.claude_code.memory import MEMORY_FILE
 from compile_wiki.core.files import read_text, write_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
@@ -20,8 +21,10 @@ CHANGED = [0, 0]  # A stamp that no file has.
 
 
 def write(project: Project, store: Store) -> None:
-    instructions = instruction_files(project)
+    instructions = hooks.loaded_by_all(project)
     others = [project.home / CONFIG, *instructions, *guards.files(project).values()]
+    in_use = hooks.in_use()
+    others += [agent.hooks_file() for agent in AGENTS if agent not in in_use]  # A new one may load fewer.
     others += [path for name in ("page", "entry", "index") for path in places(project, name)]
     if not project.is_profile:
         others += [project.wiki, project.wiki / MEMORY_FILE]

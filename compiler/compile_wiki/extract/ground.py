@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from compile_wiki.core.learning import Candidate, Evidence, Learning, Remark, Role, Trust, make_id, topic_name
+from compile_wiki.core.learning import Candidate, Learning, Remark, Role, Trust, make_id, topic_name
 from compile_wiki.core.text.lines import one_line, wording
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.extract.chunk import Chunk
@@ -64,7 +64,7 @@ def ground(item: "Item", chunk: Chunk, is_conversation: bool = True) -> Candidat
     if reason := held or doubt(learning, chunk):
         learning.status, learning.note = "proposed", reason
     quote = one_line(item.quote).removeprefix(f"{line.role.upper()}: ")
-    return Candidate(learning, Evidence(line.id, quote, role, line.at, line.session, line.branch))
+    return Candidate(learning, line.evidence(quote, role))
 
 
 def ground_remark(item: "RemarkItem", chunk: Chunk) -> Remark:
@@ -76,7 +76,7 @@ def ground_remark(item: "RemarkItem", chunk: Chunk) -> Remark:
     if role != "user" or _is_what_if(item.quote, line):
         raise Ungrounded("the user did not ask for it")
     quote = one_line(item.quote).removeprefix("USER: ")
-    evidence = Evidence(line.id, quote, role, line.at, line.session, line.branch)
+    evidence = line.evidence(quote, role)
     remark = Remark(make_id("remark", line.id, wording(statement)), statement, evidence)
     held = Messages(chunk.earlier + chunk.lines).doubt(item.quote, line)
     if reason := held or doubt(remark.as_learning(), chunk):

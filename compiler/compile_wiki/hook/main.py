@@ -46,7 +46,8 @@ def _run(home: str, agent: str, event: str, raw: bytes) -> None:
         return
     # Parsing the input takes time, and a hook that only queues it can do without if it knows the folder.
     payload, folder = None, "" if agent else os.environ.get(FOLDER_VARIABLE)
-    if not folder or (event != GUARD_EVENT and EVENTS[event].handler):
+    may_be_foreign = b'"cursor_version"' in raw or b'"timestamp"' in raw
+    if not folder or may_be_foreign or (event != GUARD_EVENT and EVENTS[event].handler):
         payload = _parse(agent, raw)
         event = payload.event(event)
         if not event:

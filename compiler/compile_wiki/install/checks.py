@@ -11,7 +11,7 @@ from typing import Literal
 
 from compile_wiki.actions.erase import secrets
 from compile_wiki.actions.query import guards_in_force
-from compile_wiki.agents import AGENTS, hooks
+from compile_wiki.agents import hooks
 from compile_wiki.agents.agent import Agent
 from compile_wiki.core import environment
 from compile_wiki.core.errors import CompileWikiError, explain
@@ -60,7 +60,7 @@ def _state(project: Project) -> Iterator[Finding]:
 
 
 def _hooks(project: Project) -> Iterator[Finding]:
-    for agent in hooks.installed() or AGENTS[:1]:
+    for agent in hooks.in_use():
         yield from _hooks_of(agent, project)
 
 

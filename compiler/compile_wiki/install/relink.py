@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from compile_wiki.agents.claude_code.settings import ClaudeSettings
+from compile_wiki.agents import hooks
 from compile_wiki.core import config, pauses
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.files import read_text, remove_tree, write_text
@@ -22,11 +22,9 @@ def relink(project: Project, former: Path) -> list[str]:
     _check(old, project)
     chosen = str(_moved(old.wiki, former, root)) if old.settings.wiki else ""
     pages = _moved(_moved(old.wiki, former, root), old.folder, project.folder)
-    claude = ClaudeSettings()
-    claude.check_writable()
+    hooks.check_writable()
     with old.lock("compile"), old.lock(), project.lock("compile"), project.lock():
-        wiki_folder.hide_from_agent(old, claude)
-        claude.save()
+        wiki_folder.hide_from_agents(old)
         # The settings name the pages' folder at every step, so that `init` can finish an interrupted move.
         settings = Choices(home, former).own
         config.save(home, settings | {"wiki": str(pages)}, root)

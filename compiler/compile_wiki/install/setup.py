@@ -9,7 +9,6 @@ from typing import Any
 
 from compile_wiki.agents import AGENTS, hooks
 from compile_wiki.agents.agent import Agent
-from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.core import config, environment
 from compile_wiki.core.errors import CompileWikiError, UsageError
 from compile_wiki.core.project import Project
@@ -19,6 +18,7 @@ from compile_wiki.hook.switches import CONFIG
 from compile_wiki.install import wiki_folder
 from compile_wiki.install.choices import PROVIDER_CHOICE, Choices, checked_key, save_key
 from compile_wiki.llm.defaults import DEFAULTS
+from compile_wiki.pipeline.work import catch_up
 
 
 def agents_named(names: Sequence[str]) -> list[Agent]:
@@ -27,7 +27,7 @@ def agents_named(names: Sequence[str]) -> list[Agent]:
     for name in names:
         if name not in known:
             raise UsageError(f"There is no agent called {name!r}. Choose from: {', '.join(known)}.")
-    return [known[name] for name in dict.fromkeys(names)] or hooks.installed() or AGENTS[:1]
+    return [known[name] for name in dict.fromkeys(names)] or hooks.in_use()
 
 
 def check(project: Project, given: Mapping[str, Any], agents: list[Agent], *, all_projects: bool) -> None:
@@ -70,6 +70,8 @@ def turn_on(
         config.save(home, {"enabled": True})
     Choices(home, root).switch("enabled", True)
     Choices(home, root).switch("paused", bool(given.get("paused")))
+    if project.store_path.exists():  # A new agent may need rules that the others' instruction files hold.
+        catch_up(Project.at(root, home))
     scope = "all projects" if all_projects else str(root)
     return [f"Turned on {scope} in {home / CONFIG}, with the provider {settings.provider}.", *changes]
 
@@ -108,31 +110,22 @@ def mcp_command(home: Path) -> list[str]:
 
 
 def set_wiki(old: Project, folder: str) -> list[str]:
-    """An empty `folder` means Claude Code's memory folder."""
+    """An empty `folder` means the usual place."""
     new = wiki_folder.with_wiki(old, folder)
-    claude = ClaudeSettings()
     changes = []
     wiki_folder.check_move(old, new)
     if folder != old.settings.wiki:
-        claude.check_writable()
-        wiki_folder.hide_from_agent(old, claude)
+        hooks.check_writable()
+        wiki_folder.hide_from_agents(old)
         if moved := wiki_folder.move(old, new):
             changes.append(f"Moved the wiki's pages ({moved}) and history from {old.wiki}.")
-    wiki_folder.show_to_agent(new, claude)
-    if claude.save() and wiki_folder.is_elsewhere(new):
-        changes.append(
-            f"Pointed to the wiki from {new.memory_folder / 'MEMORY.md'}, "
-            f"and allowed reading its pages in {claude.path}."
-        )
-    return changes
+    return changes + wiki_folder.show_to_agents(new)
 
 
 def turn_off(project: Project, *, all_projects: bool) -> list[str]:
     home = project.home
     hooks.keep_guards_from_agent(home, "uninstall")
-    claude = ClaudeSettings()
     choices = Choices(home, project.root)
-    claude.check_writable()
     hooks.check_writable()
     changes = []
     if project.settings.enabled or (all_projects and choices.is_any_enabled()):
@@ -142,10 +135,9 @@ def turn_off(project: Project, *, all_projects: bool) -> list[str]:
         choices.save_shared({"enabled": None, "paused": None})
         roots = [Path(root) for root in choices.tables]
     for root in roots:
-        wiki_folder.hide_from_agent(Project(root, home, config.load(home, root)), claude)
+        wiki_folder.hide_from_agents(Project(root, home, config.load(home, root)))
         for name in ("enabled", "paused"):
             Choices(home, root).switch(name, False)
-    claude.save()
 
     if Choices(home, project.root).is_any_enabled():
         return [*changes, "The hooks stay for the other projects. `uninstall --all-projects` removes them."]

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from compile_wiki.agents.claude_code.settings import ClaudeSettings
+from compile_wiki.agents import hooks
+from compile_wiki.agents.agent import Agent
 from compile_wiki.core import config
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.files import make_private, read_text
@@ -93,23 +94,33 @@ def _remove_block(folder: Path) -> None:
             index.unlink()
 
 
-def is_elsewhere(project: Project) -> bool:
-    return bool(project.settings.wiki) and project.wiki.resolve() != project.memory_folder.resolve()
+def _is_elsewhere(project: Project) -> bool:
+    """Whether the user chose its folder, or the wiki was begun when there was no memory folder."""
+    is_apart = bool(project.settings.wiki) or (project.wiki == project.own_wiki and not project.wiki_is_taken)
+    return is_apart and project.wiki.resolve() != project.memory_folder.resolve()
 
 
-def show_to_agent(project: Project, settings: ClaudeSettings) -> None:
+def _pointer_folder(project: Project, agent: Agent) -> Path | None:
+    return None if project.memory_folder_is_taken else agent.memory_folder(project)
+
+
+def show_to_agents(project: Project) -> list[str]:
     """Even a folder in the checkout needs the permission, for sessions in a subfolder or a worktree."""
-    if not is_elsewhere(project):
-        return
-    settings.allow_reading(project.wiki, READABLE)
-    if not with_wiki(project, "").wiki_is_taken:
-        pointer = memory_index.POINTER.format(index=project.wiki / memory_index.FILE)
-        memory_index.write_block(make_private(project.memory_folder) / memory_index.FILE, pointer)
+    changes = []
+    for agent in hooks.installed() if _is_elsewhere(project) else []:
+        is_new = agent.set_readable(project.wiki, READABLE, is_allowed=True)
+        if is_new:
+            changes.append(f"Allowed reading the wiki's pages in {agent.hooks_file()}.")
+        if folder := _pointer_folder(project, agent):
+            pointer = memory_index.POINTER.format(index=project.wiki / memory_index.FILE)
+            memory_index.write_block(make_private(folder) / memory_index.FILE, pointer)
+            if is_new:
+                changes.append(f"Pointed to the wiki from {folder / memory_index.FILE}.")
+    return changes
 
 
-def hide_from_agent(project: Project, settings: ClaudeSettings) -> None:
-    if not is_elsewhere(project):
-        return
-    settings.stop_allowing(project.wiki, READABLE)
-    if not with_wiki(project, "").wiki_is_taken:
-        _remove_block(project.memory_folder)
+def hide_from_agents(project: Project) -> None:
+    for agent in hooks.in_use() if _is_elsewhere(project) else []:
+        agent.set_readable(project.wiki, READABLE, is_allowed=False)
+        if folder := _pointer_folder(project, agent):
+            _remove_block(folder)

@@ -108,6 +108,7 @@ class Intake:
             unseen = queue.take_unseen(path, ids)
             allowed = [line for line in digest.lines if line.session not in self.kept_out]
             lines = [line for line in allowed if line.id in unseen and not self._is_erased(line)]
+            lines = [replace(line, agent=source.agent) for line in lines]
             if digest.session not in self.kept_out:
                 handoff.update(self.store.handoffs, lines, digest)
             failures = [f for f in digest.failures if f.id in unseen and f.session not in self.kept_out]

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
+from compile_wiki.agents import source_of
 from compile_wiki.core.learning import HABIT, Evidence, Learning, make_id
 from compile_wiki.core.text.dates import days_between
 from compile_wiki.hook.shared.programs import given
@@ -30,7 +32,9 @@ def learn(store: Store) -> None:
             lesson.said_at, lesson.sessions = at, len({seen.session for seen in evidence})
             store.learnings.save(lesson)
             for seen in evidence:
-                store.learnings.add_evidence(id, seen)
+                transcript = store.queue.transcript_of(seen.line)
+                agent = source_of(transcript).agent if transcript else seen.agent
+                store.learnings.add_evidence(id, replace(seen, agent=agent))
 
 
 def _lessons(store: Store) -> Iterator[tuple[str, str, list[Evidence]]]:

@@ -23,7 +23,7 @@ SHOWN_FIELDS = (
     *("id", "kind", "statement", "why", "fix", "topic", "files", "importance", "trust", "status"),
     *("pinned", "reviewed", "stale", "note", "replaces", "superseded_by", "said_at"),
 )
-SHOWN_EVIDENCE = ("quote", "role", "at", "session", "branch")
+SHOWN_EVIDENCE = ("quote", "role", "at", "session", "branch", "agent")
 
 
 def gather(project: Project, store: Store, profile: Store) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from compile_wiki.core.learning import Role
+from compile_wiki.core.learning import Evidence, Role
 
 REMEMBER = "(to remember) "  # The lead of a note that the person asked the agent to keep.
 PLAN = "(approved plan) "  # The lead of the agent's plan. The person agreed to it, and did not say it.
@@ -27,6 +27,10 @@ class Line:
     # For a commit, whose hash is the `session`: what it changed, and the lines of the commits it reverted.
     files: list[str] = field(default_factory=list, hash=False)
     reverts: list[str] = field(default_factory=list, hash=False)
+    agent: str = ""  # The intake fills it in.
+
+    def evidence(self, quote: str, role: Role) -> Evidence:
+        return Evidence(self.id, quote, role, self.at, self.session, self.branch, self.agent)
 
     def __str__(self) -> str:
         return f"{self.role.upper()}: {self.lead}{self.text}"

@@ -37,6 +37,8 @@ class Act(NamedTuple):
 class Source(Protocol):
     """Paths are strings: every `run` handles thousands, and making a Path costs more than a stat."""
 
+    agent: str  # The name that its evidence carries, or "" if it is no agent's.
+
     def owns(self, path: str) -> bool:
         """Whether this source is the one to read the file."""
 

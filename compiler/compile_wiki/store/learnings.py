@@ -22,6 +22,8 @@ WAITING = "status = 'proposed' OR (status = 'active' AND note != '')"
 LISTS = ("files", "relations", "guards")
 FLAGS = [field.name for field in fields(Learning) if field.type is bool]
 
+_EVIDENCE = "line, quote, role, at, session, branch, agent"
+
 
 @dataclass(frozen=True)
 class Step:
@@ -194,7 +196,7 @@ class Learnings(Table):
     def add_evidence(self, id: str, evidence: Evidence) -> None:
         if self.db.value("SELECT 1 FROM evidence WHERE learning = ? AND line = ?", id, evidence.line):
             return
-        sql = "INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        sql = f"INSERT INTO evidence (learning, {_EVIDENCE}, change) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
         self.db.run(sql, id, *astuple(evidence), self._change_number())
 
     def remove_evidence(self, id: str, change: int) -> None:
@@ -210,9 +212,7 @@ class Learnings(Table):
         self.db.run("DELETE FROM evidence WHERE learning = ? AND line = ?", id, line)
 
     def evidence(self, id: str) -> list[Evidence]:
-        sql = (
-            "SELECT line, quote, role, at, session, branch FROM evidence WHERE learning = ? ORDER BY at, line"
-        )
+        sql = f"SELECT {_EVIDENCE} FROM evidence WHERE learning = ? ORDER BY at, line"
         return [Evidence(*row) for row in self.db.run(sql, id)]
 
     def unused_from(self, session: str) -> list[Learning]:

@@ -79,11 +79,13 @@ CREATE VIRTUAL TABLE keywords USING fts5 (words, tokenize = 'porter unicode61 re
 FORMAT_2 = """
 CREATE TABLE remarks (
     id TEXT PRIMARY KEY, statement TEXT, learning TEXT,
-    line TEXT, quote TEXT, at TEXT, session TEXT, branch TEXT, resembles TEXT
+    line TEXT, quote TEXT, at TEXT, session TEXT, branch TEXT, resembles TEXT, agent TEXT
 );
 CREATE INDEX remarks_by_line ON remarks (line);
 CREATE TABLE unreflected (id TEXT PRIMARY KEY, due INTEGER);
 CREATE INDEX unreflected_by_due ON unreflected (due);
+
+ALTER TABLE evidence ADD COLUMN agent TEXT DEFAULT '';
 
 ALTER TABLE learnings ADD COLUMN guards TEXT DEFAULT '[]';
 CREATE INDEX guarded_learnings ON learnings (id) WHERE guards != '[]';
@@ -97,7 +99,7 @@ CREATE TABLE written_paragraphs (hash TEXT PRIMARY KEY) WITHOUT ROWID;
 -- What the user said and `offline` could only propose is the nearest thing to a remark that format 1 has.
 INSERT OR IGNORE INTO remarks
     SELECT printf('r%.3s%04x', id, row_number() OVER (ORDER BY id, line)),
-        statement, '', line, quote, at, session, branch, ''
+        statement, '', line, quote, at, session, branch, '', ''
     FROM learnings JOIN evidence ON learning = id
     WHERE status = 'proposed' AND model = 'offline' AND role = 'user';
 INSERT INTO documents SELECT NULL, 'remark', id, '', statement FROM remarks;

@@ -10,7 +10,7 @@ from compile_wiki.store.documents import Documents
 # `undo` takes a remark's quote away from its learning, which makes the remark loose again.
 _SELECT = """
 SELECT id, statement, ifnull(evidence.learning, ''), resembles,
-    r.line, r.quote, 'user', r.at, r.session, r.branch
+    r.line, r.quote, 'user', r.at, r.session, r.branch, r.agent
 FROM remarks r LEFT JOIN evidence ON evidence.learning = r.learning AND evidence.line = r.line
 """
 
@@ -19,8 +19,8 @@ class Remarks(Table):
     def add(self, remark: Remark) -> None:
         seen = remark.evidence
         values = [remark.id, remark.statement, remark.learning]
-        values += [seen.line, seen.quote, seen.at, seen.session, seen.branch, remark.resembles]
-        self.db.run("INSERT OR IGNORE INTO remarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *values)
+        values += [seen.line, seen.quote, seen.at, seen.session, seen.branch, remark.resembles, seen.agent]
+        self.db.run("INSERT OR IGNORE INTO remarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *values)
         Documents(self.db).put("remark", remark.id, remark.statement)
 
     def attach(self, remark: Remark, learning: str) -> None:

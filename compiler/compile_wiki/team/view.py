@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from compile_wiki.agents.claude_code.memory import instruction_files
+from compile_wiki.agents import hooks
 from compile_wiki.core.files import write_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project, TeamView
@@ -96,8 +96,8 @@ def write(project: Project, store: Store, checkout: Checkout) -> None:
         recall.update(view, own, _for_hooks, "")
     # The team's rules rank as rules do, though they are not the user's words.
     ranked = [replace(entry, trust="user") if is_rule(entry) else entry for entry in new_entries]
-    elsewhere = [path for path in instruction_files(project) if path.parent != project.root]
-    loaded = [*instructions, view.checkout / "CLAUDE.local.md", *elsewhere]
+    files = hooks.loaded_by_all(project)
+    loaded = [view.checkout / path.name if path.parent == project.root else path for path in files]
     chosen = context.choose(ranked, "", loaded, view.checkout)
     names = {entry.id: name for name, entry in folder.entries.items()}
     if _awaits_a_merge(store, folder) or (folder.entries and project.settings.review == "required"):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from compile_wiki.agents.agent import Agent
-from compile_wiki.agents.claude_code import mcp, quirks
+from compile_wiki.agents.claude_code import mcp, memory, quirks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.agents.settings import Json
 from compile_wiki.core.project import Project
@@ -56,6 +56,20 @@ class ClaudeCodeAgent(Agent):
     def command_of(self, hook: Json) -> list[str]:
         args = hook.get("args")
         return [str(word) for word in (hook.get("command"), *args)] if isinstance(args, list) else []
+
+    def instruction_files(self, project: Project) -> list[Path]:
+        return memory.instruction_files(project)
+
+    def memory_folder(self, project: Project) -> Path:
+        return project.memory_folder
+
+    def set_readable(self, folder: Path, names: list[str], *, is_allowed: bool) -> bool:
+        settings = self.settings()
+        if is_allowed:
+            settings.allow_reading(folder, names)
+        else:
+            settings.stop_allowing(folder, names)
+        return settings.save()
 
     def hooks_disabled(self, project: Project) -> str:
         return quirks.hooks_disabled(project)

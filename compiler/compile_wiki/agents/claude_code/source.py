@@ -23,6 +23,8 @@ FIRST_RECORDS = 1000
 class ClaudeCode:
     """The `Source` for Claude Code. `sources/source.py` says what each method does."""
 
+    agent = "claude-code"
+
     def owns(self, path: str) -> bool:
         return True  # A file that is no transcript is read too, so that its lines are reported as unreadable.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from compile_wiki.core.learning import Candidate, Evidence, Remark, make_id
+from compile_wiki.core.learning import Candidate, Remark, make_id
 from compile_wiki.core.text.lines import wording
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.core.text.similarity import stems
@@ -42,7 +42,7 @@ def remarks_in(lines: Sequence[Line], found: list[Candidate]) -> list[Remark]:
         if _is_routine(statement) or messages.doubt(sentence, line):
             continue
         if not any(rule.line == line.id and sentence in rule.quote for rule in rules):
-            evidence = Evidence(line.id, sentence, "user", line.at, line.session, line.branch)
+            evidence = line.evidence(sentence, "user")
             remarks.append(Remark(make_id("remark", line.id, wording(statement)), statement, evidence))
     return remarks
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from compile_wiki.core.learning import Candidate, Evidence, Learning, Role, Trust, make_id
+from compile_wiki.core.learning import Candidate, Learning, Role, Trust, make_id
 from compile_wiki.core.text.lines import wording
 from compile_wiki.extract.offline.finds import Find, turns
 from compile_wiki.extract.offline.fixes import from_fixes
@@ -65,5 +65,5 @@ def _candidate(find: Find) -> Candidate:
     )
     if find.minor:
         learning.importance = 2
-    evidence = Evidence(line.id, find.quote, line.role, line.at, line.session, line.branch)
+    evidence = line.evidence(find.quote, line.role)
     return Candidate(learning, evidence, guess=find.score if find.is_guess else 0)

@@ -33,7 +33,13 @@ class Payload:
 
     def event(self, registered: str) -> str:
         """Our name for what happened, or "" to do nothing. A client may have one event for two of ours."""
-        return registered
+        return "" if self._is_from_another_client() else registered
+
+    def _is_from_another_client(self) -> bool:
+        """Cursor and Copilot run Claude Code's hooks too. We cannot read their tools or transcripts."""
+        # Copilot adds a `timestamp`. Should Claude Code ever do so, its transcript still shows who it is.
+        is_copilot = "timestamp" in self._fields and f"{os.sep}projects{os.sep}" not in str(self.transcript)
+        return is_copilot or "cursor_version" in self._fields
 
     def folder(self) -> str:
         """Where the session started. `cwd` is second best, since it follows the agent's `cd`."""

@@ -13,6 +13,10 @@ def claude_config_dir() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
 
 
+def has_claude_code() -> bool:
+    return bool(os.environ.get("CLAUDE_CONFIG_DIR")) or os.path.isdir(claude_config_dir())
+
+
 def settings_files(root: Path) -> tuple[Path, Path, Path]:
     """The project's local settings, its shared ones and the user's. The first that sets a value wins."""
     folder = root / ".claude"

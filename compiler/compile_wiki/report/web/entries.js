@@ -74,7 +74,7 @@ function entryRecord(entry, pattern) {
 
 function quotation(seen, pattern) {
   const place = seen.role === "commit" ? "commit" : "session";
-  const source = [SPEAKERS[seen.role], date(seen.at), seen.branch, seen.session && `${place} ${seen.session.slice(0, 8)}`];
+  const source = [SPEAKERS[seen.role], date(seen.at), seen.branch, seen.session && `${place} ${seen.session.slice(0, 8)}`, seen.agent];
   return html("figure", html("blockquote", prose(seen.quote, pattern)), html("figcaption", source.filter(Boolean).join(" · ")));
 }
 

@@ -16,6 +16,8 @@ COMMITS = "git:commits"
 class Commits:
     """The `Source` for commit messages. It has no files or sessions to find: `pipeline/work.py` adds it."""
 
+    agent = ""
+
     def owns(self, path: str) -> bool:
         return path == COMMITS
 
