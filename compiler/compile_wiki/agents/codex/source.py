@@ -25,6 +25,8 @@ _DAY_FOLDER = re.compile(r"[/\\]\d{4}[/\\]\d\d[/\\]\d\d$")
 class Codex:
     """The `Source` for Codex. `sources/source.py` says what each method does."""
 
+    agent = "codex"
+
     def owns(self, path: str) -> bool:
         """By its name, or by its first record if it was renamed."""
         if _NAME.fullmatch(os.path.basename(path)):
