@@ -9,16 +9,20 @@ from compile_wiki.agents.agent import Agent
 from compile_wiki.agents.claude_code.agent import ClaudeCodeAgent
 from compile_wiki.agents.claude_code.source import ClaudeCode
 from compile_wiki.agents.codex.source import Codex
+from compile_wiki.agents.gemini.agent import GeminiAgent
+from compile_wiki.agents.gemini.source import Gemini
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.snapshot import stamp
 from compile_wiki.sources.commits.source import Commits
-from compile_wiki.sources.source import Source, jsonl_files
+from compile_wiki.sources.source import Source, transcript_files
 
 AGENTS: list[Agent] = [
     ClaudeCodeAgent(),  # The first is the one that `init` sets up if none is named.
+    GeminiAgent(),
 ]
-SOURCES: list[Source] = [Commits(), Codex(), ClaudeCode()]  # Claude Code stays last, since it takes any file.
+# Claude Code stays last, since it takes any file.
+SOURCES: list[Source] = [Commits(), Codex(), Gemini(), ClaudeCode()]
 Stamps = dict[str, list[int]]  # Each path's time of last change and size.
 
 
@@ -49,7 +53,7 @@ def transcripts_under(paths: Iterable[Path]) -> Stamps:
         if not path.exists():
             raise UsageError(f"{path} does not exist. Give a transcript (.jsonl) or a folder of them.")
         path = path.resolve()
-        found += jsonl_files(str(path)) if path.is_dir() else with_subagents(str(path))
+        found += transcript_files(str(path)) if path.is_dir() else with_subagents(str(path))
     return stamped(found)
 
 

@@ -16,6 +16,8 @@ Json = dict[str, Any]
 class SettingsFile:
     """Change `data`, then save. A file that is not sound is refused here, before anything is changed."""
 
+    switches: tuple[str, ...] = ()  # The keys under `hooks` that are no events.
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.backup = path.with_name(f"{path.name}.before-compile-wiki")
@@ -29,7 +31,7 @@ class SettingsFile:
             json.dumps(data, allow_nan=False)
         except (ValueError, RecursionError) as error:
             raise self._refusal(f"is not valid JSON ({error})") from None
-        if flaw := _flaw_in(data):
+        if flaw := _flaw_in(data, self.switches):
             raise self._refusal(f"has the wrong shape: {flaw}")
         return dict(data)
 
@@ -38,7 +40,9 @@ class SettingsFile:
 
     def hooks(self) -> dict[str, list[Json]]:
         """Each event's groups of hooks."""
-        return dict(self.data.get("hooks", {}))
+        return {
+            name: groups for name, groups in self.data.get("hooks", {}).items() if name not in self.switches
+        }
 
     def check_writable(self) -> None:
         real = self.path.resolve()
@@ -56,12 +60,15 @@ class SettingsFile:
         """Return whether there was a change to save."""
         if self.data == self._saved:
             return False
-        indent = re.search(r"\n([ \t]+)\S", self._text)
-        text = json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+        text = self._as_text()
         make_private(self.path.resolve().parent)
         write_bytes(self.path, saved_like(self.path, text).encode(errors="backslashreplace"))
         self._saved = deepcopy(self.data)
         return True
+
+    def _as_text(self) -> str:
+        indent = re.search(r"\n([ \t]+)\S", self._text)
+        return json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
 
     def restore(self) -> bool:
         """Put back the very bytes that we backed up, if `data` means the same. Return whether it did."""
@@ -89,7 +96,7 @@ class SettingsFile:
             del self.data[section]
 
 
-def _flaw_in(data: Any) -> str:
+def _flaw_in(data: Any, switches: tuple[str, ...]) -> str:
     if not isinstance(data, dict):
         return "it must be one object, {...}"
     for section in ("hooks", "permissions"):
@@ -98,6 +105,8 @@ def _flaw_in(data: Any) -> str:
     if not isinstance(data.get("permissions", {}).get("allow", []), list):
         return "`permissions.allow` must be a list"
     for event, groups in data.get("hooks", {}).items():
+        if event in switches:
+            continue
         if not _are_objects(groups) or not all(_are_objects(group.get("hooks", [])) for group in groups):
             return f'`hooks.{event}` must be a list such as [{{"hooks": [{{...}}]}}]'
     return ""

@@ -72,6 +72,16 @@ class Source(Protocol):
         """What the agent did or tried to do outside the closed times, oldest first."""
 
 
+def transcript_files(folder: str) -> list[str]:
+    """Also those that are one JSON object, which only their names tell from other JSON."""
+    return [
+        f"{parent}{os.sep}{name}"
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if name.lower().endswith(".jsonl") or (name.startswith("session-") and name.endswith(".json"))
+    ]
+
+
 def jsonl_files(folder: str) -> list[str]:
     return [
         f"{parent}{os.sep}{name}"

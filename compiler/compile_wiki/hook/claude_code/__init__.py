@@ -17,6 +17,7 @@ class Payload:
     """
 
     can_ask = True  # Whether the client can put a call to the user.
+    keeps_start_context = True  # If not, that context is given with a prompt, and again when it is lost.
 
     def __init__(self, raw: bytes = b"{}") -> None:
         self._fields = fields = parse_object(raw)
@@ -44,6 +45,10 @@ class Payload:
     def folder(self) -> str:
         """Where the session started. `cwd` is second best, since it follows the agent's `cd`."""
         return os.environ.get(FOLDER_VARIABLE) or self.cwd()
+
+    def lost_context(self, offset: int) -> tuple[bool, int]:
+        """Whether context was dropped with no event, since the transcript had this size; and its size now."""
+        return False, offset
 
     def is_from_background_task(self) -> bool:
         return self.prompt.lstrip().startswith("<task-notification>")

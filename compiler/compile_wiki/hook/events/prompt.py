@@ -3,7 +3,7 @@
 from _sqlite3 import Connection
 
 from compile_wiki.hook.events import Call
-from compile_wiki.hook.shared.deliveries import RESET, Deliveries, deliver
+from compile_wiki.hook.shared.deliveries import RESET, SIZE, Deliveries, deliver
 from compile_wiki.hook.shared.matching import Matches
 from compile_wiki.hook.shared.recall import recall
 from compile_wiki.hook.shared.snapshot import Entries
@@ -12,7 +12,22 @@ HEADING = "Learned in earlier sessions, and may bear on this:"
 
 
 def handle(call: Call) -> tuple[str, str]:
-    return deliver(call, HEADING, recall(call, _look_up), most=3), ""
+    start = "" if call.payload.keeps_start_context else _start_context(call)
+    recalled = deliver(call, HEADING, recall(call, _look_up), most=3)
+    return f"{start}\n{recalled}".strip(), ""
+
+
+def _start_context(call: Call) -> str:
+    """It is due with a session's first prompt, and with the first after the client has dropped it."""
+    deliveries, context = Deliveries.of(call), ""
+    sizes = [int(id.removeprefix(SIZE)) for _, id in deliveries.all() if id.startswith(SIZE)]
+    is_lost, size = call.payload.lost_context(sizes[-1] if sizes else 0)
+    if is_lost or not sizes:
+        from compile_wiki.hook.events import session_start  # Late: most prompts do not need it.
+
+        context = session_start.with_prompt(call)
+    deliveries.add([f"{SIZE}{size}"])
+    return context
 
 
 def _look_up(db: Connection, call: Call) -> Entries:

@@ -26,25 +26,37 @@ def handle(call: Call) -> tuple[str, str]:
     home = call.home
     own, profile = snapshots(home, call.project)
     notice = "" if is_trial() else _notice(home, own)[:NOTICE_CHARS]
-    entries = _entries(call, own, profile)
-    context = wrap(HEADING, entries) if entries else ""
-
-    deliveries = Deliveries(own.folder, call.payload.session)
-    told = deliveries.in_context() if call.payload.is_resumed else set()
-    new = [entry for entry in entries if entry["id"] not in told]
-    # On a resume the client drops a context that it already has, but appends a changed one whole.
-    checksum = f"#{zlib.crc32(context.encode()):x}"
-    if told and checksum not in told:
-        context = wrap(HEADING, new) if new else ""
-    ids = [entry["id"] for entry in new]
+    context, ids = _context(call, own, profile) if call.payload.keeps_start_context else ("", [])
     try:
-        deliveries.add(ids if told else [RESET, checksum, *ids])
+        if ids:
+            Deliveries(own.folder, call.payload.session).add(ids)
         is_due = (own.data.get("wake_at") or float("inf")) <= time.time()
         if is_due or own.is_outdated() or profile.is_outdated() or spool.waiting(home):
             spool.queue(home, "SessionStart", call.project)
     except OSError as error:
         notice = f"cannot write to {home}: {error.strerror}. Nothing new is learned until it can."
     return context, notice
+
+
+def with_prompt(call: Call) -> str:
+    """The same context, for a client that would not keep it at the start."""
+    context, ids = _context(call, *snapshots(call.home, call.project))
+    Deliveries.of(call).add(ids)
+    return context
+
+
+def _context(call: Call, own: Snapshot, profile: Snapshot) -> tuple[str, list[str]]:
+    """What to tell the model, and the ids to record as delivered."""
+    entries = _entries(call, own, profile)
+    context = wrap(HEADING, entries) if entries else ""
+    told = Deliveries(own.folder, call.payload.session).in_context() if call.payload.is_resumed else set()
+    new = [entry for entry in entries if entry["id"] not in told]
+    # On a resume the client drops a context that it already has, but appends a changed one whole.
+    checksum = f"#{zlib.crc32(context.encode()):x}"
+    if told and checksum not in told:
+        context = wrap(HEADING, new) if new else ""
+    ids = [entry["id"] for entry in new]
+    return context, ids if told else [RESET, checksum, *ids]
 
 
 def preview(call: Call) -> str:

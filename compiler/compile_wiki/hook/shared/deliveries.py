@@ -12,6 +12,7 @@ FOLDER = "deliveries"
 RESET = "-"  # The session's context was emptied, so everything may be said again.
 TASK = "?"  # Before the id of a learning that was not delivered, but may bear on a prompt.
 FIRED = "!"  # Before the id of a guard that fired.
+SIZE = "@"  # Before the size of the transcript at a prompt.
 TASK_IDS = 40
 RECALL_CHARS = 4000
 
@@ -38,7 +39,7 @@ class Deliveries:
         for _, id in self.all():
             if id == RESET:
                 ids.clear()
-            elif not id.startswith((TASK, FIRED)):
+            elif not id.startswith((TASK, FIRED, SIZE)):
                 ids.add(id)
         return ids
 
