@@ -80,12 +80,3 @@ def transcript_files(folder: str) -> list[str]:
         for name in names
         if name.lower().endswith(".jsonl") or (name.startswith("session-") and name.endswith(".json"))
     ]
-
-
-def jsonl_files(folder: str) -> list[str]:
-    return [
-        f"{parent}{os.sep}{name}"
-        for parent, _, names in os.walk(folder)
-        for name in names
-        if name.lower().endswith(".jsonl")
-    ]

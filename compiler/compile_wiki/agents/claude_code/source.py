@@ -12,7 +12,7 @@ from compile_wiki.core.files import read_text
 from compile_wiki.core.project import Project, recorded_root
 from compile_wiki.hook.claude_code.folders import claude_config_dir, client_folder_name
 from compile_wiki.hook.identity import real_path
-from compile_wiki.sources.source import Act, ClosedTimes, Cursor, Redact, jsonl_files, never_closed
+from compile_wiki.sources.source import Act, ClosedTimes, Cursor, Redact, never_closed, transcript_files
 
 if TYPE_CHECKING:
     from compile_wiki.sources.digest import Digest
@@ -37,7 +37,7 @@ class ClaudeCode:
         found: list[str] = []
         for name in os.listdir(projects):
             is_ours, folder = name.startswith(names), str(projects / name)
-            for path in jsonl_files(folder) if is_ours else _changed_since(folder, searched_at):
+            for path in transcript_files(folder) if is_ours else _changed_since(folder, searched_at):
                 if path in known:
                     continue
                 # Two projects can have the same folder name, so a transcript has to say where it began.
@@ -61,7 +61,7 @@ class ClaudeCode:
         return next((str(path.resolve()) for path in paths if path.is_file()), None)
 
     def subagents(self, path: str) -> list[str]:
-        return jsonl_files(os.path.join(os.path.splitext(path)[0], "subagents"))
+        return transcript_files(os.path.join(os.path.splitext(path)[0], "subagents"))
 
     def sessions(self, path: str) -> Sequence[str]:
         return Path(path).with_suffix("").parts[-3:][::-1]  # A subagent's is SESSION/subagents/AGENT.jsonl.

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from compile_wiki.sources.source import jsonl_files
+from compile_wiki.sources.source import transcript_files
 
 
 def codex_home() -> Path:
@@ -13,4 +13,4 @@ def codex_home() -> Path:
 def all_transcripts() -> list[str]:
     """They are filed by day, whatever their project."""
     folders = (os.path.realpath(codex_home() / name) for name in ("sessions", "archived_sessions"))
-    return [path for folder in folders for path in jsonl_files(folder)]
+    return [path for folder in folders for path in transcript_files(folder)]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from compile_wiki.agents.codex.folders import all_transcripts
 from compile_wiki.core.project import Project, recorded_root
-from compile_wiki.sources.source import Act, ClosedTimes, Cursor, Redact, jsonl_files, never_closed
+from compile_wiki.sources.source import Act, ClosedTimes, Cursor, Redact, never_closed, transcript_files
 
 if TYPE_CHECKING:
     from compile_wiki.agents.codex.header import Header
@@ -61,7 +61,7 @@ class Codex:
         if not session or not _NAME.fullmatch(name):
             return []
         later = (
-            other for other in jsonl_files(_DAY_FOLDER.sub("", folder)) if os.path.basename(other) > name
+            other for other in transcript_files(_DAY_FOLDER.sub("", folder)) if os.path.basename(other) > name
         )
         return [
             other for other in later if (header := _header(other)).is_subagent and header.session == session

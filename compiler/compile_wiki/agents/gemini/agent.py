@@ -62,7 +62,7 @@ class GeminiAgent(Agent):
         return {"name": HOOK_NAME, **super().hook(command, seconds, event), "timeout": seconds * 1000}
 
     def instruction_files(self, project: Project) -> list[Path]:
-        root = project.worktree or project.root
+        root = project.root
         files = root / ".gemini" / "settings.json", self.hooks_file()
         chosen = next(
             filter(None, (read_setting(file, "context", "fileName") for file in files)), "GEMINI.md"
@@ -70,7 +70,8 @@ class GeminiAgent(Agent):
         names = chosen if isinstance(chosen, list) else [chosen]
         # A repository's settings must not make us read a file outside it.
         names = [name for name in names if isinstance(name, str) and Path(name).name == name]
-        return [folder / name for folder in (config_dir(), root) for name in names]
+        folders = [config_dir()] if project.is_profile else [config_dir(), root]
+        return [folder / name for folder in folders for name in names]
 
     def awaited_approval(self, project: Project) -> str:
         folder = project.worktree or project.root
