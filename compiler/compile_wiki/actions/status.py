@@ -6,6 +6,7 @@ from typing import Any
 from compile_wiki.actions.query import guards_in_force
 from compile_wiki.agents import hooks
 from compile_wiki.core.project import Project, vanished_roots
+from compile_wiki.core.sync_status import SyncStatus
 from compile_wiki.delivery.outcomes import take_deliveries
 from compile_wiki.hook import spool
 from compile_wiki.hook.claude_code import Payload
@@ -44,6 +45,8 @@ def status_of(project: Project, spent: Usage) -> dict[str, Any]:
     problems += Snapshot(str(project.team().folder)).data.get("problems", [])
     if project.is_on and (problem := hooks.problem(project.home, with_guards=_can_refuse(guards))):
         problems.append(problem)
+    sync = SyncStatus.read(project.home)
+    problems += sync.problems
     gone = [] if active or waiting else [str(root) for root in vanished_roots(project.home)[:SHOWN_ROOTS]]
     return {
         "project": str(project.root),
@@ -59,6 +62,7 @@ def status_of(project: Project, spent: Usage) -> dict[str, Any]:
         "spent_today_usd": round(spent.cost, 6),
         **totals,
         "maybe_moved_from": gone,
+        "synced_at": sync.synced_at or None,
         "problems": problems,
     }
 

@@ -43,6 +43,7 @@ COMMANDS = {
     ),
     "mine": ("search:mine", "Make documents and code searchable. They never enter the wiki."),
     "share": ("share:share", "Write the learnings to .claude/knowledge/, for you to commit."),
+    "sync": ("sync:sync", "Keep your machines' learnings the same, through a private git remote."),
     "demo": ("demo:demo", "See it work on a made-up project, with no key and no changes."),
     "init": ("setup:init", "Choose a provider, turn this project on and add the hooks."),
     "config": ("settings:configure", "Show or change settings."),
@@ -56,6 +57,11 @@ COMMANDS = {
     "eval": ("evaluate:evaluate", "Score prompts and models on labelled transcripts."),
     "prompts": ("prompts:prompts", "List, show, edit, diff or reset prompts and page templates."),
 }
+# Before these, a project that is new on this machine gets what sync has brought for it.
+USES_LEARNINGS = (
+    *("run", "status", "review", "guard", "remember", "forget", "search", "list", "show", "context"),
+    *("restore", "pin", "lint", "graph", "report", "export", "share", "init"),
+)
 
 
 def build(names: list[str]) -> typer.Typer:
@@ -100,6 +106,8 @@ def main(argv: list[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
+        if args[0] in USES_LEARNINGS and "--help" not in args:
+            _take_in_synced(args)
         if (options := _quick_options(args)) is not None:
             _command(args[0])(**options)
         else:
@@ -117,6 +125,21 @@ def main(argv: list[str] | None = None) -> int:
     finally:
         _flush()
     return 0
+
+
+def _take_in_synced(args: list[str]) -> None:
+    from compile_wiki.actions.projects import saved_project  # These are late, as `--help` needs none.
+    from compile_wiki.core.config import default_home
+    from compile_wiki.core.sync_status import SyncStatus
+
+    if not SyncStatus.read(default_home()).remote or "--moved-from" in " ".join(args):
+        return
+    words = [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
+    project = saved_project(Path(words[words.index("--project") + 1]) if "--project" in words[:-1] else None)
+    if not project.store_path.exists():
+        from compile_wiki.sync.run import take_in
+
+        take_in(project)
 
 
 def _flush() -> None:

@@ -39,6 +39,8 @@ def status(folder: ProjectOption = None, as_json: JsonOption = False) -> None:
     }
     if facts["guards"]:
         rows["Guards"] = f"{facts['guards']:,}, which fired {count(facts['guards_fired'], 'time')}"
+    if facts["synced_at"]:
+        rows["Synced"] = f"{facts['synced_at'][:16].replace('T', ' ')} UTC"
     for label, text in rows.items():
         say(f"{label:<10} {text}")
     if settings.provider == "offline":

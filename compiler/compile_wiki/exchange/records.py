@@ -139,15 +139,21 @@ def _refusal(place: str, reason: str) -> CompileWikiError:
 
 def _record(place: str, kind: type, row: dict[str, Any], redact: Callable[[str], str]) -> Any:
     try:
+        return checked(kind, row, redact)
+    except ValueError as error:
+        raise _refusal(place, str(error)) from None
+
+
+def checked(kind: type, row: dict[str, Any], redact: Callable[[str], str]) -> Any:
+    """The row as a redacted record of that kind. A ValueError names the field that is wrong."""
+    try:
         if unknown := row.keys() - {one.name for one in fields(kind)}:
             raise ValueError(f"there is no field {min(unknown)[:40]!r}")
         record = _adapter(kind).validate_json(json.dumps(row))
         _check(record, redact)
     except ValidationError as error:
         first = error.errors()[0]
-        raise _refusal(place, f"{'.'.join(map(str, first['loc'])) or 'text'}: {first['msg']}") from None
-    except ValueError as error:
-        raise _refusal(place, str(error)) from None
+        raise ValueError(f"{'.'.join(map(str, first['loc'])) or 'text'}: {first['msg']}") from None
     return record
 
 
@@ -192,6 +198,6 @@ def _checked(record: Any, name: str, value: Any, redact: Callable[[str], str]) -
         raise ValueError(f"{value[:40]!r} is not {_SHAPES[name][1]}")
     if name in ("topic", "related", "see") and value != topic_name(value):
         raise ValueError(f"{value[:40]!r} is not a topic such as {topic_name(value)!r}")
-    if name == "files" and isinstance(record, Entry) and not relative_path(value):
+    if name == "files" and isinstance(record, Learning) and not relative_path(value):
         raise ValueError(f"{value[:40]!r} is not a path within the repository")
     return redact(value) if name in _PROSE else value

@@ -14,6 +14,8 @@ For example, the user says "Use npm" on Monday and "Use pnpm" on Tuesday, so pnp
 If the assistant claims "Use yarn" on Wednesday, pnpm stays (rule 4) and yarn waits for review.
 """
 
+from typing import NamedTuple
+
 from compile_wiki.core.learning import TRUST_WEIGHT, Candidate, Learning, Trust
 from compile_wiki.core.text.dates import days_between
 
@@ -146,6 +148,35 @@ def export_wins(exported: Learning, decided_there: str, here: Learning, decided_
     changed_there = max(decided_there, exported.said_at, exported.closed_at)
     changed_here = max(decided_here, here.said_at, here.closed_at)
     return decided_there >= decided_here and changed_there > changed_here
+
+
+class Stamp(NamedTuple):
+    """Of two machines' versions of a learning, the one with the greater stamp wins.
+
+    So forgetting beats any other decision that did not know of it, and a person's decision beats a compile.
+    """
+
+    forgot_or_restored: int = 0  # These are times in milliseconds.
+    decided: int = 0
+    changed: int = 0
+
+
+def next_stamp(last: Stamp, changed: int, decided: int | None, forgets_or_restores: bool) -> Stamp:
+    """A change beats the version that it was made to, however far behind this machine's clock is."""
+    return Stamp(
+        max(changed, last.forgot_or_restored + 1) if forgets_or_restores else last.forgot_or_restored,
+        last.decided if decided is None else max(decided, last.decided + 1),
+        max(changed, last.changed + 1),
+    )
+
+
+def waits_after_sync(earlier: Learning, later: Learning, is_proved: bool) -> Learning | None:
+    """Which of two machines' active learnings waits for review, if they conflict and neither has won.
+
+    Mere doubt holds back nothing that a person wrote, accepted or pinned.
+    """
+    free = [one for one in (later, earlier) if (not one.pinned if is_proved else is_untouched(one))]
+    return free[0] if free else None
 
 
 def rank(learning: Learning) -> tuple[float, bool]:

@@ -14,7 +14,7 @@ from compile_wiki.core.text.lines import wording
 from compile_wiki.store.database import Table
 from compile_wiki.store.documents import Documents
 
-ChangeKind = Literal["compile", "upkeep", "import", "edit", "command", "undo", "check"]
+ChangeKind = Literal["compile", "upkeep", "import", "edit", "command", "undo", "check", "sync"]
 
 NAMES = [field.name for field in fields(Learning)]
 COLUMNS = ", ".join(NAMES)

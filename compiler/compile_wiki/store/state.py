@@ -73,3 +73,7 @@ class State(Table):
 
     archived_originals = Stored(dict[str, Any])  # What `import --archive` moved, for `undo`.
     decided_elsewhere = Stored(dict[str, str])  # When a person decided on a learning from an export.
+
+    root_commit = Stored(str)
+    sync_progress = Stored(dict[str, Any])  # `sync/replica.py` describes it.
+    purged_unsynced = Stored(list[str])  # Ids and hashes of statements, for the other machines to purge.

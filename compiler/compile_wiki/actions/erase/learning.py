@@ -21,7 +21,7 @@ from compile_wiki.pipeline import publish
 from compile_wiki.reconcile.curator import Curator
 from compile_wiki.reconcile.status import MERGED
 from compile_wiki.store import Store, open_store
-from compile_wiki.store.erased import ERASED
+from compile_wiki.store.erased import ERASED, hash_of
 from compile_wiki.store.pages import Summary
 from compile_wiki.team import changes, view
 from compile_wiki.wiki import description
@@ -166,3 +166,4 @@ def _erase_records(store: Store, traces: Traces) -> None:
         if remark.evidence.line in lines or traces.pattern.search(remark.statement):
             store.remarks.remove(remark)
     store.erased.remove(traces.ids, lines, traces.scrub)
+    store.state.purged_unsynced += sorted({*traces.ids, *map(hash_of, traces.statements)})
