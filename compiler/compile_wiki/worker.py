@@ -14,6 +14,7 @@ from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.files import write_text
 from compile_wiki.core.logs import FILE, logging_to
 from compile_wiki.core.project import Project, known_projects
+from compile_wiki.core.sync_status import SyncStatus
 from compile_wiki.hook import EVENTS, spool
 from compile_wiki.hook.claude_code import Payload
 from compile_wiki.hook.shared import team
@@ -51,6 +52,7 @@ class Worker:
         self.home = home
         self.next_look: dict[Path, float] = {project.root: 0 for project in known_projects(home)}
         self.woken: set[Path] = set()
+        self.to_sync: set[Path] = set()  # A session has started there, or has been compiled.
         self.left: set[str] = set()  # Spool files that could not be queued, for the next worker to try.
 
     def run(self) -> None:
@@ -60,6 +62,8 @@ class Worker:
             for root in [root for root, at in self.next_look.items() if at <= time.time()]:
                 del self.next_look[root]
                 self.attend(root)
+            while self.to_sync:
+                _sync(self.project(self.to_sync.pop()))
             if not self.next_look:
                 return
             time.sleep(POLL_SECONDS)
@@ -79,6 +83,8 @@ class Worker:
                 if project.is_on:
                     self.next_look[project.root] = 0
                     self.woken.add(project.root)
+                    if event == "SessionStart":
+                        self.to_sync.add(project.root)
                     if event == team.CHANGED:
                         _view_checkout(self.home, Path(os.fsdecode(raw)))
                     elif not EVENTS[event].handler:
@@ -109,6 +115,8 @@ class Worker:
         try:
             with open_store(project) as store:
                 due, later = _due_jobs(project, store, retry=root in self.woken)
+                if due:
+                    self.to_sync.add(root)
                 if due or root in self.woken:
                     _compile(project, store, due)
         except Exception as error:
@@ -118,6 +126,21 @@ class Worker:
             self.woken.discard(root)
         if later:
             self.next_look[root] = min(job.due for job in later)
+
+
+def _sync(project: Project) -> None:
+    if not SyncStatus.read(project.home).remote:
+        return
+    from compile_wiki.sync.run import sync  # Late: a waiting worker stays small.
+
+    try:
+        sync(project)
+    except Exception as error:
+        log.exception("The sync failed.")
+        status = SyncStatus.read(project.home)
+        status.problems = [f"Sync failed. {explain(error) or f'See the log, {FILE}.'}"]
+        with suppress(OSError):
+            status.write(project.home)
 
 
 def _view_checkout(home: Path, checkout: Path) -> None:

@@ -15,9 +15,15 @@ from compile_wiki.cli.options import IdArgument, JsonOption, ProjectOption, YesO
 from compile_wiki.cli.terminal import confirm, count, say, say_json, warn
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
+from compile_wiki.core.sync_status import SyncStatus
 from compile_wiki.pipeline.work import owner_of
 from compile_wiki.reconcile.result import Result
 from compile_wiki.team import claude_md
+
+STILL_ON_REMOTE = (
+    "The sync remote holds the text until each machine that wrote it has purged it and synced. "
+    "Its host may keep old commits even then."
+)
 
 
 def report_change(project: Project, id: str, done: str, as_json: bool) -> None:
@@ -88,16 +94,21 @@ def _purge(project: Project, id: str, as_json: bool, yes: bool) -> None:
         learning = store.learnings.require(id)
     if not confirm(f"Erase {learning.id} for good? This rewrites the wiki's git history.", yes):
         return
-    _report_purge(learning.id, erase_learning.purge(project, learning.id), as_json)
+    _finish_purge(project, learning.id, erase_learning.purge(project, learning.id), as_json)
 
 
 def _purge_secrets(project: Project, as_json: bool, yes: bool) -> None:
     curate.require_a_person("purge", by_agent())
     if confirm("Redact every stored secret for good? This rewrites the wiki's git history.", yes):
-        _report_purge(erase_secrets.ALL_SECRETS, erase_secrets.purge(project), as_json)
+        _finish_purge(project, erase_secrets.ALL_SECRETS, erase_secrets.purge(project), as_json)
 
 
-def _report_purge(erased: str, others: list[Path], as_json: bool) -> None:
+def _finish_purge(project: Project, erased: str, others: list[Path], as_json: bool) -> None:
+    if SyncStatus.read(project.home).remote:
+        from compile_wiki.sync.run import follow_purge  # Late: it loads pydantic.
+
+        follow_purge(project, of_secrets=erased == erase_secrets.ALL_SECRETS)
+        say(STILL_ON_REMOTE, err=True)
     if as_json:
         say_json({"erased": erased, "still_in": list(map(str, others))})
         return

@@ -77,6 +77,7 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     elif name == "api_key":
         _change_key(choices, value)
     else:
+        here = here or name == "sync_name"
         here = here or name in choices.own or (value is not None and choices.is_own(name))
         if name == "paused" and value:
             others = [] if here else known_projects(choices.home)

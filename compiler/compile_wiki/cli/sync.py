@@ -7,7 +7,7 @@ import typer
 
 from compile_wiki.actions.curate import require_a_person
 from compile_wiki.actions.projects import saved_project
-from compile_wiki.agents.claude_code.environment import by_agent
+from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import JsonOption, ProjectOption, YesOption
 from compile_wiki.cli.terminal import confirm, count, say, say_json, warn
 from compile_wiki.core.errors import CompileWikiError, UsageError

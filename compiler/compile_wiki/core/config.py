@@ -63,6 +63,7 @@ class Settings:
     wiki: str = _setting("", "The wiki's folder, per project. Empty means the usual place.")
     commits: bool = _setting(False, "Read new commit messages in every compile, as `run --commits` does.")
     share: bool = _setting(False, "Run `share` after every compile.")
+    sync_name: str = _setting("", "The project's name for `sync`. Empty means its first commit.")
     enabled: bool = _setting(False, "Whether hooks act. `init` sets it for one project or for all.")
     paused: bool = _setting(False, "Set by `pause`, cleared by `resume`.")
     exclude: tuple[str, ...] = _setting((), "Folders or globs of projects never to touch.")
@@ -94,6 +95,7 @@ def load(home: Path, project: Path | None, given: Mapping[str, Any] | None = Non
     """The saved settings for the project, overridden by those `given` for this one command."""
     saved = read_saved(home)
     own = saved.pop("projects", {}).get(str(project), {})
+    saved.pop("sync_name", None)  # One name for all projects would pour them into one.
     values: dict[str, Any] = {}
     for layer in (saved, own, given or {}):
         # A model, endpoint or key that was meant for one provider must not reach another.

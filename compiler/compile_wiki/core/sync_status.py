@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from compile_wiki.core.files import make_private, read_text, write_text
+from compile_wiki.hook.switches import SYNC_STATUS
 
 FOLDER = "sync"
 
@@ -18,11 +19,12 @@ class SyncStatus:
     @classmethod
     def read(cls, home: Path) -> "SyncStatus":
         try:
-            return cls(**json.loads(read_text(home / FOLDER / "status.json")))
+            return cls(**json.loads(read_text(home / SYNC_STATUS)))
         except FileNotFoundError:
             return cls()
         except (ValueError, TypeError):
             return cls(problems=["Sync has lost its remote. Name it again: `compile-wiki sync REMOTE`."])
 
     def write(self, home: Path) -> None:
-        write_text(make_private(home / FOLDER) / "status.json", json.dumps(asdict(self), indent=2))
+        make_private(home / FOLDER)
+        write_text(home / SYNC_STATUS, json.dumps(asdict(self), indent=2))

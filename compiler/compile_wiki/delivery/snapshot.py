@@ -9,7 +9,6 @@ from compile_wiki.agents.claude_code.memory import MEMORY_FILE
 from compile_wiki.core.files import read_text, write_text
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
-from compile_wiki.core.sync_status import SyncStatus
 from compile_wiki.core.templates import places
 from compile_wiki.delivery import context, guards, handoffs, recall
 from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
@@ -54,8 +53,6 @@ def write(project: Project, store: Store) -> None:
     recall.update(project, store, as_entry, renderer.entry_template.version)
     latest_handoffs = handoffs.write(project, store)
     due = [max(job.due, job.retry_at) for job in store.queue.jobs()]
-    if SyncStatus.read(project.home).remote:
-        due.append(time.time())  # Every session's start then has the worker sync.
     data = {
         "format": FORMAT,
         "fixes_checked": True,

@@ -8,6 +8,7 @@ from compile_wiki.hook import Json
 from compile_wiki.hook.identity import folder_of, real_path
 
 CONFIG = "config.toml"
+SYNC_STATUS = "sync/status.json"  # It exists once sync is set up.
 PAUSES = "pauses.json"
 ONGOING = "9999"  # The end of a pause that has none yet. It sorts after every time.
 HOOKS_READ = {"enabled": bool, "paused": bool, "exclude": list, "context_chars": int}

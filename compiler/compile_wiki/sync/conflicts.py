@@ -40,13 +40,15 @@ def settle(replica: Replica) -> None:
 
 def _pairs(replica: Replica) -> list[Pair]:
     learnings = replica.store.learnings
-    latest = replica.progress.seen | {replica.writer: replica.ledger.last_number_of(replica.name, replica.writer)}
+    latest = replica.progress.seen | {
+        replica.writer: replica.ledger.last_number_of(replica.name, replica.writer)
+    }
     new = []
     for id in replica.progress.to_compare:
         learning = learnings.get(id)
-        if learning and learning.status in COMPARED:
-            if not any(_knew_all(change, latest) for change in _deciding(replica, id)):
-                new.append(learning)
+        was_compared_there = any(_knew_all(change, latest) for change in _deciding(replica, id))
+        if learning and learning.status in COMPARED and not was_compared_there:
+            new.append(learning)
     if not new:
         return []
     found = neighbours.find(new, replica.store, Index(replica.project, replica.store))

@@ -65,17 +65,32 @@ class Ledger:
                 if not made_here:
                     self._note_purged_text_in(log)
                 return
-        key = fingerprint(change.project, change.writer, str(change.number), id, str(sorted(change.stamps.items())))
+        key = fingerprint(
+            change.project, change.writer, str(change.number), id, str(sorted(change.stamps.items()))
+        )
         self.db.execute(
             "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT (key) DO UPDATE SET unsent = unsent AND log != excluded.log",
-            (key, log, made_here, bool(made_here), change.project, id, hash, wording_of, timestamp(), change.line()),
+            (
+                key,
+                log,
+                made_here,
+                bool(made_here),
+                change.project,
+                id,
+                hash,
+                wording_of,
+                timestamp(),
+                change.line(),
+            ),
         )
         self._purge(change.project, change.purged)
 
     def _purge(self, project: str, marks: list[str]) -> None:
         for mark in marks:
-            if not self.db.execute("INSERT OR IGNORE INTO purged VALUES (NULL, ?, ?)", (project, mark)).rowcount:
+            if not self.db.execute(
+                "INSERT OR IGNORE INTO purged VALUES (NULL, ?, ?)", (project, mark)
+            ).rowcount:
                 continue
             sql = "DELETE FROM changes WHERE project = ? AND ? IN (id, hash, wording_of) RETURNING id, log"
             for id, log in self.db.execute(sql, (project, mark)).fetchall():
@@ -115,7 +130,9 @@ class Ledger:
         return list(map(load, self._column(sql, project, row, store)))
 
     def versions(self, project: str, id: str) -> list[Change]:
-        return list(map(load, self._column("SELECT line FROM changes WHERE project = ? AND id = ?", project, id)))
+        return list(
+            map(load, self._column("SELECT line FROM changes WHERE project = ? AND id = ?", project, id))
+        )
 
     def known_versions(self, project: str, id: str, store: str, row: int) -> list[Change]:
         """Those that the store made, or has taken in by that row."""

@@ -138,7 +138,9 @@ class Remote:
         if parent and not self._has(parent):
             self._reach(TRANSFER_SECONDS, "fetch", ["--quiet", "--no-tags"], [f"+{ref}:{ref}"])
         commit = self._commit(ref, parent, unsent if parent else ledger.own_lines())
-        self._reach(TRANSFER_SECONDS, "push", ["--quiet", f"--force-with-lease={ref}:{tip}"], [f"{ref}:{ref}"])
+        self._reach(
+            TRANSFER_SECONDS, "push", ["--quiet", f"--force-with-lease={ref}:{tip}"], [f"{ref}:{ref}"]
+        )
         with ledger.db:
             ledger.mark_sent()
             ledger.set(f"tip {ledger.machine}", commit)

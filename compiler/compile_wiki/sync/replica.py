@@ -65,7 +65,9 @@ class Replica:
 
     def _collect(self, learning: Learning) -> None:
         known = self.ledger.known_versions(self.name, learning.id, self.writer, self.progress.row)
-        steps = [one for one in self.store.learnings.history(learning.id) if one.change > self.progress.change]
+        steps = [
+            one for one in self.store.learnings.history(learning.id) if one.change > self.progress.change
+        ]
         before = cleaned(merged(known), self.redact) if known else None
         if before and before.status == "active" and learning.note == NEEDS_REVIEW:
             learning = replace(learning, status="active", note=before.note)  # That is this machine's setting.

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compile_wiki.agents.claude_code import hooks
+from compile_wiki.agents import hooks
 from compile_wiki.core import config
 from compile_wiki.core.errors import CompileWikiError, explain
 from compile_wiki.core.files import make_private
@@ -15,7 +15,6 @@ from compile_wiki.core.project import Project, known_projects
 from compile_wiki.core.sync_status import FOLDER, SyncStatus
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.pipeline import publish
 from compile_wiki.pipeline.work import catch_up
 from compile_wiki.store import open_store
 from compile_wiki.sync import conflicts
@@ -85,16 +84,10 @@ def set_up(home: Path, url: str) -> None:
         except GitFailed as error:
             raise CompileWikiError(f"Sync was not set up. {_cannot_use(url, error)}") from None
         SyncStatus(url).write(home)
-        for project in projects(home):
-            if project.store_path.exists():
-                with open_store(project) as store:
-                    publish.refresh(project, store)  # The new snapshot has session starts wake the worker.
 
 
 def _cannot_use(url: str, error: GitFailed) -> str:
-    return Redactor()(
-        f"{url} could not be used ({error.reason}). Check that git can reach it without asking for a password."
-    )
+    return Redactor()(f"{url} could not be used ({error.reason}). Check that git reaches it with no prompt.")
 
 
 def sync(current: Project) -> Outcome:

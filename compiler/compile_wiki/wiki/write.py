@@ -25,7 +25,7 @@ from compile_wiki.wiki.render import (
 )
 
 OTHERS_EDITS = "Record edits made outside compile-wiki"
-ACTIONS = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile"}
+ACTIONS = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile", "sync": "Sync"}
 
 
 class EditedMeanwhile(Exception):

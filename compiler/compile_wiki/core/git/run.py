@@ -35,7 +35,12 @@ class GitFailed(CompileWikiError):
 
 
 def run_git(
-    folder: Path, *args: str, input: bytes = b"", check: bool = True, ours: bool = True, remote_seconds: int = 0
+    folder: Path,
+    *args: str,
+    input: bytes = b"",
+    check: bool = True,
+    ours: bool = True,
+    remote_seconds: int = 0,
 ) -> bytes:
     """Return git's output. A failure raises GitFailed, or with `check=False` returns nothing.
 
@@ -44,7 +49,9 @@ def run_git(
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     options: tuple[str, ...] = OPTIONS if ours else OPTIONS + READING_OPTIONS
     if remote_seconds:
-        environment |= {name: value for name, value in os.environ.items() if name.startswith(REMOTE_VARIABLES)}
+        environment |= {
+            name: value for name, value in os.environ.items() if name.startswith(REMOTE_VARIABLES)
+        }
         environment |= NO_PROMPTS
         options += REMOTE_OPTIONS
     else:

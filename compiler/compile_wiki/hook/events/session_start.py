@@ -10,7 +10,7 @@ from compile_wiki.hook.identity import branch_of, is_commit
 from compile_wiki.hook.shared import team
 from compile_wiki.hook.shared.deliveries import RESET, Deliveries
 from compile_wiki.hook.shared.snapshot import MAX_CHARS, Entries, Snapshot, fitting, length, snapshots, wrap
-from compile_wiki.hook.switches import is_trial, private
+from compile_wiki.hook.switches import SYNC_STATUS, is_trial, private
 
 DEFAULT_CHARS = 6000
 HEADING = (
@@ -31,6 +31,7 @@ def handle(call: Call) -> tuple[str, str]:
         if ids:
             Deliveries(own.folder, call.payload.session).add(ids)
         is_due = (own.data.get("wake_at") or float("inf")) <= time.time()
+        is_due = is_due or os.path.exists(os.path.join(home, SYNC_STATUS))  # The worker then syncs.
         if is_due or own.is_outdated() or profile.is_outdated() or spool.waiting(home):
             spool.queue(home, "SessionStart", call.project)
     except OSError as error:
