@@ -40,7 +40,7 @@ def measure(size):
         fill_store(project, size)
         first = [timed(user, "sync", remote, "--yes") for user in (laptop, desktop)]
         print(
-            f"With {size:,} learnings, the first sync sends in {first[0]:.1f} s, and receives in {first[1]:.1f} s."
+            f"With {size:,} learnings, a first sync sends in {first[0]:.1f} s, receives in {first[1]:.1f} s."
         )
         seconds = {"send one change": [], "receive one change": [], "nothing new": []}
         for statement in new:
