@@ -8,6 +8,7 @@ from pathlib import Path
 from compile_wiki.agents.agent import Agent
 from compile_wiki.agents.claude_code.agent import ClaudeCodeAgent
 from compile_wiki.agents.claude_code.source import ClaudeCode
+from compile_wiki.agents.codex.agent import CodexAgent
 from compile_wiki.agents.codex.source import Codex
 from compile_wiki.agents.gemini.agent import GeminiAgent
 from compile_wiki.agents.gemini.source import Gemini
@@ -19,6 +20,7 @@ from compile_wiki.sources.source import Source, transcript_files
 
 AGENTS: list[Agent] = [
     ClaudeCodeAgent(),  # The first is the one that `init` sets up if none is named.
+    CodexAgent(),
     GeminiAgent(),
 ]
 # Claude Code stays last, since it takes any file.

@@ -228,8 +228,8 @@ def test_a_backfill_finds_the_projects_sessions(repo, home):
 
 
 def test_run_tells_the_format_by_itself(repo, cli, tmp_path):
-    cli("run", str(shutil.copy(CORRECTED, tmp_path / "chat.jsonl")))
-    assert "integer cents" in cli("list")
+    cli("run", str(shutil.copy(INTERRUPTED, tmp_path / "chat.jsonl")))
+    assert "Never run the price import on a laptop." in cli("list")
 
 
 def test_public_transcripts_are_read_whole(data):

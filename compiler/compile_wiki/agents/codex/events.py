@@ -171,6 +171,7 @@ class Events:
         if running := _RUNNING.search(status):
             _keep(position.processes, running[1], id)
             return None
+        code: object
         if ended := _RESULT.search(status):
             code = int(ended[1])
         else:

@@ -18,6 +18,9 @@ class Payload:
 
     can_ask = True  # Whether the client can put a call to the user.
     keeps_start_context = True  # If not, that context is given with a prompt, and again when it is lost.
+    drops_repeated_context = True  # On a resume, if the start-up context is the same as before.
+    knows_exit_code = True
+    most_bytes = 2**20  # Of one hook's context, in UTF-8.
 
     def __init__(self, raw: bytes = b"{}") -> None:
         self._fields = fields = parse_object(raw)
@@ -65,6 +68,10 @@ class Payload:
         if not isinstance(response, dict) or response.get("interrupted"):
             return ""
         return f"{response.get('stdout', '')}\n{response.get('stderr', '')}"
+
+    def by_file(self) -> list["Payload"]:
+        """One for each file that the tool used, since some tools use several at once."""
+        return [self]
 
     def file(self) -> str:
         tool_input: dict[str, str] = self._fields.get("tool_input", {})

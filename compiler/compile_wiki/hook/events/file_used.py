@@ -19,7 +19,12 @@ MOST_LINES, MOST_BYTES = 150, 500_000
 
 
 def handle(call: Call) -> tuple[str, str]:
-    return deliver(call, HEADING, recall(call, _look_up), most=FEW), ""
+    return deliver(call, HEADING, recall(call, _look_up_each), most=FEW), ""
+
+
+def _look_up_each(db: Connection, call: Call) -> Entries:
+    calls = [Call(call.home, call.project, call.folder, call.settings, one) for one in call.payload.by_file()]
+    return [entry for one in calls for entry in _look_up(db, one)]
 
 
 def _look_up(db: Connection, call: Call) -> Entries:

@@ -52,9 +52,9 @@ def _context(call: Call, own: Snapshot, profile: Snapshot) -> tuple[str, list[st
     context = wrap(HEADING, entries) if entries else ""
     told = Deliveries(own.folder, call.payload.session).in_context() if call.payload.is_resumed else set()
     new = [entry for entry in entries if entry["id"] not in told]
-    # On a resume the client drops a context that it already has, but appends a changed one whole.
+    # On a resume a client may drop a context that it already has, but appends a changed one whole.
     checksum = f"#{zlib.crc32(context.encode()):x}"
-    if told and checksum not in told:
+    if told and not (checksum in told and call.payload.drops_repeated_context):
         context = wrap(HEADING, new) if new else ""
     ids = [entry["id"] for entry in new]
     return context, ids if told else [RESET, checksum, *ids]
@@ -80,8 +80,17 @@ def _handoff(call: Call, snapshot: Snapshot) -> Entries:
 
 
 def _entries(call: Call, own: Snapshot, profile: Snapshot) -> Entries:
-    """As much as fits of the user's profile, the project's and the team's entries, and a handoff."""
+    """Within the user's limit in characters, and the client's in bytes."""
     limit = min(call.settings.get("context_chars", DEFAULT_CHARS), MAX_CHARS - NOTICE_CHARS)
+    entries = _entries_within(limit, call, own, profile)
+    while (size := len(wrap(HEADING, entries).encode(errors="replace"))) > call.payload.most_bytes:
+        limit = limit * call.payload.most_bytes // size
+        entries = _entries_within(limit, call, own, profile)
+    return entries
+
+
+def _entries_within(limit: int, call: Call, own: Snapshot, profile: Snapshot) -> Entries:
+    """As much as fits of the user's profile, the project's and the team's entries, and a handoff."""
     room = limit - length(wrap(HEADING, []))
     handoff = fitting(_handoff(call, own), room // 3)
     room -= sum(length(one["line"]) + 1 for one in handoff)

@@ -67,6 +67,8 @@ def deliver(call: Call, heading: str, found: Entries, *, most: int) -> str:
     told = deliveries.in_context() if found else set()
     new = {entry["id"]: entry for entry in found if entry["id"] not in told}
     entries = fitting(list(new.values()), RECALL_CHARS)[:most]
+    while len(wrap(heading, entries).encode(errors="replace")) > call.payload.most_bytes:
+        entries.pop()
     if not entries:
         return ""
     deliveries.add([entry["id"] for entry in entries])
