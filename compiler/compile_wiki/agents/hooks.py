@@ -162,6 +162,11 @@ def problem_of(agent: Agent, home: Path, *, with_guards: bool = False) -> str:
     return ""
 
 
+def awaited_approvals(project: Project) -> list[str]:
+    """What the user has yet to approve in each client before it runs our hooks."""
+    return [approval for agent in installed() if (approval := agent.awaited_approval(project))]
+
+
 def are_current(agent: Agent, home: Path) -> bool:
     """Whether the registered hooks are the ones that this install would register."""
     return all(

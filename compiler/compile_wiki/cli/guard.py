@@ -118,3 +118,6 @@ def _warn_if_idle(project: Project) -> None:
         warn("The project is off, so no guard fires until `compile-wiki init`.")
     elif problem := hooks.problem(project.home, with_guards=True):
         warn(f"No guard fires yet. {problem}")
+    else:
+        for approval in hooks.awaited_approvals(project):
+            warn(approval)

@@ -112,6 +112,10 @@ def init(
         say(f"The wiki is in {project.wiki}. New sessions feed it; `compile-wiki uninstall` undoes this.")
         if any(not path.name.startswith(("wiki_", "MEMORY")) for path in project.memory_folder.glob("*.md")):
             say(f"To bring in Claude Code's own memories: compile-wiki import {project.memory_folder}")
+    if approvals := hooks.awaited_approvals(project):
+        say("Left for you to approve:", bold=True)
+        for approval in approvals:
+            say(f"  {approval}")
 
 
 def _ask_for_agents() -> list[Agent]:

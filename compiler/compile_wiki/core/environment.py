@@ -1,6 +1,6 @@
 """The environment of the worker and the MCP server.
 
-Claude Code starts them, so a repository's settings can put anything in what they inherit: an endpoint,
+An agent starts them, so a repository's settings can put anything in what they inherit: an endpoint,
 a proxy, a PATH. They use the environment in which the user ran `init` instead.
 """
 
@@ -19,7 +19,7 @@ KEPT = """HOME USER LOGNAME PATH LANG LC_ALL TZ TMPDIR XDG_CACHE_HOME XDG_CONFIG
     USERPROFILE APPDATA LOCALAPPDATA SYSTEMROOT PATHEXT COMSPEC TEMP TMP USERNAME HOMEDRIVE HOMEPATH
     SYSTEMDRIVE WINDIR PROGRAMFILES PROGRAMDATA HF_HOME HF_HUB_CACHE HUGGINGFACE_HUB_CACHE
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR
-    SSH_AUTH_SOCK NODE_EXTRA_CA_CERTS OPENBLAS_CORETYPE CODEX_HOME""".split()  # noqa: SIM905
+    SSH_AUTH_SOCK NODE_EXTRA_CA_CERTS OPENBLAS_CORETYPE CODEX_HOME GEMINI_CLI_HOME""".split()  # noqa: SIM905
 
 
 def _current() -> dict[str, str]:

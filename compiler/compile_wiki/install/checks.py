@@ -157,10 +157,14 @@ def _last_line(data: bytes) -> str:
 
 
 def switched_off_hooks(project: Project) -> Iterator[Finding]:
-    """Hooks that are registered, but that their client will not run."""
     for agent in hooks.installed():
-        for message in filter(None, (agent.hooks_disabled(project), agent.awaited_approval(project))):
+        if message := agent.hooks_disabled(project):
             yield Finding("fault", message)
+
+
+def _untrusted_hooks(project: Project) -> Iterator[Finding]:
+    for approval in hooks.awaited_approvals(project):
+        yield Finding("fault", f"The hooks are installed, but not trusted. {approval}")
 
 
 def clients(project: Project) -> Iterator[Finding]:
@@ -281,6 +285,7 @@ CHECKS: tuple[tuple[str, Callable[[Project], Iterator[Finding]]], ...] = (
     ("project", _state),
     ("hooks", _hooks),
     ("hooks", switched_off_hooks),
+    ("hooks", _untrusted_hooks),
     ("guards", _guards),
     ("client", clients),
     ("worker", _worker),
