@@ -137,6 +137,32 @@ def test_of_opposite_rules_the_later_stays_and_repeats_become_one(laptop, deskto
     assert sorted(row["statement"] for row in laptop.run("list", "--json")) == [LINT, PNPM]
 
 
+@pytest.mark.slow
+def test_the_judge_settles_what_rules_cannot_and_its_verdict_travels(laptop, desktop, provider):
+    old, new = "Releases go out on Fridays.", "Releases go out early in the week."
+    provider.relations[new, old] = "supersedes"
+    for name, value in {"provider": "groq", "base_url": provider.url, "api_key": "dummy"}.items():
+        desktop.run("config", "set", name, value)
+    laptop.compile(old)
+    desktop.compile(new)
+    settle(laptop, desktop)
+    assert list(laptop.active()) == list(desktop.active()) == [new]
+    assert len(provider.asked("judge")) == 1
+
+
+@pytest.mark.slow
+def test_a_purge_of_secrets_cleans_our_log(laptop, remote):
+    laptop.remember("The staging host is zanzibar.")
+    laptop.sync()
+    laptop.run("config", "set", "redact", "zanzibar")
+    laptop.run("forget", "secrets", "--purge", "--yes")
+    laptop.sync()
+    laptop.run("config", "unset", "redact")
+    git(remote, "gc", "-q", "--prune=now")
+    assert "staging" in all_objects(remote) and "zanzibar" not in all_objects(remote)
+    assert b"zanzibar" not in (laptop.home / "sync/ledger.db").read_bytes()
+
+
 def test_a_forgotten_rule_does_not_return_under_another_id(laptop, desktop):
     laptop.run("forget", laptop.compile(LINT))
     desktop.compile(LINT)

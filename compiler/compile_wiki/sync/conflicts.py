@@ -76,7 +76,7 @@ def _have_met(replica: Replica, pair: Pair) -> bool:
 
 def _judge(replica: Replica, pairs: list[Pair]) -> None:
     """If the model is out of reach, the rules' verdicts stand."""
-    if not pairs or replica.project.settings.provider == "offline" or not replica.project.is_on:
+    if not pairs or replica.project.settings.provider == "offline" or replica.project.settings.paused:
         return
     from compile_wiki.pipeline.compile import open_models  # Late: most syncs need no model.
 

@@ -62,7 +62,7 @@ class Remote:
     def pull(self, redact: Callable[[str], str]) -> list[str]:
         """Read what is new into the ledger. Return what is wrong with the logs."""
         ledger, tips = self.ledger, self.tips()
-        if ledger.machine not in tips:
+        if ledger.machine not in tips and ledger.get(f"tip {ledger.machine}"):  # Our log is gone from there.
             with ledger.db:
                 ledger.mark_all_unsent()
                 ledger.set(f"tip {ledger.machine}", "")
