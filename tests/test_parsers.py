@@ -56,6 +56,7 @@ def test_any_text_reads_the_same_however_it_was_saved(tmp_path, text, encoding, 
     st.sampled_from(list(config.FIELDS)), made_of("true", "1", "-", ".5", "nan", '["', '"]', "(", "{9", "}")
 )
 @example("daily_calls", "9" * 400)
+@example("sync_name", "notes")
 @example("redact", "a{99999999999999999999}")
 def test_any_setting_is_refused_or_means_the_same_to_commands_and_hooks(home, name, text):
     try:
@@ -64,9 +65,11 @@ def test_any_setting_is_refused_or_means_the_same_to_commands_and_hooks(home, na
         return
     for path in (home / "config.toml", home / "config.cache"):
         path.unlink(missing_ok=True)
-    config.save(home, {name: value})
-    assert getattr(config.load(home, None), name) == value
-    assert switches.saved_settings(str(home), "")[name] == (list(value) if type(value) is tuple else value)
+    project = home.parent / "shop"
+    config.save(home, {name: value}, project if name == "sync_name" else None)  # It is never shared.
+    assert getattr(config.load(home, project), name) == value
+    for_hooks = switches.saved_settings(str(home), str(project))
+    assert for_hooks[name] == (list(value) if type(value) is tuple else value)
 
 
 @seeded
