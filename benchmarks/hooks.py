@@ -1,6 +1,6 @@
-"""How long each hook takes as `init` registers it, beside `python -c pass`, and its peak memory.
+"""How long each agent's hooks take as `init` registers them, beside `python -c pass`, and their peak memory.
 
-    python benchmarks/hooks.py [--learnings N] [--team N] [--guards N] [--runs N]
+    python benchmarks/hooks.py [--agent NAME] [--learnings N] [--team N] [--guards N] [--runs N]
 
 Exits 1 if a hook misses its target.
 """
@@ -16,6 +16,7 @@ from contextlib import closing
 from pathlib import Path
 
 from common import fill_store, scratch_project, time_command
+from hook_inputs import INPUTS
 
 from compile_wiki.agents import AGENTS, hooks
 from compile_wiki.core.guard import make_guard
@@ -54,30 +55,44 @@ def add_guards(project, learnings):
     hooks.follow_guards(project.home)
 
 
-def guard_timings(project, runs):
+def hook_command(agent, event):
+    """As the client starts it: directly, or through a shell."""
+    if event == "PostToolUseFailure" and event not in agent.events:
+        event = "PostToolUse"
+    command = hooks.registered(agent)[event].command
+    entry = agent.hook(command, 1, event)
+    return command if "args" in entry else ["/bin/sh", "-c", entry["command"]]
+
+
+def guard_timings(project, agent, runs):
     """As `timings`, for a project that has guards."""
-    registered = hooks.registered(AGENTS[0])
-    edit = {"file_path": str(project.root / "src/cart.py"), "old_string": "pass"}
+    inputs, file = INPUTS[agent.name](project.root.parent), project.root / "src/cart.py"
     chain = "cd src && git diff --stat | tail -3; pytest -q 2>&1"
-    for event, case, tool, given, is_refused in (
-        ("PreToolUse", "a command passes", "Bash", {"command": chain}, False),
-        ("PreToolUse", "a command denied", "Bash", {"command": "git push remote0 --force"}, True),
-        ("PreToolUse", "an edit passes", "Edit", edit | {"new_string": "total = prices()\n" * 20}, False),
-        ("PreToolUse", "an edit denied", "Edit", edit | {"new_string": "old_call2()"}, True),
-        ("PostToolUse", "with guards", "Bash", {"command": "git status"}, False),
+    for event, case, given, is_refused in (
+        ("PreToolUse", "a command passes", inputs.command(chain), False),
+        ("PreToolUse", "a command denied", inputs.command("git push remote0 --force"), True),
+        ("PreToolUse", "an edit passes", inputs.edit(file, "pass", "total = prices()\n" * 20), False),
+        ("PreToolUse", "an edit denied", inputs.edit(file, "pass", "old_call2()"), True),
+        ("PostToolUse", "with guards", inputs.command("git status"), False),
     ):
-        command = registered[event].command
-        fields = {"session_id": "guarded", "cwd": str(project.root), "tool_name": tool, "tool_input": given}
-        payload = json.dumps(fields).encode()
+        command = hook_command(agent, event)
+        payload = json.dumps({"session_id": "guarded", "cwd": str(project.root), **given}).encode()
         answer = subprocess.run(command, input=payload, capture_output=True).stdout
         assert b'"deny"' in answer if is_refused else not answer, f"{case}: {answer}"
         yield event, case, time_command(command, input=payload, runs=runs)
 
 
-def all_timings(project, learnings, options):
-    yield from timings(project, learnings[0], options.runs)
-    add_guards(project, learnings[: options.guards])
-    yield from guard_timings(project, options.runs)
+def all_timings(agent, options):
+    with scratch_project() as project:
+        setup.turn_on(project, {}, [agent], all_projects=False)
+        os.environ["CLAUDE_PROJECT_DIR"] = str(project.root)
+        learnings = fill_store(project, options.learnings)
+        fill_team_folder(project, options.team)
+        yield from timings(project, agent, learnings[0], options.runs)
+        add_guards(project, learnings[: options.guards])
+        yield from guard_timings(project, agent, options.runs)
+        errors = project.home / "logs/hooks.log"
+        assert not errors.exists(), errors.read_text()
 
 
 def know_an_error(project, learning):
@@ -85,20 +100,26 @@ def know_an_error(project, learning):
         db.execute("INSERT INTO errors VALUES ('module yaml', 'error', '- Run `uv sync`.', ?)", [learning.id])
 
 
-def timings(project, learning, runs):
+def timings(project, agent, learning, runs):
     """Each event with its case and timing."""
-    home, registered = str(project.home), hooks.registered(AGENTS[0])
+    home, inputs = str(project.home), INPUTS[agent.name](project.root.parent)
 
-    def timed(event, after, **fields):
-        command = registered[event].command
+    def timed(event, after, is_silent=False, **fields):
+        command = hook_command(agent, event)
         payload = json.dumps({"session_id": "one", "cwd": str(project.root), **fields}).encode()
         answer = subprocess.run(command, input=payload, capture_output=True).stdout
-        assert answer or event == "Stop" or b"git status" in payload, f"{event} had nothing to say"
+        assert answer or is_silent, f"{event} had nothing to say"
         after()
         return time_command(command, input=payload, runs=runs, after=after)
 
     def forget_session():
         shutil.rmtree(project.folder / deliveries.FOLDER, ignore_errors=True)
+
+    def begin_session():
+        """Past the first prompt, with which a client may get the start-up context."""
+        forget_session()
+        if not inputs.keeps_start_context:
+            deliveries.Deliveries(str(project.folder), "one").add([f"{deliveries.SIZE}0"])
 
     def begin_task():
         """A large file brings only what bears on the session's prompts."""
@@ -116,52 +137,54 @@ def timings(project, learning, runs):
         lock.close()
         time.sleep(0.1)
 
-    yield "SessionStart", "a full context", timed("SessionStart", forget_session, source="startup")
-    reply = "The tests pass now. " * 100
+    if inputs.keeps_start_context:
+        yield "SessionStart", "a full context", timed("SessionStart", forget_session, source="startup")
+    else:
+        yield "SessionStart", "no context", timed("SessionStart", forget_session, is_silent=True)
+        yield "SessionStart", "with the prompt", timed("UserPromptSubmit", forget_session, prompt="Hello.")
+    stop = {"is_silent": True, "last_assistant_message": "The tests pass now. " * 100}
     with spool.try_worker_lock(home):
-        yield "Stop", "a worker is alive", timed("Stop", take_job, last_assistant_message=reply)
-    yield "Stop", "starts the worker", timed("Stop", wait_for_worker, last_assistant_message=reply)
-    yield "UserPromptSubmit", "a match", timed("UserPromptSubmit", forget_session, prompt=learning.statement)
+        yield "Stop", "a worker is alive", timed("Stop", take_job, **stop)
+    yield "Stop", "starts the worker", timed("Stop", wait_for_worker, **stop)
+    begin_session()
+    yield "UserPromptSubmit", "a match", timed("UserPromptSubmit", begin_session, prompt=learning.statement)
     pasted = learning.statement + f" See {learning.files[0]}. " + Path(__file__).read_text()
-    yield "UserPromptSubmit", "a long paste", timed("UserPromptSubmit", forget_session, prompt=pasted)
+    yield "UserPromptSubmit", "a long paste", timed("UserPromptSubmit", begin_session, prompt=pasted)
     path = project.root / learning.files[0]
     path.parent.mkdir(parents=True)
     path.write_text(f"# {learning.statement}\n" + Path(__file__).read_text())
-    file = {"file_path": str(path), "limit": 100}
     begin_task()
-    yield "PostToolUse", "a known file", timed("PostToolUse", begin_task, tool_input=file)
-    edit = file | {
-        "old_string": "pass",
-        "new_string": f"total = load_prices()  # {learning.statement}\n" * 20,
-    }
-    yield "PostToolUse", "an edit", timed("PostToolUse", forget_session, tool_input=edit)
+    yield "PostToolUse", "a known file", timed("PostToolUse", begin_task, **inputs.read(path, 100))
+    edit = inputs.edit(path, "pass", f"total = load_prices()  # {learning.statement}\n" * 20)
+    yield "PostToolUse", "an edit", timed("PostToolUse", forget_session, **edit)
     know_an_error(project, learning)
-    failure = {"tool_input": {"command": "pytest"}, "error": f"Exit code 1\n{ERROR}"}
+    failure = inputs.command("pytest", ERROR, exit_code=1)
     yield "PostToolUseFailure", "a known error", timed("PostToolUseFailure", forget_session, **failure)
-    for case, command in (("a plain command", "git status"), ("a piped failure", "pytest 2>&1 | tail")):
-        ran = {"tool_input": {"command": command}, "tool_response": {"stdout": ERROR}}
-        yield "PostToolUse", case, timed("PostToolUse", forget_session, tool_name="Bash", **ran)
-    yield "SubagentStart", "the rules", timed("SubagentStart", forget_session, agent_id="two")
+    plain = inputs.command("git status", ERROR)
+    yield "PostToolUse", "a plain command", timed("PostToolUse", forget_session, is_silent=True, **plain)
+    piped = inputs.command("pytest 2>&1 | tail", ERROR)
+    yield "PostToolUse", "a piped failure", timed("PostToolUse", forget_session, **piped)
+    if "SubagentStart" in agent.events:
+        yield "SubagentStart", "the rules", timed("SubagentStart", forget_session, agent_id="two")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--agent", choices=INPUTS, help="only this one")
     parser.add_argument("--learnings", type=int, default=10_000)
     parser.add_argument("--team", type=int, default=300, help="entries in .claude/knowledge")
     parser.add_argument("--guards", type=int, default=200)
     parser.add_argument("--runs", type=int, default=50)
     options = parser.parse_args()
     any_missed = False
-    with scratch_project() as project:
-        setup.turn_on(project, {}, AGENTS[:1], all_projects=False)
-        os.environ["CLAUDE_PROJECT_DIR"] = str(project.root)
-        learnings = fill_store(project, options.learnings)
-        fill_team_folder(project, options.team)
-        for event, case, timing in all_timings(project, learnings, options):
+    for agent in AGENTS:
+        if options.agent not in (None, agent.name):
+            continue
+        for event, case, timing in all_timings(agent, options):
             most = MOST_RATIO.get(event, 3)
             missed = timing.ratio > most or timing.megabytes >= MOST_MEGABYTES
             target = f"  {'MISSES' if missed else 'meets'} {most}x and {MOST_MEGABYTES} MB"
-            print(f"{event:<19}{case:<18}{timing}{target}")
+            print(f"{agent.name:<13}{event:<19}{case:<18}{timing}{target}")
             any_missed |= missed
     return int(any_missed)
 
