@@ -8,20 +8,24 @@ from typing import Any
 
 from compile_wiki.core.learning import Role, fingerprint
 from compile_wiki.core.text.lines import clip, one_line
+from compile_wiki.hook.shared.harmless import doubt_about_edit
 from compile_wiki.hook.shared.signature import signature
 from compile_wiki.sources import paths
-from compile_wiki.sources.commands import actions, runs_us
+from compile_wiki.sources.commands import MAX_COMMAND, actions, kept_of, runs_us
 from compile_wiki.sources.digest import PLAN, Digest, Failure, Line
 from compile_wiki.sources.failures import (
     PROTESTED,
     OpenFailures,
     describe,
+    describe_edit,
     error_of,
     files_named,
     folder_of,
+    is_hidden_failure,
     is_miswritten,
 )
 from compile_wiki.sources.findings import Change, findings_in
+from compile_wiki.sources.hunks import Hunk, changes_in, shows_a_secret
 from compile_wiki.sources.passages import PASTED, assistants_passages, persons_passages
 from compile_wiki.sources.plans import reasons_in
 from compile_wiki.sources.source import Redact
@@ -43,8 +47,8 @@ class State:
 class DigestBuilder(ABC):
     """A source's reader extends this, and calls a method for each thing that a record shows.
 
-    The methods redact what people and agents said, and commands' output. Commands that the agent ran and
-    its edits must come redacted, since a reader keeps them in its cursor until their results arrive.
+    The methods redact what they are given. Only `file_edited`, `command_failed` and `command_passed` take a
+    call that is redacted already, for a reader that keeps calls in its cursor until their results arrive.
     """
 
     def __init__(self, state: State, redact: Redact, root: Path) -> None:
@@ -117,6 +121,27 @@ class DigestBuilder(ABC):
         # The id comes from the text, since a client may record one plan in several ways.
         if text := reasons_in(self.redact(plan)):
             self.add("assistant", text, PLAN, id=fingerprint(PLAN, text))
+
+    def agent_edited(self, path: str, old: str, new: str, hunks: list[Hunk]) -> None:
+        """`old` is the text that it replaced with `new`."""
+        if paths.names_memory(path):
+            return
+        file = self.redact(path)[:1024]
+        if not self.open:  # Only an open failure needs the gist, which takes time to redact.
+            self.file_edited(file, "")
+            return
+        first_change = (hunks[0].removed(), hunks[0].added()) if hunks else (old, new)
+        gist = describe_edit(*map(self.redact, first_change))
+        if shows_a_secret(gist, file, hunks, self.redact):
+            gist = ""
+        changes = changes_in(hunks, file, self.redact) if self.open.has_findings else []
+        self.file_edited(file, gist, doubt_about_edit(file, old, new), changes)
+
+    def agent_ran(self, command: str, exit_code: int, output: str) -> None:
+        if exit_code or is_hidden_failure(command[:MAX_COMMAND], output):
+            self.command_failed(kept_of(command, self.redact), output)
+        elif self.open:  # Most commands are never needed again, and redaction takes time.
+            self.command_passed(kept_of(command, self.redact), output)
 
     def file_edited(self, path: str, gist: str, doubt: str = "", changes: Sequence[Change] = ()) -> None:
         if file := self.relative(path):

@@ -4,7 +4,10 @@ import re
 from functools import lru_cache
 
 from compile_wiki.hook.shared.steps import Step, steps
+from compile_wiki.sources.paths import names_memory
+from compile_wiki.sources.source import Redact
 
+MAX_COMMAND = 600
 _WRITES = re.compile(r"(?<![2&])>(?!\s*/dev/null)|\s-i\b|\b(tee|mv|cp|rm|python3?|perl|node|ed|patch|dd)\b")
 _OURS = re.compile(r"(?:\S*[/\\])?compile[-_]wiki(?:\.exe)?(?: |$)")
 
@@ -17,6 +20,12 @@ def actions(command: str) -> tuple[Step, ...]:
 
 def runs_us(command: str) -> bool:
     return "compile" in command and any(_OURS.match(" ".join(step.words)) for step in steps(command))
+
+
+def kept_of(command: str, redact: Redact) -> str:
+    """The command, redacted and short, or "" if it has to do with our own pages."""
+    command = redact(command)[:MAX_COMMAND]
+    return "" if runs_us(command) or names_memory(command) else command
 
 
 def may_write(command: str) -> bool:

@@ -14,6 +14,7 @@ from typing import IO, Any, AnyStr, BinaryIO
 import orjson
 
 from compile_wiki.core.text.dates import timestamp
+from compile_wiki.sources.source import Cursor
 
 Record = dict[str, Any]
 
@@ -23,6 +24,7 @@ TOO_DEEP = "nested over about 1,000 levels"
 NOT_JSON = "not JSON"
 NOT_AN_OBJECT = "not a JSON object"
 _MARK_BYTES = 1024
+_MAX_WAITING = 50
 _OUR_FORMAT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")  # Also the client's.
 _LENIENT = json.JSONDecoder(strict=False)
 
@@ -75,6 +77,26 @@ class Records:
             stream.detach()
 
 
+def cursor_at(file: BinaryIO, offset: int, **kept: object) -> Cursor:
+    """Where a reading ended, with what the next one needs."""
+    return {"offset": offset, "mark": mark(file, offset), **kept}
+
+
+def resumed(file: BinaryIO, cursor: Cursor) -> tuple[Cursor, int]:
+    """The cursor and offset to go on from. A file that has shrunk or was replaced is read from its start."""
+    offset = cursor.get("offset", 0)
+    if offset and cursor.get("mark") == mark(file, offset):
+        return cursor, offset
+    return {}, 0
+
+
+def keep_waiting(waiting: dict[str, Any], key: str, value: object) -> None:
+    """Keep something for a later record, such as a tool call for its result. The oldest makes room."""
+    waiting[key] = value
+    if len(waiting) > _MAX_WAITING:
+        del waiting[next(iter(waiting))]
+
+
 def mark(file: BinaryIO, offset: int) -> str:
     """A hash of both ends of what has been read. It changes if the file shrinks or is replaced."""
     size = min(offset, _MARK_BYTES)
@@ -90,6 +112,18 @@ def string(value: object) -> str:
 
 def mapping(value: object) -> Record:
     return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[Record]:
+    return [mapping(item) for item in value] if isinstance(value, list) else []
+
+
+def parsed(text: str) -> Record:
+    """The JSON object that a field holds as text."""
+    try:
+        return mapping(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def text_of(content: object) -> str:

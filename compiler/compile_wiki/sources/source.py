@@ -22,6 +22,10 @@ def never_closed(folder: str, has_moved: bool) -> Pauses:
     return ()
 
 
+def is_closed(at: str, closed_times: Pauses) -> bool:
+    return any(start <= at < end for start, end in closed_times)
+
+
 class Act(NamedTuple):
     """An agent's shell command or edit, or the end of its turn, which has no `call`. It is not redacted."""
 

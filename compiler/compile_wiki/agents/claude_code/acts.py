@@ -10,7 +10,7 @@ from compile_wiki.agents.claude_code import moves, speech, tools
 from compile_wiki.hook.guards.match import ToolCall
 from compile_wiki.hook.identity import checkout_of
 from compile_wiki.sources.records import Record, Records, mapping, moment, string, text_of
-from compile_wiki.sources.source import Act, ClosedTimes
+from compile_wiki.sources.source import Act, ClosedTimes, is_closed
 
 
 def acts_in(transcript: str, closed: ClosedTimes) -> list[Act]:
@@ -54,7 +54,7 @@ def _open_records(transcript: str, closed: ClosedTimes) -> Iterator[tuple[str, R
                 decides = record.get("isSidechain") is True and os.path.isdir(folder) and checkout_of(folder)
                 closed_times = closed(folder, has_moved or bool(decides))
             spans = closed("", has_moved) if closed_times is None else closed_times
-            if not any(start <= at < end for start, end in spans):
+            if not is_closed(at, spans):
                 yield at, record
 
 

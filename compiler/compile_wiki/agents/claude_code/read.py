@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,20 +11,30 @@ from compile_wiki.agents.claude_code import moves, speech, tools
 from compile_wiki.agents.claude_code.tools import Call
 from compile_wiki.agents.claude_code.turns import Turns
 from compile_wiki.core.learning import Role, fingerprint
-from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.dates import written_at
 from compile_wiki.core.text.lines import clip
 from compile_wiki.hook.identity import checkout_of
 from compile_wiki.sources.builder import DigestBuilder, State
+from compile_wiki.sources.commands import MAX_COMMAND
 from compile_wiki.sources.digest import Digest
 from compile_wiki.sources.failures import OpenFailures, is_hidden_failure
 from compile_wiki.sources.hunks import changes_in, shows_a_secret
-from compile_wiki.sources.records import Record, Records, mapping, mark, moment, string, text_of
-from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, never_closed
+from compile_wiki.sources.records import (
+    Record,
+    Records,
+    cursor_at,
+    keep_waiting,
+    mapping,
+    moment,
+    resumed,
+    string,
+    text_of,
+)
+from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, is_closed, never_closed
 
 NO_TYPE = "record with no type"
 NO_MESSAGE = "message of an unknown shape"
 _KINDS_WITHOUT_SESSION = ("user", "assistant", "summary", "file-history-snapshot")
-_MAX_WAITING = 50  # Tool calls without a result, and queued prompts.
 _MAX_KINDS_OF_PROBLEM = 20
 _NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
@@ -39,10 +48,8 @@ def read_transcript(
     path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes = never_closed
 ) -> Digest:
     with path.open("rb", buffering=2**18) as file:
-        offset = cursor.get("offset", 0)
-        if offset and cursor.get("mark") != mark(file, offset):
-            cursor, offset = {}, 0
-        modified = timestamp(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC))
+        cursor, offset = resumed(file, cursor)
+        modified = written_at(path)
         start = {"at": modified, "session": clip(path.stem, 64)}
         reading = whole = _Reading(_State(**cursor.get("state", start)), redact, root, closed)
         end = reading.read(file, offset)
@@ -57,7 +64,7 @@ def read_transcript(
         reading.lines = {id: line for id, line in reading.lines.items() if id not in taken_back}
         digest = reading.finish()
         digest.taken_back = sorted(taken_back)
-        digest.cursor = {"offset": end, "mark": mark(file, end), "state": asdict(reading.state)}
+        digest.cursor = cursor_at(file, end, state=asdict(reading.state))
     return digest
 
 
@@ -133,7 +140,7 @@ class _Reading(DigestBuilder):
         if is_prompt and speech.is_from_sdk(record) and self.state.sdk_prompts < 2:
             self.state.sdk_prompts += 1
             self.looks_back = True
-        if self.closed_times and any(start <= self.state.at < end for start, end in self.closed_times):
+        if self.closed_times and is_closed(self.state.at, self.closed_times):
             return
         if kind in ("user", "assistant"):
             self._locate()
@@ -209,7 +216,7 @@ class _Reading(DigestBuilder):
         for block in content:
             match kind, mapping(block).get("type"):
                 case "assistant", "tool_use":
-                    _keep_waiting(self.calls, string(block.get("id"))[:100], block)
+                    keep_waiting(self.calls, string(block.get("id"))[:100], block)
                 case "user", "tool_result":
                     self._result(block)
                 case "assistant", "text" if isinstance(block.get("text"), str):
@@ -241,7 +248,7 @@ class _Reading(DigestBuilder):
         """Add a prompt typed mid-turn. This may be its only record, or a copy with a uuid may replace it."""
         lead, text = speech.typed(prompt)
         if text and not _SLASH_COMMAND.match(text) and (key := fingerprint(text)) not in self.queued:
-            _keep_waiting(self.queued, key, self.person_said(lead, text))
+            keep_waiting(self.queued, key, self.person_said(lead, text))
 
     def _unqueue(self, prompt: str) -> None:
         """The queued prompt was taken back, or was the agent's own: it schedules them through the queue."""
@@ -262,7 +269,7 @@ class _Reading(DigestBuilder):
             parts = self._parts(text)
             self.person_said(lead, "\n".join(part for part in parts if not self._was_given(part)))
             if may_recur:
-                _keep_waiting(self.queued, fingerprint(text), [])
+                keep_waiting(self.queued, fingerprint(text), [])
 
     def _was_given(self, text: str) -> bool:
         """Whether an earlier reading already returned this prompt, from its queued copy.
@@ -292,7 +299,7 @@ class _Reading(DigestBuilder):
         elif call and tool in tools.SHELLS:
             output = text_of(block.get("content"))
             command = call.subject if isinstance(call, Call) else tools.command_of(call)
-            if is_hidden_failure(command[: tools.MAX_COMMAND], output):
+            if is_hidden_failure(command[:MAX_COMMAND], output):
                 self.command_failed(self._summary(call).subject, output)
             elif self.open and not (ran := self._summary(call)).background:
                 self.command_passed(ran.subject, output)
@@ -322,9 +329,3 @@ class _Reading(DigestBuilder):
             content = self.record.get("content") or mapping(self.record.get("message")).get("content")
             uuid = fingerprint(uuid or when, string(self.record.get("type")), text_of(content))
         return uuid
-
-
-def _keep_waiting(waiting: dict[str, Any], key: str, value: object) -> None:
-    waiting[key] = value
-    if len(waiting) > _MAX_WAITING:
-        del waiting[next(iter(waiting))]

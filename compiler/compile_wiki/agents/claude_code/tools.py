@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from compile_wiki.core.text.lines import clip
 from compile_wiki.hook.shared.harmless import doubt_about_edit
-from compile_wiki.sources.commands import runs_us
+from compile_wiki.sources.commands import kept_of
 from compile_wiki.sources.failures import describe_edit
 from compile_wiki.sources.hunks import Hunk
 from compile_wiki.sources.paths import names_memory
@@ -13,7 +13,6 @@ from compile_wiki.sources.source import Redact
 
 SHELLS = ("Bash", "PowerShell")
 EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-MAX_COMMAND = 600
 
 
 class Call(NamedTuple):
@@ -39,9 +38,8 @@ def command_of(block: Record) -> str:
 def summarise(block: Record, redact: Redact) -> Call:
     tool, given = string(block.get("name")), mapping(block.get("input"))
     if tool in SHELLS:
-        command = redact(command_of(block))[:MAX_COMMAND]
-        ours = runs_us(command) or names_memory(command)
-        return Call(tool, "" if ours else command, background=given.get("run_in_background") is True)
+        command = kept_of(command_of(block), redact)
+        return Call(tool, command, background=given.get("run_in_background") is True)
     if tool in EDITORS:
         edits = given.get("edits")
         edit = mapping(edits[0]) if isinstance(edits, list) and edits else given

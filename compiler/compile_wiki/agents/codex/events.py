@@ -5,19 +5,26 @@ thing, and some leave a command's result only in what the model was shown. The m
 shown are never read: their `user` role also carries instruction files and the environment.
 """
 
-import json
 import re
 import shlex
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from compile_wiki.agents.codex.header import Header
 from compile_wiki.sources.hunks import Hunk, hunks_of
-from compile_wiki.sources.records import Record, mapping, moment, string, text_of
-from compile_wiki.sources.source import ClosedTimes
+from compile_wiki.sources.records import (
+    Record,
+    keep_waiting,
+    mapping,
+    mappings,
+    moment,
+    parsed,
+    string,
+    text_of,
+)
+from compile_wiki.sources.source import ClosedTimes, is_closed
 
-_MAX_WAITING = 50
 _RESULT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d{1,20})$", re.MULTILINE)
 _SHELL_FLAGS = ("-c", "-lc", "-Command", "/c")
@@ -95,7 +102,7 @@ class Events:
         ordinal = record.get("ordinal")
         if position.in_copy or (isinstance(ordinal, int) and ordinal < self.header.own_from):
             return None
-        if any(start <= position.at < end for start, end in self.closed_times):
+        if is_closed(position.at, self.closed_times):
             return None
         if kind == "response_item":
             return self._exchange(payload)
@@ -140,26 +147,24 @@ class Events:
             return self._result(id, text_of(item.get("output")))
         if item.get("type") != "function_call":
             return None
-        given = _parsed(string(item.get("arguments")))
+        given = parsed(string(item.get("arguments")))
         match item.get("name"):
             case "exec_command" | "shell_command" | "shell":
                 text = _command_line(given.get("cmd") or given.get("command"))
-                _keep(position.commands, id, [text, string(given.get("workdir")) or position.folder])
+                keep_waiting(position.commands, id, [text, string(given.get("workdir")) or position.folder])
             case "write_stdin" if (process := str(given.get("session_id"))) in position.processes:
-                _keep(position.processes, id, position.processes[process])
-            case "request_user_input" if isinstance(given.get("questions"), list):
-                asked = {
-                    string(one.get("id")): string(one.get("question"))
-                    for one in map(mapping, given["questions"])
-                }
-                _keep(position.questions, id, asked)
+                keep_waiting(position.processes, id, position.processes[process])
+            case "request_user_input":
+                questions = mappings(given.get("questions"))
+                asked = {string(one.get("id")): string(one.get("question")) for one in questions}
+                keep_waiting(position.questions, id, asked)
         return None
 
     def _result(self, id: str, result: str) -> Event | None:
         position = self.position
         if asked := position.questions.pop(id, None):
             pairs = []
-            for name, given in mapping(_parsed(result).get("answers")).items():
+            for name, given in mapping(parsed(result).get("answers")).items():
                 answers = mapping(given).get("answers")
                 for answer in answers if isinstance(answers, list) else []:
                     pairs.append((asked.get(name, ""), string(answer).removeprefix("user_note: ")))
@@ -169,13 +174,13 @@ class Events:
             return None
         status, _, output = result.partition("\nOutput:\n")
         if running := _RUNNING.search(status):
-            _keep(position.processes, running[1], id)
+            keep_waiting(position.processes, running[1], id)
             return None
         code: object
         if ended := _RESULT.search(status):
             code = int(ended[1])
         else:
-            shown = _parsed(result)
+            shown = parsed(result)
             code, output = mapping(shown.get("metadata")).get("exit_code"), string(shown.get("output"))
         text, cwd = position.commands[id]
         return self._end(Command(id, text, cwd, code if isinstance(code, int) else None, output))
@@ -184,7 +189,7 @@ class Events:
         self.position.commands.pop(command.id, None)
         if command.id and command.id in self.position.ended:
             return None
-        _keep(self.position.ended, command.id, None)
+        keep_waiting(self.position.ended, command.id, None)
         return command
 
 
@@ -217,16 +222,3 @@ def _files(changes: Record) -> dict[str, list[Hunk]]:
             files[path] = []  # If it was moved, this is all that is left of it.
             files[string(change.get("move_path")) or path] = hunks_of(string(change.get("unified_diff")))
     return files
-
-
-def _parsed(text: str) -> Record:
-    try:
-        return mapping(json.loads(text))
-    except (ValueError, RecursionError):
-        return {}
-
-
-def _keep(waiting: dict[str, Any], key: str, value: object) -> None:
-    waiting[key] = value
-    if len(waiting) > _MAX_WAITING:
-        del waiting[next(iter(waiting))]

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,33 +9,26 @@ from compile_wiki.agents.codex import events, speech
 from compile_wiki.agents.codex.events import Events, Position
 from compile_wiki.agents.codex.header import Header, folders_if_moved, header_of
 from compile_wiki.core.learning import Role, fingerprint
-from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.dates import written_at
 from compile_wiki.core.text.lines import clip
-from compile_wiki.hook.shared.harmless import doubt_about_edit
+from compile_wiki.hook.codex import KILLED
 from compile_wiki.sources.builder import DigestBuilder, State
-from compile_wiki.sources.commands import runs_us
+from compile_wiki.sources.commands import MAX_COMMAND
 from compile_wiki.sources.digest import Digest
-from compile_wiki.sources.failures import describe_edit, is_hidden_failure
-from compile_wiki.sources.hunks import Hunk, changes_in, shows_a_secret
-from compile_wiki.sources.paths import names_memory
-from compile_wiki.sources.records import Records, mark
+from compile_wiki.sources.hunks import Hunk
+from compile_wiki.sources.records import Records, cursor_at, resumed
 from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, never_closed
 
 NO_PAYLOAD = "record with no payload"
-_MAX_COMMAND = 600
 _MAX_REWOUND = 20
-_KILLED = (-1, 130, 137, 143)
 
 
 def read_transcript(
     path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes = never_closed
 ) -> Digest:
     with path.open("rb", buffering=2**18) as file:
-        offset = cursor.get("offset", 0)
-        if offset and cursor.get("mark") != mark(file, offset):
-            cursor, offset = {}, 0
-        header = header_of(str(path))
-        modified = timestamp(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC))
+        cursor, offset = resumed(file, cursor)
+        header, modified = header_of(str(path)), written_at(path)
         state = _State(**cursor.get("state", {"at": modified, "session": clip(path.stem, 64)}))
         position = Position(**cursor.get("position", {"at": modified}))
         happened = Events(header, position, closed, has_moved=bool(folders_if_moved(str(path))))
@@ -48,12 +40,8 @@ def read_transcript(
             elif (event := happened.take(record)) and not header.is_housekeeping:
                 reading.take(event, position, record.get("ordinal", records.offset))
         digest = reading.finish()
-        digest.cursor = {
-            "offset": records.offset,
-            "mark": mark(file, records.offset),
-            "state": asdict(state),
-            "position": asdict(reading.redacted(position)),
-        }
+        kept = {"state": asdict(state), "position": asdict(reading.redacted(position))}
+        digest.cursor = cursor_at(file, records.offset, **kept)
     return digest
 
 
@@ -100,7 +88,8 @@ class _Reading(DigestBuilder):
                 self._command(event)
             case events.Patch(_, files, True):
                 for file, hunks in files.items():
-                    self._edit(file, hunks)
+                    old, new = "\n".join(map(Hunk.removed, hunks)), "\n".join(map(Hunk.added, hunks))
+                    self.agent_edited(file, old, new, hunks)
             case events.Rewind(turns):
                 self._rewind(turns)
 
@@ -115,7 +104,7 @@ class _Reading(DigestBuilder):
         """Fit to be kept in the cursor."""
         position.folder = self.redact(position.folder)
         for id, (text, cwd) in position.commands.items():
-            position.commands[id] = [self.redact(text)[:_MAX_COMMAND], self.redact(cwd)]
+            position.commands[id] = [self.redact(text)[:MAX_COMMAND], self.redact(cwd)]
         for id, asked in position.questions.items():
             position.questions[id] = {name: clip(self.redact(text), 300) for name, text in asked.items()}
         return position
@@ -138,28 +127,5 @@ class _Reading(DigestBuilder):
     def _command(self, ran: events.Command) -> None:
         if ran.by_person:
             self.person_ran(ran.text)
-        elif ran.exit_code is not None and ran.exit_code not in _KILLED:
-            has_failed = ran.exit_code != 0 or is_hidden_failure(ran.text[:_MAX_COMMAND], ran.output)
-            if has_failed:
-                self.command_failed(self._subject(ran.text), ran.output)
-            elif self.open:
-                self.command_passed(self._subject(ran.text), ran.output)
-
-    def _subject(self, command: str) -> str:
-        """The command, redacted, or "" if it has to do with our own pages."""
-        command = self.redact(command)[:_MAX_COMMAND]
-        return "" if runs_us(command) or names_memory(command) else command
-
-    def _edit(self, path: str, hunks: list[Hunk]) -> None:
-        if names_memory(path):
-            return
-        file = self.redact(path)[:1024]
-        if not self.open or not hunks:  # Only an open failure needs the gist, which takes time to redact.
-            self.file_edited(file, "")
-            return
-        gist = describe_edit(self.redact(hunks[0].removed()), self.redact(hunks[0].added()))
-        if shows_a_secret(gist, file, hunks, self.redact):
-            gist = ""
-        old, new = "\n".join(map(Hunk.removed, hunks)), "\n".join(map(Hunk.added, hunks))
-        changes = changes_in(hunks, file, self.redact) if self.open.has_findings else []
-        self.file_edited(file, gist, doubt_about_edit(file, old, new), changes)
+        elif ran.exit_code is not None and ran.exit_code not in KILLED:
+            self.agent_ran(ran.text, ran.exit_code, ran.output)

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from compile_wiki.agents.gemini import speech
-from compile_wiki.agents.gemini.log import Log, items
+from compile_wiki.agents.gemini.log import Log
 from compile_wiki.hook.gemini import EDITORS, SHELL, shell_result
 from compile_wiki.hook.guards.match import ToolCall
-from compile_wiki.sources.records import Record, mapping, moment, string
-from compile_wiki.sources.source import Act, ClosedTimes
+from compile_wiki.sources.records import Record, mapping, mappings, moment, string
+from compile_wiki.sources.source import Act, ClosedTimes, is_closed
 
 
 def acts_in(transcript: Path, closed: ClosedTimes) -> list[Act]:
@@ -19,12 +19,12 @@ def acts_in(transcript: Path, closed: ClosedTimes) -> list[Act]:
         replies = {string(record.get("id")): record for record in log if record.get("type") == "gemini"}
         acts = [act for id, reply in replies.items() for act in _acts(id, reply, log)]
         closed_times = closed(log.folder, False)
-        return [act for act in acts if not any(start <= act.at < end for start, end in closed_times)]
+        return [act for act in acts if not is_closed(act.at, closed_times)]
     return []
 
 
 def _acts(id: str, reply: Record, log: Log) -> list[Act]:
-    at, calls = moment(reply.get("timestamp")), items(reply.get("toolCalls"))
+    at, calls = moment(reply.get("timestamp")), mappings(reply.get("toolCalls"))
     if not calls:  # A reply that calls no tool ends the turn.
         ends_turn = speech.reply(reply) and not log.is_subagent
         return [Act(id, at, log.session, log.folder, None)] if ends_turn else []

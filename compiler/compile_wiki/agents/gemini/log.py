@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from compile_wiki.agents.gemini import folders
 from compile_wiki.core.text.lines import clip
-from compile_wiki.sources.records import NOT_JSON, Record, Records, mapping, moment, string, text_of
+from compile_wiki.sources.records import NOT_JSON, Record, Records, mapping, mappings, moment, string, text_of
 
 REWIND = "$rewindTo"
 COPY_SECONDS = 0.5  # The client writes all copies at once.
@@ -51,10 +51,6 @@ def is_copied_reply(record: Record) -> bool:
     return is_reply and isinstance(record.get("content"), list) and "model" not in record
 
 
-def items(value: object) -> list[Record]:
-    return [mapping(item) for item in value] if isinstance(value, list) else []
-
-
 def _without_rollbacks(records: Iterable[Record]) -> Iterator[Record]:
     """The client itself rewinds a turn that failed or was interrupted. The person took nothing back then."""
     rewind, is_answered = None, False
@@ -92,7 +88,7 @@ def _single_object(file: BinaryIO, unreadable: Counter[str]) -> list[Record]:
     except (ValueError, RecursionError):
         unreadable[NOT_JSON] += 1
         return []
-    return [whole, *items(whole.pop("messages", None))]
+    return [whole, *mappings(whole.pop("messages", None))]
 
 
 def _named_folder(header: Record, first: list[Record]) -> str:

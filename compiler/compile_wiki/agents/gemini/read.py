@@ -6,29 +6,23 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from compile_wiki.agents.gemini import folders, speech
-from compile_wiki.agents.gemini.log import REWIND, Log, items
+from compile_wiki.agents.gemini.log import REWIND, Log
 from compile_wiki.core.learning import Role, fingerprint
 from compile_wiki.core.text.dates import written_at
 from compile_wiki.hook.gemini import EDITORS, SHELL, shell_result
-from compile_wiki.hook.shared.harmless import doubt_about_edit
 from compile_wiki.sources.builder import DigestBuilder, State
-from compile_wiki.sources.commands import runs_us
+from compile_wiki.sources.commands import kept_of
 from compile_wiki.sources.digest import Digest
-from compile_wiki.sources.failures import describe_edit, is_hidden_failure
-from compile_wiki.sources.hunks import Hunk, changes_in, hunks_of, shows_a_secret
-from compile_wiki.sources.paths import names_memory
-from compile_wiki.sources.records import Record, mapping, mark, moment, string
-from compile_wiki.sources.source import ClosedTimes, Cursor, Redact
+from compile_wiki.sources.hunks import hunks_of
+from compile_wiki.sources.records import Record, cursor_at, mapping, mappings, moment, resumed, string
+from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, is_closed
 
 _MAX_TAKEN = 100  # Only the latest messages are ever written again.
-_MAX_COMMAND = 600
 
 
 def read_transcript(path: Path, cursor: Cursor, redact: Redact, root: Path, closed: ClosedTimes) -> Digest:
     with path.open("rb", buffering=2**18) as file:
-        offset = cursor.get("offset", 0)
-        if not offset or cursor.get("mark") != mark(file, offset):
-            cursor, offset = {}, 0
+        cursor, offset = resumed(file, cursor)
         start = {"at": written_at(path), "session": ""}
         reading = whole = _Reading(_State(**cursor.get("state", start)), redact, root)
         end = reading.read(path, file, offset, closed)
@@ -38,7 +32,7 @@ def read_transcript(path: Path, cursor: Cursor, redact: Redact, root: Path, clos
         reading.lines = {id: line for id, line in reading.lines.items() if id not in whole.rewound}
         digest = reading.finish()
         digest.taken_back = sorted(whole.rewound)
-        digest.cursor = {"offset": end, "mark": mark(file, end), "state": asdict(reading.state)}
+        digest.cursor = cursor_at(file, end, state=asdict(reading.state))
     return digest
 
 
@@ -89,8 +83,8 @@ class _Reading(DigestBuilder):
         if self.id in self.taken:
             return False
         self.taken[self.id] = None
-        self.state.at = at = moment(record.get("timestamp")) or self.state.at
-        return not any(start <= at < end for start, end in self.closed_times)
+        self.state.at = moment(record.get("timestamp")) or self.state.at
+        return not is_closed(self.state.at, self.closed_times)
 
     def _message(self, message: Record) -> None:
         id = string(message.get("id")) or string(message.get("timestamp"))
@@ -105,7 +99,7 @@ class _Reading(DigestBuilder):
             text = "" if self.in_subagent else speech.reply(message)
             if text and self._begin(message, id):
                 self.agent_said(text)
-            for index, call in enumerate(items(message.get("toolCalls"))):
+            for index, call in enumerate(mappings(message.get("toolCalls"))):
                 has_ended = call.get("status") in ("success", "error")
                 if has_ended and self._begin(message | call, id, string(call.get("id")) or str(index)):
                     self._call(call)
@@ -117,7 +111,10 @@ class _Reading(DigestBuilder):
         elif call["status"] != "success":
             return
         elif name in EDITORS:
-            self._edit(given, hunks_of(string(mapping(call.get("resultDisplay")).get("fileDiff"))))
+            old = string(given.get("old_string"))
+            new = string(given.get("new_string") or given.get("content"))
+            hunks = hunks_of(string(mapping(call.get("resultDisplay")).get("fileDiff")))
+            self.agent_edited(string(given.get("file_path")), old, new, hunks)
         elif name == "ask_user" and not self.in_subagent:
             for question, answer in speech.answers(call):
                 self.person_answered(question, answer)
@@ -126,33 +123,12 @@ class _Reading(DigestBuilder):
             self.agent_said(string(result) or string(mapping(result).get("response")))
 
     def _command(self, given: Record, result: str) -> None:
-        output, code = shell_result(result)
-        typed = string(given.get("command"))
-        has_failed = bool(code) or (code == 0 and is_hidden_failure(typed[:_MAX_COMMAND], output))
-        if not has_failed and not self.open:
-            return  # Most commands are never needed again, and redaction takes time.
-        command = "" if runs_us(typed) or names_memory(typed) else self.redact(typed)[:_MAX_COMMAND]
-        started_in = self.state.cwd
-        folder = self.redact(string(given.get("dir_path") or given.get("directory")))
-        self.state.cwd = os.path.normpath(os.path.join(started_in, folder)) if folder else started_in
-        if has_failed:
-            self.command_failed(command, output)
-        elif code == 0:
-            self.command_passed(command, output)
-        elif given.get("is_background"):
-            self.open.ran_unseen(command)
+        output, exit_code = shell_result(result)
+        command, started_in = string(given.get("command")), self.state.cwd
+        if folder := self.redact(string(given.get("dir_path") or given.get("directory"))):
+            self.state.cwd = os.path.normpath(os.path.join(started_in, folder))
+        if exit_code is not None:
+            self.agent_ran(command, exit_code, output)
+        elif given.get("is_background") and self.open:
+            self.open.ran_unseen(kept_of(command, self.redact))
         self.state.cwd = started_in
-
-    def _edit(self, given: Record, hunks: list[Hunk]) -> None:
-        file = string(given.get("file_path"))
-        file = "" if names_memory(file) else self.redact(file)[:1024]
-        if not self.open:  # Only an open failure needs the gist, which takes time to redact.
-            self.file_edited(file, "")
-            return
-        old, new = string(given.get("old_string")), string(given.get("new_string"))
-        gist = describe_edit(self.redact(old), self.redact(new))
-        gist = "" if shows_a_secret(gist, file, hunks, self.redact) else gist
-        changes = changes_in(hunks, file, self.redact) if self.open.has_findings else []
-        self.file_edited(
-            file, gist, doubt_about_edit(file, old, new or string(given.get("content"))), changes
-        )

@@ -1,10 +1,8 @@
 """Tell what the person typed from all else that Gemini CLI records in the user's role."""
 
-import json
 import re
 
-from compile_wiki.agents.gemini.log import items
-from compile_wiki.sources.records import Record, mapping, string
+from compile_wiki.sources.records import Record, mapping, mappings, parsed, string
 from compile_wiki.sources.tags import OUR_TAG, without_blocks
 
 _ADDED = re.compile(
@@ -38,7 +36,7 @@ def typed(message: Record) -> tuple[str, str]:
     parts = _texts(message.get("content"))
     if hints := [found[1] for part in parts if (found := _HINT.match(part))]:
         return "", "\n".join(hints)
-    if any("functionResponse" in part for part in items(message.get("content"))):
+    if any("functionResponse" in part for part in mappings(message.get("content"))):
         return "", ""
     sent = _own_words(parts)
     # `displayContent` is the prompt as it was typed, where something else was sent.
@@ -63,18 +61,16 @@ def reply(message: Record) -> str:
 
 def result_of(call: Record) -> str:
     """What a tool gave the model, without what hooks added."""
-    responses = [mapping(part.get("functionResponse")).get("response") for part in items(call.get("result"))]
+    parts = mappings(call.get("result"))
+    responses = [mapping(part.get("functionResponse")).get("response") for part in parts]
     text = "\n".join(string(one.get("output") or one.get("error")) for one in map(mapping, responses))
     return without_blocks(_HOOK_CONTEXT, text)
 
 
 def answers(call: Record) -> list[tuple[str, str]]:
     """Each question of `ask_user` with the person's answer."""
-    try:
-        given = mapping(mapping(json.loads(result_of(call))).get("answers"))
-    except (ValueError, RecursionError):
-        return []
-    questions = enumerate(items(mapping(call.get("args")).get("questions")))
+    given = mapping(parsed(result_of(call)).get("answers"))
+    questions = enumerate(mappings(mapping(call.get("args")).get("questions")))
     pairs = [(string(one.get("question")), string(given.get(str(index)))) for index, one in questions]
     return [(question, answer) for question, answer in pairs if answer]
 
