@@ -2,14 +2,15 @@
 
     python benchmarks/sync.py
 
-Two machines share a bare repository on this disk. Times are medians of five whole processes.
+Two machines share a bare repository on this disk. Times are medians of five whole processes, as CPU time with
+that of git, so that a busy machine changes them little.
 """
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from common import fill_store, made_up_learnings, scratch_project
@@ -22,11 +23,16 @@ def git(*args):
     return subprocess.run(["git", *identity, *args], check=True, capture_output=True, text=True).stdout
 
 
+def cpu_seconds():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 def timed(user, *args):
     env = os.environ | {"HOME": str(user), "USERPROFILE": str(user)}
-    started = time.perf_counter()
+    started = cpu_seconds()
     subprocess.run([COMMAND, *args], cwd=user / "shop", env=env, check=True, capture_output=True)
-    return time.perf_counter() - started
+    return cpu_seconds() - started
 
 
 def measure(size):
