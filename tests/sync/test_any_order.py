@@ -64,6 +64,7 @@ def test_all_machines_end_alike_and_nothing_forgotten_returns(machine, seed):
     for one, days in zip(machines, chance.sample([-400, -1, 0, 2, 400], 3), strict=True):
         one.skew = timedelta(days=days)
     forgotten_ids, said, kills = set(), set(), 0
+    edited_or_forgotten = set()
     for number in range(60):
         one = chance.choice(machines)
         active = one.active()
@@ -85,16 +86,20 @@ def test_all_machines_end_alike_and_nothing_forgotten_returns(machine, seed):
             kills += killed_sync(one, chance.randrange(30))
         elif text and action == "edit":
             one.edit(text, f"Part{number} needs check{number}.")
+            edited_or_forgotten.add(text)
         elif text and action == "pin":
             one.run("pin", active[text]["id"])
         elif text:
             one.run("forget", active[text]["id"], *(["--purge", "--yes"] if action == "purge" else []))
             forgotten_ids.add(active[text]["id"])
+            edited_or_forgotten.add(text)
     settle(*machines)
 
     first, *others = (one.state() for one in machines)
     assert others == [first, first]
     assert forgotten_ids.isdisjoint(first)
+    left_alone = {text for _, text in said if text in RULES} - edited_or_forgotten
+    assert left_alone <= machines[0].active().keys(), "a rule was lost"
     assert sum(text in RIVALS for text, *_ in first.values()) <= 1
     assert len(first) == len(machines[0].run("list", "--json")), "a rule is active twice"
     assert kills and forgotten_ids

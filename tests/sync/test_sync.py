@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -83,6 +84,73 @@ def test_quotes_paths_and_excluded_projects_stay(cli, repo, remote):
     sent = all_objects(remote)
     assert "make lint" in sent
     assert not any(text in sent for text in ("Remember this", SECRETS, str(laptop.user)))
+
+
+@pytest.mark.slow
+def test_a_project_excluded_later_stays_out_of_a_new_log_until_it_is_let_in(laptop, remote):
+    laptop.remember(LINT)
+    laptop.remember(TABS, "--global")
+    laptop.sync()
+    laptop.run("config", "set", "exclude", laptop.root)
+    git(remote.parent, "init", "-q", "--bare", "other.git")
+    other = remote.with_name("other.git")
+    laptop.sync(other, "--yes")
+    assert TABS in all_objects(other) and LINT not in all_objects(other)
+    before = branches(other)
+    laptop.sync()
+    assert branches(other) == before
+    laptop.run("config", "unset", "exclude")
+    laptop.sync()
+    assert LINT in all_objects(other)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("was_offline", [False, True])
+def test_a_copied_home_gets_its_own_log_and_its_rules_are_reconciled(laptop, desktop, remote, was_offline):
+    laptop.remember(LINT)
+    purged = [laptop.remember(TABS), laptop.remember(SECRETS)]
+    settle(laptop, desktop)
+    original, copied = laptop.user.with_name("original"), laptop.user.with_name("copied")
+    shutil.copytree(laptop.user, copied)
+    laptop.user.rename(original)
+
+    @contextmanager
+    def on(home):
+        """Both have the same paths, so they take turns in that place."""
+        home.rename(laptop.user)
+        yield laptop
+        laptop.user.rename(home)
+
+    for home, text, id in zip((original, copied), (NPM, PNPM), purged, strict=True):
+        with on(home) as one:
+            one.run("forget", id, "--purge", "--yes")
+            one.remember(text)
+            if was_offline:
+                hidden = remote.rename(remote.with_name("hidden"))
+                one.sync(status=1)
+                hidden.rename(remote)
+    for home in (original, copied, original, copied):
+        with on(home) as one:
+            one.sync()
+    for home in (original, copied):
+        with on(home) as one:
+            settle(one, desktop)
+            assert set(one.active()) == set(desktop.active()) == {LINT, PNPM}
+    assert len(branches(remote).splitlines()) == 3
+
+
+@pytest.mark.slow
+def test_an_undo_travels_and_keeps_what_was_pinned_on_another_machine(laptop, desktop):
+    pinned = laptop.compile(LINT)
+    laptop.compile(TABS)
+    settle(laptop, desktop)
+    assert "Nothing was undone" in desktop.run("undo")
+    desktop.run("pin", pinned)
+    settle(desktop, laptop)
+    laptop.run("undo")
+    assert f"Kept {pinned}" in laptop.run("undo")
+    settle(laptop, desktop)
+    assert list(laptop.active()) == list(desktop.active()) == [LINT]
 
 
 def test_a_project_is_there_when_first_used_even_with_no_network(laptop, cli, repo, remote):

@@ -60,5 +60,6 @@ def _say_what_leaves(home: Path, url: str, as_json: bool) -> None:
                 active = count(store.learnings.count("active"), "active learning")
             lines.append(f"  {'your profile' if project.is_profile else project.root}: {active}")
     lines.append("So will their pins and guards, waiting and retired learnings, and what you learn later.")
-    lines.append("Excluded projects, quotes, keys and settings never do.")
+    lines.append("A learning's own text can repeat your words, a command or an error.")
+    lines.append("Excluded projects, the quotes behind learnings, keys and settings never leave.")
     say("\n".join(lines), err=as_json)

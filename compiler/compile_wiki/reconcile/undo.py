@@ -5,6 +5,7 @@ from itertools import chain
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.dates import timestamp
+from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.apply import IN_USE, REREAD
 from compile_wiki.reconcile.status import MERGED, close, successor
 from compile_wiki.store.learnings import Learnings, Step
@@ -32,7 +33,7 @@ def take_back(learnings: Learnings, steps: list[Step]) -> list[Learning]:
         if not learning:
             continue
         later = [other for other in learnings.history(learning.id) if other.change > step.change]
-        was_touched = any(other.is_by_hand for other in later)
+        was_touched = any(other.is_by_hand or _is_by_hand_elsewhere(other) for other in later)
         if was_touched or (_reactivates(step) and _is_still_replaced(learnings, learning, steps)):
             if learning.status == "active":
                 kept.append(learning)
@@ -66,6 +67,11 @@ def _joined(steps: list[Step]) -> list[Step]:
         first = joined.get(step.after.id, step)
         joined[step.after.id] = replace(step, before=first.before)
     return list(joined.values())
+
+
+def _is_by_hand_elsewhere(step: Step) -> bool:
+    """Whether a sync brought a version that a person has pinned, written or accepted."""
+    return step.kind == "sync" and not policy.is_untouched(step.after)
 
 
 def _reactivates(step: Step) -> bool:

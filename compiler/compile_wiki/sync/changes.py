@@ -34,7 +34,7 @@ class Change:
     """A new version of a learning, or else a purge."""
 
     project: str
-    writer: str  # The identity of the store in which it was made.
+    writer: str  # The log, and the identity of the store in which it was made.
     number: int  # It counts the writer's changes.
     seen: dict[str, int] = field(default_factory=dict)  # The last number that it had of each other writer.
     learning: Learning | None = None

@@ -41,7 +41,7 @@ def settle(replica: Replica) -> None:
 def _pairs(replica: Replica) -> list[Pair]:
     learnings = replica.store.learnings
     latest = replica.progress.seen | {
-        replica.writer: replica.ledger.last_number_of(replica.name, replica.writer)
+        replica.writer: replica.ledger.last_number_of(replica.name, replica.identity)
     }
     new = []
     for id in replica.progress.to_compare:

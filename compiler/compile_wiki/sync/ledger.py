@@ -1,5 +1,6 @@
 """This machine's copy of every log, in SQLite. It also holds the projects that have not been used here."""
 
+import json
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ from compile_wiki.sync.changes import Change, cleaned, load
 SCHEMA = """
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value TEXT);
--- `made_here` names the store, if it is one of this machine's. `wording_of` is set for an earlier wording.
+-- `made_here` is the identity of a store on this machine. `wording_of` is set for an earlier wording.
 CREATE TABLE IF NOT EXISTS changes (
     row INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, log TEXT, made_here TEXT, unsent INTEGER,
     project TEXT, id TEXT, hash TEXT, wording_of TEXT, arrived_at TEXT, line TEXT
@@ -28,6 +29,8 @@ CREATE TABLE IF NOT EXISTS purged (row INTEGER PRIMARY KEY, project TEXT, mark T
 """
 # Names in `meta`, of work that a killed sync leaves to the next.
 REWRITE_LOG, WIPE_CLONE = "rewrite log", "wipe clone"
+# A purge holds no text, and has to reach the other machines even from a project that is excluded now.
+MAY_LEAVE = "(id = '' OR made_here NOT IN (SELECT value FROM json_each(?)))"
 
 
 class Ledger:
@@ -37,6 +40,32 @@ class Ledger:
         with db:
             self.machine = self.get("machine") or secrets.token_hex(6)
             self.set("machine", self.machine)
+
+    @property
+    def log(self) -> str:
+        """The name of the log that this machine writes."""
+        return self.get("log") or self.machine
+
+    def writer(self, store: str) -> str:
+        return f"{self.log}-{store.lower()}"
+
+    def begin_new_log(self) -> None:
+        """Leave our log to another machine that writes it too. What is unsent moves to the new one."""
+        self.set("log", secrets.token_hex(6))
+        for store, line in self.db.execute("SELECT made_here, line FROM changes WHERE unsent").fetchall():
+            change = load(line)
+            old_key = _key(change)
+            change.writer = self.writer(store)
+            sql = "UPDATE changes SET key = ?, log = ?, line = ? WHERE key = ?"
+            self.db.execute(sql, (_key(change), self.log, change.line(), old_key))
+
+    def note_root(self, store: str, root: Path) -> None:
+        self.set(f"root {store}", str(root))
+
+    def roots(self) -> dict[str, Path]:
+        """The project of each store whose changes are here. It is known even after the store has gone."""
+        rows = self.db.execute("SELECT name, value FROM meta WHERE name LIKE 'root %'")
+        return {name.removeprefix("root "): Path(root) for name, root in rows}
 
     def _column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.db.execute(sql, values)]
@@ -65,14 +94,11 @@ class Ledger:
                 if not made_here:
                     self._note_purged_text_in(log)
                 return
-        key = fingerprint(
-            change.project, change.writer, str(change.number), id, str(sorted(change.stamps.items()))
-        )
         self.db.execute(
             "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT (key) DO UPDATE SET unsent = unsent AND log != excluded.log",
             (
-                key,
+                _key(change),
                 log,
                 made_here,
                 bool(made_here),
@@ -99,7 +125,7 @@ class Ledger:
 
     def _note_purged_text_in(self, log: str) -> None:
         self.set(WIPE_CLONE, "yes")
-        if log == self.machine:
+        if log == self.log:
             self.set(REWRITE_LOG, "yes")
 
     def redact(self, redact: Callable[[str], str]) -> None:
@@ -144,17 +170,24 @@ class Ledger:
         sql = "SELECT min(arrived_at) FROM changes WHERE project = ? AND id = ? AND instr(line, ?)"
         return str(self._column(sql, project, id, date)[0] or date)
 
-    def own_lines(self) -> list[str]:
-        return self._column("SELECT line FROM changes WHERE log = ? ORDER BY row", self.machine)
-
-    def unsent_lines(self) -> list[str]:
-        return self._column("SELECT line FROM changes WHERE unsent ORDER BY row")
+    def unsent_lines(self, excluded: list[str]) -> list[str]:
+        """`excluded` holds the identities of stores whose changes stay here."""
+        sql = f"SELECT line FROM changes WHERE unsent AND {MAY_LEAVE} ORDER BY row"
+        return self._column(sql, json.dumps(excluded))
 
     def mark_all_unsent(self) -> None:
-        self.db.execute("UPDATE changes SET unsent = true WHERE log = ?", (self.machine,))
+        self.db.execute("UPDATE changes SET unsent = true WHERE log = ?", (self.log,))
 
-    def mark_sent(self) -> None:
-        self.db.execute("UPDATE changes SET unsent = false WHERE unsent")
+    def mark_sent(self, excluded: list[str]) -> None:
+        sql = f"UPDATE changes SET unsent = false WHERE unsent AND {MAY_LEAVE}"
+        self.db.execute(sql, (json.dumps(excluded),))
+
+
+def _key(change: Change) -> str:
+    """Two copies of one machine give their changes the same numbers, so the number is not enough."""
+    id = change.learning.id if change.learning else ""
+    stamps = str(sorted(change.stamps.items()))
+    return fingerprint(change.project, change.writer, str(change.number), id, stamps, *change.purged)
 
 
 @contextmanager

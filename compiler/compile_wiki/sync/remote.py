@@ -62,10 +62,10 @@ class Remote:
     def pull(self, redact: Callable[[str], str]) -> list[str]:
         """Read what is new into the ledger. Return what is wrong with the logs."""
         ledger, tips = self.ledger, self.tips()
-        if ledger.machine not in tips and ledger.get(f"tip {ledger.machine}"):  # Our log is gone from there.
+        if ledger.log not in tips and ledger.get(f"tip {ledger.log}"):  # Our log is gone from there.
             with ledger.db:
                 ledger.mark_all_unsent()
-                ledger.set(f"tip {ledger.machine}", "")
+                ledger.set(f"tip {ledger.log}", "")
         moved = [log for log, tip in tips.items() if tip != ledger.get(f"tip {log}")]
         if moved:
             refs = [f"+{BRANCHES}{log}:{BRANCHES}{log}" for log in moved]
@@ -75,7 +75,7 @@ class Remote:
 
     def _read(self, log: str, redact: Callable[[str], str]) -> str:
         """A log with a problem is read again by every sync, until it is mended."""
-        ledger, is_own = self.ledger, log == self.ledger.machine
+        ledger, is_own = self.ledger, log == self.ledger.log
         tip = self._git("rev-parse", BRANCHES + log).decode().strip()
         found, damage = [], ""
         for place, line in self._lines(tip, since="" if is_own else ledger.get(f"tip {log}")):
@@ -89,8 +89,12 @@ class Remote:
                 damage = damage or place
         if is_own:  # Someone else changed it, or we were killed just after a push.
             ledger.mark_all_unsent()
+        last_row = ledger.last_row()
         for change in found:
             ledger.add(change, log)
+        if is_own and ledger.last_row() > last_row:  # We never made these, so our home has been copied.
+            ledger.begin_new_log()
+            is_own = False
         if is_own or not damage:
             ledger.set(f"tip {log}", tip)
         if not damage:
@@ -127,23 +131,26 @@ class Remote:
                 if line.strip():
                     yield f"{name.decode(errors='replace')[:60]}:{number}", line
 
-    def push(self) -> int:
+    def push(self, excluded: list[str]) -> int:
         """Append what is unsent, and return how many changes that was. After a purge, write the log anew."""
-        ledger, ref = self.ledger, BRANCHES + self.ledger.machine
-        unsent, tip = ledger.unsent_lines(), ledger.get(f"tip {ledger.machine}")
+        ledger, ref = self.ledger, BRANCHES + self.ledger.log
+        unsent, tip = ledger.unsent_lines(excluded), ledger.get(f"tip {ledger.log}")
         if not unsent and not ledger.get(REWRITE_LOG):
             return 0
         self._prepare()
         parent = "" if ledger.get(REWRITE_LOG) else tip
         if parent and not self._has(parent):
             self._reach(TRANSFER_SECONDS, "fetch", ["--quiet", "--no-tags"], [f"+{ref}:{ref}"])
-        commit = self._commit(ref, parent, unsent if parent else ledger.own_lines())
+        if not parent:
+            with ledger.db:
+                ledger.mark_all_unsent()
+        commit = self._commit(ref, parent, ledger.unsent_lines(excluded))
         self._reach(
             TRANSFER_SECONDS, "push", ["--quiet", f"--force-with-lease={ref}:{tip}"], [f"{ref}:{ref}"]
         )
         with ledger.db:
-            ledger.mark_sent()
-            ledger.set(f"tip {ledger.machine}", commit)
+            ledger.mark_sent(excluded)
+            ledger.set(f"tip {ledger.log}", commit)
             ledger.set(REWRITE_LOG, "")
         return len(unsent)
 

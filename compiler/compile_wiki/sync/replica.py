@@ -37,7 +37,8 @@ class Replica:
         self.redact, self.problems = Redactor(project.settings.redact), list[str]()
         between, saved = [ledger.machine, name], store.state.sync_progress
         self.progress = Progress(**saved) if saved.get("between") == between else Progress(between)
-        self.writer = f"{ledger.machine}-{store.state.identity.lower()}"
+        self.identity = store.state.identity
+        self.writer = ledger.writer(self.identity)
 
     def save_progress(self) -> None:
         self.store.state.sync_progress = vars(self.progress)
@@ -47,6 +48,7 @@ class Replica:
         learnings, progress = self.store.learnings, self.progress
         with self.store.db.transaction():
             with self.ledger.db:
+                self.ledger.note_root(self.identity, self.project.root)
                 if purged := self.store.state.purged_unsynced:
                     self._add(Change(self.name, self.writer, 0, purged=purged))
                 revision = learnings.revision()
@@ -60,11 +62,11 @@ class Replica:
             self.save_progress()
 
     def _add(self, change: Change) -> None:
-        change.number = self.ledger.next_number(self.name, self.writer)
-        self.ledger.add(change, self.ledger.machine, made_here=self.writer)
+        change.number = self.ledger.next_number(self.name, self.identity)
+        self.ledger.add(change, self.ledger.log, made_here=self.identity)
 
     def _collect(self, learning: Learning) -> None:
-        known = self.ledger.known_versions(self.name, learning.id, self.writer, self.progress.row)
+        known = self.ledger.known_versions(self.name, learning.id, self.identity, self.progress.row)
         steps = [
             one for one in self.store.learnings.history(learning.id) if one.change > self.progress.change
         ]
@@ -97,14 +99,14 @@ class Replica:
     def take_news(self) -> int:
         """Return how many learnings changed. The pages are not written yet."""
         progress, learnings = self.progress, self.store.learnings
-        if not self.ledger.news(self.name, self.writer, progress.row):
+        if not self.ledger.news(self.name, self.identity, progress.row):
             progress.row = self.ledger.last_row()
             self.save_progress()
             return 0
         # Whatever was edited up to this moment has to be in the ledger before it is merged.
         with publish.editing(self.project, self.store, "sync", then_publish=False):
             self.collect()
-            news = self.ledger.news(self.name, self.writer, progress.row)
+            news = self.ledger.news(self.name, self.identity, progress.row)
             for change in news:
                 progress.seen[change.writer] = max(change.number, progress.seen.get(change.writer, 0))
             ids = dict.fromkeys(change.learning.id for change in news if change.learning)

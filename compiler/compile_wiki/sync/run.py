@@ -105,11 +105,19 @@ def sync(current: Project) -> Outcome:
                 outcome.problems.append(f"{project.root} was not synced. {explain(error) or error}")
         if not outcome.failure:
             with _noting_failure(remote, outcome):
-                outcome.sent = remote.push()
+                outcome.sent = remote.push(_excluded_stores(home, ledger))
                 status.synced_at = timestamp()
         status.problems = list(filter(None, [outcome.failure, *outcome.problems]))
         status.write(home)
     return outcome
+
+
+def _excluded_stores(home: Path, ledger: Ledger) -> list[str]:
+    """The ledger still has what they held before they were excluded, and a new log would take it along."""
+    roots = ledger.roots()
+    return [
+        store for store, root in roots.items() if Project(root, home, config.load(home, root)).is_excluded
+    ]
 
 
 @contextmanager
