@@ -225,10 +225,12 @@ def test_since_leaves_older_sessions_for_later(repo, cli):
     assert "2026-03-01" in cli("run", "--since", "01/03/2026", status=2)
 
 
-def test_the_demo_shows_a_page_a_diff_and_the_context_and_leaves_nothing(cli, user_home):
+def test_the_demo_shows_repeats_a_page_a_diff_the_context_and_a_guard_and_leaves_nothing(cli, user_home):
     output = cli("demo")
     assert "## Known issues" in output and "\n+- " in output and "\n-- " in output
+    assert "Use uv add, never pip.\n  3 sessions" in output
     assert "<compiled-memory>" in output
+    assert re.search(r"breaks a rule of the user's.\n.*never pip.*\n.*Found: pip install stripe", output)
     assert "[†](#^" in output and "from recorded replies of a large Claude model" in output
     assert re.search(r"(?m)^\+.*requests.*\[†\]", output), "Record the demo's replies again."
     assert [path.name for path in user_home.rglob("*")] == [".claude"]

@@ -58,7 +58,7 @@ def say_top_repeats(project: Project) -> None:
 def _walk(project: Project, found: list[Repeat]) -> None:
     is_asking = _is_terminal() and not by_agent()
     for repeat in found[:SHOWN]:
-        _describe(repeat)
+        say_repeat(repeat)
         if is_asking and not repeat.is_active:
             key = _ask()
             if key == "q":
@@ -80,7 +80,7 @@ def _is_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _describe(repeat: Repeat) -> None:
+def say_repeat(repeat: Repeat) -> None:
     first, last = (at[:10] for at in repeat.dates())
     dates = first if first == last else f"{first} to {last}"
     say(f"{repeat.id}  {repeat.statement}", bold=True)

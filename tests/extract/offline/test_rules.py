@@ -291,7 +291,7 @@ def test_review_is_not_flooded(session):
 def test_the_demo_fills_a_few_pages_and_ends_with_a_reversal():
     *earlier, last = (learned(path) for path in sorted((REPOSITORY / "fixtures" / "demo").glob("*.jsonl")))
     learnings = [learning for found in earlier for learning in found]
-    assert Counter(learning.status for learning in learnings) == {"active": 12, "proposed": 1}
+    assert Counter(learning.status for learning in learnings) == {"active": 15, "proposed": 1}
     topics = Counter(learning.topic for learning in learnings)
     assert min(topics["testing"], topics["data"], topics["tooling"]) >= 3
     assert "Use httpx, not requests." in [learning.statement for learning in learnings]
