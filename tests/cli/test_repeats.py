@@ -113,6 +113,13 @@ def test_it_says_what_already_says_it(wiki):
     assert "CLAUDE.md seems to say it already: Update the changelog." in wiki.cli("repeats")
 
 
+def test_the_instruction_file_may_be_any_agents(wiki, init):
+    init("--agent", "claude-code", "--agent", "gemini")
+    (wiki.root / "GEMINI.md").write_text("- Update the changelog.\n")
+    hear(wiki, *CHANGELOG)
+    assert "GEMINI.md seems to say it already: Update the changelog." in wiki.cli("repeats")
+
+
 def test_bad_options_say_what_to_do(wiki):
     assert "shows the ids" in wiki.cli("repeats", "--rule", "nothing", status=1)
     assert "needs --rule" in wiki.cli("repeats", "--words", RULE, status=2)

@@ -164,6 +164,15 @@ def test_the_instruction_files_are_shown_redacted(wiki, provider):
     assert "for each change, with API_TOKEN=[redacted]" in provider.asked("reflect")[0].text
 
 
+def test_an_instruction_file_that_one_agent_does_not_load_is_not_shown(wiki, provider, init):
+    """An entry that repeats it could expire, and that agent would then never be told."""
+    init("--agent", "claude-code", "--agent", "codex")
+    (wiki.root / "CLAUDE.md").write_text("- Add a changelog entry for each change.\n")
+    hear(wiki, ASKED[0])
+    hear(wiki, ASKED[1])
+    assert "The instruction files say" not in provider.asked("reflect")[0].text
+
+
 def test_a_new_rule_waits_where_review_is_required(wiki, provider, monkeypatch):
     monkeypatch.setenv("COMPILE_WIKI_REVIEW", "required")
     answer(provider, "generalise", REMARKS, statement=RULE, topic="docs")

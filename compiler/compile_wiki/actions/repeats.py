@@ -7,6 +7,7 @@ from typing import Any
 from compile_wiki.actions import curate
 from compile_wiki.actions.query import reading
 from compile_wiki.agents.claude_code.memory import instruction_lines
+from compile_wiki.agents.hooks import loaded_by_any
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.learning import Evidence, Learning, Remark
 from compile_wiki.core.project import Project
@@ -104,7 +105,7 @@ def _place_remarks(store: Store, repeats: dict[str, Repeat], closeness: Closenes
 
 
 def _find_instructions(project: Project, repeats: list[Repeat], closeness: Closeness) -> None:
-    lines = [(path, line) for path, line in instruction_lines(project) if instructs(line)]
+    lines = [(path, line) for path, line in instruction_lines(loaded_by_any(project)) if instructs(line)]
     if not repeats or not lines:
         return
     table = closeness.table([repeat.statement for repeat in repeats], [line for _, line in lines])

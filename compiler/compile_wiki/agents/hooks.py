@@ -87,6 +87,10 @@ def loaded_by_all(project: Project) -> list[Path]:
     return [path for path in first if all(path in files for files in others)]
 
 
+def loaded_by_any(project: Project) -> list[Path]:
+    return list(dict.fromkeys(path for agent in in_use() for path in agent.instruction_files(project)))
+
+
 def register(agent: Agent, settings: SettingsFile, groups: dict[str, Json]) -> None:
     """Make these our only entries. One that is already right keeps its place."""
     for event in dict.fromkeys([*groups, *settings.hooks()]):

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from compile_wiki.agents.claude_code.memory import instruction_lines
+from compile_wiki.agents.hooks import loaded_by_all
 from compile_wiki.core.errors import BadReply, ProviderError
 from compile_wiki.core.learning import Learning, Remark
 from compile_wiki.core.project import Project
@@ -47,7 +48,8 @@ class Reflection:
         self.new = set(ids)
         self.operations = Operations(store)
         self.lines: dict[str, str] = {}  # By id, as the model is shown each note.
-        self.instructions = [(line, set(stems(line))) for _, line in instruction_lines(project)]
+        told = instruction_lines(loaded_by_all(project))  # An entry that repeats one of these may expire.
+        self.instructions = [(line, set(stems(line))) for _, line in told]
         self.redact = Redactor(project.settings.redact)
 
     def ask(self, index: Index) -> None:

@@ -56,10 +56,10 @@ def loaded_text(path: Path, text: str) -> str:
     return re.sub(r"(?ms)^<!--.*?(-->|\Z)", "", text)
 
 
-def instruction_lines(project: Project) -> list[tuple[Path, str]]:
-    """Each line that people wrote for every session to load, with its file."""
+def instruction_lines(files: list[Path]) -> list[tuple[Path, str]]:
+    """Each line that people wrote in these instruction files, with its file."""
     lines = []
-    for path in instruction_files(project):
+    for path in files:
         if path.name != MEMORY_FILE:
             with suppress(OSError, CompileWikiError):
                 text = loaded_text(path, read_text(path))
