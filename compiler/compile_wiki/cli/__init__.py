@@ -94,7 +94,7 @@ def _print_version(wanted: bool) -> None:
 def _compile_wiki(
     version: bool = typer.Option(False, "--version", callback=_print_version, help="Show the version."),
 ) -> None:
-    """Compile Claude Code sessions into a wiki that every later session starts from.
+    """Compile your coding agents' sessions into a wiki that every later session starts from.
 
     With no command, it means `run`. New here? Try `demo`, then `init`.
     """

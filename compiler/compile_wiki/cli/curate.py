@@ -112,7 +112,7 @@ def _finish_purge(project: Project, erased: str, others: list[Path], as_json: bo
     if as_json:
         say_json({"erased": erased, "still_in": list(map(str, others))})
         return
-    say(f"Erased {erased}. Claude Code's own transcripts are not ours to change.")
+    say(f"Erased {erased}. Your agents' own transcripts are not ours to change.")
     for path in others:
         warn(f"The text still stands in {path}. Remove it there yourself.")
 

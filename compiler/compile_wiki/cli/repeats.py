@@ -44,7 +44,7 @@ def show_repeats(
     elif not by_agent():
         say("Nothing has been said in two sessions yet.")
     if by_agent():
-        say("Inside Claude Code, only active entries are shown. Run this in a terminal to see the rest.")
+        say("Inside an agent, only active entries are shown. Run this in a terminal to see the rest.")
 
 
 def say_top_repeats(project: Project) -> None:

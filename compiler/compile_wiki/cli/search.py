@@ -67,7 +67,7 @@ def _show(result: Result, query: str) -> None:
         say(f"  {Query(query).excerpt(result.text, SHOWN_CHARS)}")
     elif result.learning and result.learning.status == "proposed":
         say(f"{result.id}  {result.text} (waiting for review)", bold=True)
-        say(f"  Claude is not told it. To keep it: compile-wiki review --keep {result.id}", dim=True)
+        say(f"  The agent is not told it. To keep it: compile-wiki review --keep {result.id}", dim=True)
     else:
         mark = " (unconfirmed)" if result.learning and result.learning.trust == "assistant" else ""
         say(f"{result.id}  {result.text}{mark}", bold=True)
