@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Drive the real Claude Code client against a scripted mock of the Messages API.
 
     result = run("fix the tests", [tool("Bash", command="make test"), "Done."],
@@ -18,7 +17,6 @@ pass isolate=False and wrap the whole test run in a namespace or a container.
 
 from __future__ import annotations
 
-import argparse
 import contextlib
 import ctypes
 import fcntl
@@ -31,17 +29,16 @@ import struct
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from support.driving import Handler, Json, ScriptedApi
+
 DEFAULT_TOOLS = ("Bash", "Read", "Edit", "Write", "Agent")
 
 
@@ -100,26 +97,12 @@ def _events(content: Any, model: str) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-class MockApi(ThreadingHTTPServer):
+class MockApi(ScriptedApi):
     """A scripted Messages API on 127.0.0.1. Use it as a context manager."""
 
     def __init__(self, script: Sequence[Any], *, toolless_is_main: bool = False) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.turns: list[Json] = [
-            t if isinstance(t, dict) and "content" in t else {"content": t} for t in script
-        ]
-        self.requests: list[Json] = []
+        super().__init__(script, _Handler)
         self._toolless_is_main = toolless_is_main
-        self._lock = threading.Lock()
-
-    def __enter__(self) -> MockApi:
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exc: object) -> None:
-        self.shutdown()
-        self.server_close()
 
     def take_turn(self, body: Json) -> Json:
         """Record a request and choose its answer."""
@@ -127,15 +110,10 @@ class MockApi(ThreadingHTTPServer):
         last = max((i for i, m in enumerate(messages) if m["role"] == "assistant"), default=-1)
         newest = text_of(messages[last + 1 :])
         is_main = bool(body.get("tools")) or self._toolless_is_main
-        with self._lock:
-            self.requests.append(body)
-            for index, turn in enumerate(self.turns):
-                if (turn["when"] in newest) if "when" in turn else is_main:
-                    return self.turns.pop(index)
-        return {"content": "OK"}
+        return self.next_turn(body, newest, is_main=is_main)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     server: MockApi
 
     def do_POST(self) -> None:
@@ -157,17 +135,6 @@ class _Handler(BaseHTTPRequestHandler):
             )
         else:
             self._send(404, "application/json", "{}")
-
-    def _send(self, status: int, content_type: str, text: str) -> None:
-        with contextlib.suppress(ConnectionError):  # The client hangs up on an interrupt.
-            self.send_response(status)
-            self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(text.encode())))
-            self.end_headers()
-            self.wfile.write(text.encode())
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Keep test output quiet."""
 
 
 @dataclass
@@ -322,40 +289,3 @@ def run(
 
     with ThreadPoolExecutor(1) as pool:  # Its own thread, so the caller keeps its network.
         return pool.submit(work).result()
-
-
-def main(argv: Sequence[str]) -> int:
-    """Command line. Arguments after "--" go to the client unchanged."""
-    split = argv.index("--") if "--" in argv else len(argv)
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("prompt", nargs="+", help="one prompt per user turn")
-    parser.add_argument("--project", type=Path, required=True)
-    parser.add_argument("--home", type=Path, required=True, help="scratch home directory")
-    parser.add_argument("--script", type=Path, help="JSON file with the assistant turns")
-    parser.add_argument("--requests", type=Path, help="write the request bodies to this file")
-    parser.add_argument("--expect", action="append", default=[], help="text the model must get")
-    parser.add_argument("--claude", help="path of the client")
-    parser.add_argument("--no-isolate", action="store_true", help="skip the network namespace")
-    ns = parser.parse_args(argv[:split])
-    result = run(
-        ns.prompt,
-        json.loads(ns.script.read_bytes()) if ns.script else [],
-        project=ns.project,
-        home=ns.home,
-        args=argv[split + 1 :],
-        claude=ns.claude,
-        isolate=not ns.no_isolate,
-    )
-    if ns.requests:
-        ns.requests.write_text(json.dumps(result.requests, indent=1))
-    missing = [text for text in ns.expect if not result.reached_model(text)]
-    summary = {k: v for k, v in vars(result).items() if k not in ("events", "requests", "output")}
-    summary.update(result=result.output.get("result"), missing=missing)
-    print(json.dumps(summary, indent=1, default=str))
-    return result.returncode or int(bool(missing))
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

@@ -19,24 +19,21 @@ The client gets a clean environment, a scratch home and a dummy key. Its own com
 sandbox is off, so scripted commands run as you.
 """
 
-import contextlib
 import json
 import os
 import signal
 import subprocess
-import tempfile
 import threading
 import time
 import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 from support.drive_claude import text_of
+from support.driving import Handler, Json, ScriptedApi, execute
 
-Json = dict[str, Any]
 TIMEOUT = 120
 
 
@@ -86,45 +83,23 @@ def _from_model(item: Json) -> bool:
     return item.get("role") == "assistant" or item.get("type", "").endswith("_call")
 
 
-class MockApi(ThreadingHTTPServer):
+class MockApi(ScriptedApi):
     """A scripted Responses API on 127.0.0.1. Use it as a context manager."""
 
     def __init__(self, script: Sequence[Any]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.turns: list[Json] = [
-            t if isinstance(t, dict) and "content" in t and "type" not in t else {"content": t}
-            for t in script
-        ]
-        self.requests: list[Json] = []
-        self._lock = threading.Lock()
-
-    def __enter__(self) -> "MockApi":
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exc: object) -> None:
-        self.shutdown()
-        self.server_close()
+        super().__init__(script, _Handler)
+        self.url += "/v1"
 
     def take_turn(self, body: Json) -> Json:
         """Record a request and choose its answer."""
         items = body.get("input", [])
         last = max((i for i, item in enumerate(items) if _from_model(item)), default=-1)
         newest = text_of([item for item in items[last + 1 :] if item.get("type") != "additional_tools"])
-        with self._lock:
-            self.requests.append(body)
-            for index, turn in enumerate(self.turns):
-                if turn.get("when", "") in newest:
-                    return self.turns.pop(index)
-        return {"content": "OK"}
+        return self.next_turn(body, newest)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     server: MockApi
-
-    def do_GET(self) -> None:
-        self._send(404, "application/json", "{}")
 
     def do_POST(self) -> None:
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -138,17 +113,6 @@ class _Handler(BaseHTTPRequestHandler):
             )
         else:
             self._send(404, "application/json", "{}")
-
-    def _send(self, status: int, content_type: str, text: str) -> None:
-        with contextlib.suppress(ConnectionError):  # The client hangs up on an interrupt.
-            self.send_response(status)
-            self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(text.encode())))
-            self.end_headers()
-            self.wfile.write(text.encode())
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Keep test output quiet."""
 
 
 @dataclass
@@ -200,33 +164,11 @@ def client_options(base_url: str) -> list[str]:
         "features.apps": False,
         "features.daemon_auto_start": False,
         "features.unbounded_connection_retries": False,
+        "mcp_optional_startup_grace_ms": 0,  # Wait for MCP servers, and not just for a second.
         "sandbox_mode": "danger-full-access",
         "approval_policy": "never",
     }
     return [part for key, value in settings.items() for part in ("-c", f"{key}={json.dumps(value)}")]
-
-
-def _execute(
-    command: list[str], prompt: str, cwd: Path, env: dict[str, str], timeout: float
-) -> tuple[int, list[Json], str]:
-    """Run the client once, with the prompt on its standard input."""
-    # Files, not pipes: a hook's background child cannot hold a file open against us.
-    with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as err:
-        client = subprocess.Popen(
-            command, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True
-        )
-        try:
-            client.communicate(prompt.encode(), timeout)
-        finally:
-            if client.poll() is None:
-                os.killpg(client.pid, signal.SIGKILL)
-                client.wait()
-        lines = Path(out.name).read_bytes().split(b"\n")
-        return (
-            client.returncode,
-            [json.loads(line) for line in lines if line.startswith(b"{")],
-            Path(err.name).read_text(errors="replace"),
-        )
 
 
 def trust_hooks(*, project: Path, home: Path, codex: str) -> list[Json]:
@@ -267,6 +209,7 @@ def run(
     home: Path,
     codex: str,
     args: Sequence[str] = (),
+    env: dict[str, str] | None = None,
 ) -> Result:
     """Run `codex exec` once for each prompt, all in one conversation."""
     session, code, stderr, events = None, 0, "", []
@@ -274,7 +217,7 @@ def run(
         base = [codex, "exec", "--json", "--skip-git-repo-check", *client_options(api.url), *args]
         for text in [prompt] if isinstance(prompt, str) else prompt:
             command = [*base, "resume", session, "-"] if session else [*base, "-"]
-            code, new, errors = _execute(command, text, project, client_env(home), TIMEOUT)
+            code, new, errors = execute(command, text, project, client_env(home) | (env or {}), TIMEOUT)
             events, stderr = events + new, stderr + errors
             session = next((event["thread_id"] for event in new if "thread_id" in event), session)
             if code:

@@ -19,23 +19,17 @@ approved, so scripted commands run as you.
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
-import signal
-import subprocess
-import tempfile
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
 from support.drive_claude import text_of
+from support.driving import Handler, Json, ScriptedApi, execute
 
-Json = dict[str, Any]
 DEFAULT_MODEL = "gemini-3.1-pro-preview"  # A named model, so that no request picks one first.
 QUIET_SETTINGS: Json = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -70,44 +64,22 @@ def _response(turn: Json) -> Json:
     }
 
 
-class MockApi(ThreadingHTTPServer):
+class MockApi(ScriptedApi):
     """A scripted Gemini API on 127.0.0.1. Use it as a context manager."""
 
     def __init__(self, script: Sequence[Any]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.turns: list[Json] = [
-            t if isinstance(t, dict) and "content" in t else {"content": t} for t in script
-        ]
-        self.requests: list[Json] = []
-        self._lock = threading.Lock()
-
-    def __enter__(self) -> MockApi:
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exc: object) -> None:
-        self.shutdown()
-        self.server_close()
+        super().__init__(script, _Handler)
 
     def take_turn(self, body: Json, *, is_main: bool) -> Json:
         """Record a request and choose its answer."""
         contents = body.get("contents", [])
         last = max((i for i, c in enumerate(contents) if c.get("role") == "model"), default=-1)
         newest = text_of(contents[last + 1 :])
-        with self._lock:
-            self.requests.append(body)
-            for index, turn in enumerate(self.turns):
-                if (turn["when"] in newest) if "when" in turn else is_main:
-                    return self.turns.pop(index)
-        return {"content": "OK"}
+        return self.next_turn(body, newest, is_main=is_main)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     server: MockApi
-
-    def do_GET(self) -> None:
-        self._send(404, "application/json", "{}")
 
     def do_POST(self) -> None:
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -125,17 +97,6 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(200, "application/json", reply)
         else:
             self._send(404, "application/json", "{}")
-
-    def _send(self, status: int, content_type: str, text: str) -> None:
-        with contextlib.suppress(ConnectionError):  # The client hangs up on an interrupt.
-            self.send_response(status)
-            self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(text.encode())))
-            self.end_headers()
-            self.wfile.write(text.encode())
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Keep test output quiet."""
 
 
 @dataclass
@@ -195,29 +156,6 @@ def client_env(home: Path, base_url: str) -> dict[str, str]:
     }
 
 
-def _execute(
-    command: list[str], prompt: str, cwd: Path, env: dict[str, str], timeout: float
-) -> tuple[int, list[Json], str]:
-    """Run the client once, with the prompt on its standard input."""
-    # Files, not pipes: a hook's background child cannot hold a file open against us.
-    with tempfile.NamedTemporaryFile() as out, tempfile.NamedTemporaryFile() as err:
-        client = subprocess.Popen(
-            command, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True
-        )
-        try:
-            client.communicate(prompt.encode(), timeout)
-        finally:
-            if client.poll() is None:
-                os.killpg(client.pid, signal.SIGKILL)
-                client.wait()
-        lines = Path(out.name).read_bytes().split(b"\n")
-        return (
-            client.returncode,
-            [json.loads(line) for line in lines if line.startswith(b'{"')],
-            Path(err.name).read_text(errors="replace"),
-        )
-
-
 def run(
     prompt: str | Sequence[str],
     script: Sequence[Any] = (),
@@ -245,7 +183,7 @@ def run(
         full_env = {**client_env(scratch, api.url), **(env or {})}
         for text in [prompt] if isinstance(prompt, str) else prompt:
             command = [*base, "--resume", session] if session else base
-            code, new, errors = _execute(command, text, Path(project), full_env, timeout)
+            code, new, errors = execute(command, text, Path(project), full_env, timeout)
             events, stderr = events + new, stderr + errors
             session = next((e["session_id"] for e in new if "session_id" in e), session)
             if code:
