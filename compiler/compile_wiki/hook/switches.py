@@ -7,6 +7,7 @@ import sys
 from compile_wiki.hook import Json
 from compile_wiki.hook.identity import folder_of, real_path
 
+OFF_VARIABLE = "COMPILE_WIKI_OFF"
 CONFIG = "config.toml"
 SYNC_STATUS = "sync/status.json"  # It exists once sync is set up.
 PAUSES = "pauses.json"
@@ -105,7 +106,7 @@ def private(path: str, flags: int) -> int:
 
 
 def is_off() -> bool:
-    return os.environ.get("COMPILE_WIKI_OFF", "").lower() not in ("", "0", "false")
+    return os.environ.get(OFF_VARIABLE, "").lower() not in ("", "0", "false")
 
 
 def keep_out(home: str, session: str) -> None:

@@ -46,6 +46,12 @@ def test_a_rule_is_learned_when_the_session_ends_and_reaches_the_next(session, c
     assert "codex" in cli("show", learning["id"]).lower()
 
 
+def test_a_session_that_is_not_saved_leaves_no_work_behind(session, cli):
+    session(RULE, "Understood.", args=["--ephemeral"])
+    status = cli("status", "--json")
+    assert (status["learnings"], status["queued"], status["problems"]) == (0, 0, [])
+
+
 @pytest.mark.parametrize("args", [(), ("--ephemeral",), ("--model", "gpt-5.5")])
 def test_a_known_error_gets_its_fix(session, repo, args):
     def run(command):

@@ -86,3 +86,10 @@ def test_the_context_comes_again_after_compression(session, repo, cli):
     last = text_of(result.requests[-1]["contents"])
     assert "We talked." in last and last.count("Deploy from main.") == 1
     assert typed_in(result, repo) == prompts
+
+
+def test_a_file_brings_its_learnings(session, wiki, repo):
+    (repo / "cart.py").write_text("x = 1\n")
+    wiki.learn("Totals are rounded once, at the end.", kind="fact", trust="assistant", files=["cart.py"])
+    before, after = map(text_of, session("Go on.", tool("read_file", file_path="cart.py"), "Done.").requests)
+    assert "rounded once" not in before and "rounded once" in after

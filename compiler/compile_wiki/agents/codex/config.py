@@ -10,6 +10,7 @@ from compile_wiki.agents.codex.folders import codex_home
 from compile_wiki.agents.settings import Json
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import make_private, read_text, saved_like, write_bytes
+from compile_wiki.hook.switches import OFF_VARIABLE
 
 
 def path() -> Path:
@@ -33,9 +34,9 @@ def set_server(command: list[str] | None) -> bool:
     """Write our entry, or remove it if `command` is None. Return whether the file changed."""
     import tomlkit  # Late: only `init` and `uninstall` need it.
 
-    wanted = {"command": command[0], "args": command[1:]} if command else {}
     present = table("mcp_servers", MCP_NAME)
-    if {name: present[name] for name in ("command", "args") if name in present} == wanted:
+    wanted = _server(command, present) if command else {}
+    if {name: present[name] for name in ("command", "args", "env_vars") if name in present} == wanted:
         return False
     before = read_text(path()) if path().exists() else ""
     document = tomlkit.parse(before)
@@ -55,6 +56,14 @@ def set_server(command: list[str] | None) -> bool:
     else:
         path().unlink()
     return True
+
+
+def _server(command: list[str], present: Json) -> Json:
+    """Codex gives a server only the listed variables, and ours must know of a session that is kept out."""
+    passed = present["env_vars"] if isinstance(present.get("env_vars"), list) else []
+    if OFF_VARIABLE not in passed:
+        passed = [*passed, OFF_VARIABLE]
+    return {"command": command[0], "args": command[1:], "env_vars": passed}
 
 
 def state_of(hooks_file: Path, event: str, group: int, place: int) -> Json:
