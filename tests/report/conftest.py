@@ -30,10 +30,13 @@ def browser(tmp_path_factory):
 
 @pytest.fixture
 def open_report(browser, cli):
-    """Open the project's report, or a file. A request, a script's error or a blocked load fails the test."""
-    page, requests, complaints = browser.new_page(), [], []
+    """Open the project's report, or a file, seven or eight hours behind UTC.
+
+    A request for anything else, a script's error or a blocked load fails the test.
+    """
+    page, requests, complaints = browser.new_page(timezone_id="America/Los_Angeles"), [], []
     page.set_default_timeout(10_000)
-    page.on("request", lambda request: requests.append(request.url))
+    page.on("request", lambda request: requests.append(request.url.partition("#")[0]))
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", lambda error: complaints.append(str(error)))
 
@@ -45,4 +48,4 @@ def open_report(browser, cli):
     yield open_it
     page.close()
     assert complaints == []
-    assert len(requests) == 1
+    assert len(set(requests)) == 1

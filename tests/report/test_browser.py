@@ -1,30 +1,20 @@
+from urllib.parse import quote
+
 from compile_wiki.core.config import Settings
 from compile_wiki.core.learning import Evidence, Learning, make_id
 from compile_wiki.llm import ledger
 from compile_wiki.store import open_store
 from compile_wiki.store.failures import PastError
 from compile_wiki.store.pages import Summary
+from support.hooks import wait_until
+from support.models import article, item
+from support.report import statements, visit
 from support.wiki import LINT, SAID_AT, SECRETS, TABS
 
 HOSTILE = (
     "</script><script>window.ran=1</script><!--<script> \"'><img src=x onerror=window.ran=1>"
     "</title></svg><iframe srcdoc=x></iframe>]]>&lt;$script javascript:window.ran=1 " + "long" * 60
 )
-
-
-def visit(page, address):
-    page.evaluate(
-        """address => new Promise(done => {
-            addEventListener("hashchange", () => done(), { once: true });
-            location.hash = address;
-        })""",
-        address,
-    )
-    return page.inner_text("main")
-
-
-def statements(page):
-    return page.locator(".statement").all_inner_texts()
 
 
 def test_hostile_text_stays_text_and_fits_a_narrow_screen_in_every_view(wiki, open_report):
@@ -34,10 +24,12 @@ def test_hostile_text_stays_text_and_fits_a_narrow_screen_in_every_view(wiki, op
         store.learnings.add_evidence(
             make_id(HOSTILE), Evidence("1", HOSTILE, "user", SAID_AT, HOSTILE, HOSTILE)
         )
+        store.failures.save(PastError("2", "e", "e", HOSTILE, HOSTILE, SAID_AT, "t"))
     relations = [{"type": "depends_on", "target": f"`{HOSTILE}` too"}]
     [id] = wiki.learn(HOSTILE, why=HOSTILE, fix=HOSTILE, files=[HOSTILE], relations=relations)
     wiki.learn(f"{HOSTILE} waits", status="proposed", note=HOSTILE, replaces=id)
     wiki.learn(f"{HOSTILE} went", status="retired")
+    wiki.cli("guard", "add", id, "--command", "make clean")
     page = open_report()
     page.set_viewport_size({"width": 375, "height": 700})
 
@@ -47,10 +39,13 @@ def test_hostile_text_stays_text_and_fits_a_narrow_screen_in_every_view(wiki, op
         assert page.evaluate("[window.ran, document.scripts.length]") == [None, 2]
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
-    for address in ("overview", "page/wiki_general", "review", "past", "graph", f"graph/learning:{id}"):
+    views = ["overview", "page/wiki_general", "review", "past", "repeats", "guards", "graph", "graph/error:e"]
+    for address in (*views, f"graph/learning:{id}", f"graph/file:{quote(HOSTILE, safe='')}"):
         check(visit(page, address))
     page.fill("#search", "<img onerror=window.ran")
-    assert len(statements(page)) == 3
+    assert page.locator("section h2").all_inner_texts()[:4] == [
+        *("Files · 1", "Entries · 3", "Articles · 1", "Errors · 1")
+    ]
     check(page.inner_text("main"))
 
 
@@ -77,11 +72,11 @@ def test_the_keyboard_alone_searches_quotes_and_opens_an_entry(wiki, open_report
     page = open_report()
     page.keyboard.type("/(TWICE broke")
     assert statements(page) == ["Lint first."]
-    assert page.locator("mark").all_inner_texts() == ["broke", "(twice"]
+    assert page.locator("mark").all_inner_texts() == ["broke", "twice"]
     assert page.inner_text(".outcome").startswith("Delivered to 1 session. The correction came again in 1,")
     assert page.inner_text(".history del") == "Always run make lint before committing."
 
-    page.keyboard.type(" nowhere")
+    page.keyboard.type(' "nowhere"')
     assert "Nothing found" in page.inner_text("main")
     page.keyboard.press("Escape")
     assert page.inner_text("h1") == "Overview"
@@ -105,6 +100,7 @@ def test_an_empty_project_says_so_in_every_view(wiki, open_report):
     titles = ["Nothing to plot", "No repeats", "Nothing spent", "No learnings yet"]
     assert page.locator(".empty strong").all_inner_texts() == titles
     hints = {"review": "Nothing waits", "graph": "No links yet", "past": "None yet", "entry/%": "Not here"}
+    hints |= {"repeats": "No repeats", "guards": "No guards yet", "search/x": "Nothing found"}
     for address, hint in hints.items():
         assert hint in visit(page, address)
 
@@ -141,3 +137,103 @@ def test_the_demos_report_links_a_reversal_in_the_graph_and_has_a_dark_side(cli,
     page.click("nav >> text=Graph")
     page.click(".node >> text=Use requests, not httpx.")
     assert page.inner_text(".relations") == "This learning supersedes Use httpx, not requests."
+
+
+def test_an_accepted_proposal_has_the_local_day_on_which_it_was_said_and_names_what_it_replaced(
+    wiki, cli, open_report
+):
+    wiki.hear("Always use httpx for HTTP calls.", at="2026-03-01T20:00:00Z")
+    [old] = (entry["id"] for entry in wiki.active().values())
+    [new] = wiki.learn("Call other services with requests.", status="proposed", replaces=old)
+    with open_store(wiki.project) as store:
+        at = "2026-03-05T03:00:00.000Z"  # The evening before, where the browser is.
+        store.learnings.add_evidence(new, Evidence("1", "requests, please", "user", at, "s"))
+    cli("review", "--keep", new)
+    page = open_report()
+    visit(page, f"entry/{new}")
+    assert "general · Mar 4, 2026" in page.inner_text(".facts")
+    assert "You · Mar 4, 2026" in page.inner_text("figcaption")
+    assert page.inner_text(".detail") == "Replaced Always use httpx for HTTP calls."
+    page.click(".record a >> text=Always use httpx")
+    page.wait_for_selector(".facts >> text=superseded")
+    assert "Mar 1, 2026" in page.inner_text(".facts")
+
+
+def test_the_plots_count_in_local_days(wiki, open_report):
+    for at in ("2026-03-02T03:00:00Z", "2026-03-05T03:00:00Z"):
+        wiki.hear(LINT, at=at)
+    page = open_report()
+    for plot, first_row in enumerate(["Mar 1, 2026\t1", "Mar 4, 2026\t1\t0"]):
+        page.locator(".numbers summary").nth(plot).click()
+        assert page.locator(".numbers").nth(plot).locator("tr").nth(1).inner_text() == first_row
+
+
+def test_a_quote_loses_the_stars_of_bold_and_keeps_all_others(wiki, open_report):
+    quotes = {
+        "**Bug:** it **really `fails`** now": "Bug: it really fails now",
+        "Root cause:** the cache": "Root cause: the cache",
+        "and so **Never do": "and so Never do",
+        "`**kept**` in src/**/*.py or docs/**": "**kept** in src/**/*.py or docs/**",
+        "f(**args, **more) is 2**8 or 3**2": "f(**args, **more) is 2**8 or 3**2",
+    }
+    [id] = wiki.learn(LINT)
+    with open_store(wiki.project) as store:
+        for line, text in enumerate(quotes):
+            store.learnings.add_evidence(id, Evidence(str(line), text, "user", SAID_AT, "s"))
+    page = open_report()
+    visit(page, f"entry/{id}")
+    assert page.locator("blockquote").all_inner_texts() == list(quotes.values())
+    assert page.locator("blockquote strong").all_inner_texts() == ["Bug:", "really fails"]
+
+
+def test_a_phone_shows_on_which_side_the_navigation_goes_on(wiki, open_report):
+    wiki.learn(LINT)
+    page = open_report()
+
+    def wait_for_arrows(*sides):
+        arrows = """sides => ["before", "after"].every(side => sides.includes(side) ===
+            (getComputedStyle(document.querySelector("#navigation"), "::" + side).content !== "none"))"""
+        wait_until(lambda: page.evaluate(arrows, list(sides)), seconds=10)
+
+    wait_for_arrows()
+    page.set_viewport_size({"width": 375, "height": 700})
+    wait_for_arrows("after")
+    page.evaluate("document.querySelector('nav').scrollLeft = 50")
+    wait_for_arrows("before", "after")
+    visit(page, "page/wiki_general")
+    wait_for_arrows("before")
+
+
+def test_a_file_shows_its_own_links_first_and_others_are_found_by_name(wiki, cli, open_report):
+    session = wiki.session().user("Go.")
+    for number in range(30):
+        session.fail("go vet ./...", f"shop/part{number}.go:1:1: undefined: name{'x' * number}")
+    output = "shop/part1.go:1:1: undefined: price\nshop/cart.go:3:2: undefined: total"
+    session.fail("go build ./...", output)
+    cli("run")
+    wiki.learn("Totals in cart.go are whole cents.")
+    page = open_report()
+    visit(page, "graph")
+    page.fill(".filter", "CART")
+    assert page.locator(".file-row").all_inner_texts() == ["shop/cart.go\n1 failure · 1 entry"]
+    page.click(".file-row")
+    page.wait_for_selector("h1 >> text=shop/cart.go")
+    assert statements(page) == ["Totals in cart.go are whole cents.", "shop/cart.go:3:2: undefined: total"]
+    assert page.locator(".statement").last.bounding_box()["y"] < page.viewport_size["height"]
+    assert page.locator(".node.file").count() == 1
+    page.fill(".filter", "part29")
+    assert page.inner_text(".file-row span") == "shop/part29.go"
+
+
+def test_an_article_cites_its_entries_and_is_found_by_its_words(wiki, cli, provider, open_report):
+    provider.items = [item(LINT), item(TABS), item(SECRETS)]
+    provider.replies["article"] = article
+    wiki.hear(f"{LINT} {TABS} {SECRETS}")
+    page = open_report()
+    page.click(".pages a:has-text('Article · 3 entries')")
+    assert "Note: Indent shell scripts with tabs.[" in page.inner_text("article")
+    page.click(f"article a[title='{TABS}']")
+    page.wait_for_selector("h1 >> text=Entry")
+    assert statements(page) == [TABS]
+    page.fill("#search", '"note: indent"')
+    assert page.locator("section h2").all_inner_texts() == ["Articles · 1"]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from compile_wiki.report.outcome import Sessions, verdict
 from compile_wiki.store import open_store
 from support.wiki import LINT, SECRETS, TABS, git
 
@@ -53,7 +54,7 @@ def test_growth_follows_the_sessions_days_and_leaves_out_what_was_never_active(w
     [rejected] = wiki.learn(TABS, status="proposed")
     cli("review", "--reject", rejected)
     cli("forget", wiki.active()[LINT]["id"])
-    *gains, (_, loss) = contents(cli)["growth"].items()
+    *gains, (_, loss) = [(at[:10], change) for at, change in contents(cli)["growth"]]
     assert (gains, loss) == ([("2026-03-01", 1), ("2026-03-05", 1)], -1)
 
 
@@ -66,7 +67,8 @@ def test_a_repeat_counts_once_for_each_later_session(wiki, cli):
     with open_store(wiki.project) as store:
         store.deliveries.add(wiki.active()[LINT]["id"], session.id, "2026-03-04T09:00:00.000Z")
     shown = contents(cli)
-    assert shown["corrections"] == shown["errors"] == {"2026-03-04": 1}
+    returns = [(one["kind"], one["at"][:10], one["after_delivery"]) for one in shown["outcome"]["returns"]]
+    assert returns == [("correction", "2026-03-04", True), ("error", "2026-03-04", False)]
     [entry] = shown["entries"]
     assert (entry["delivered"], [at[:10] for at in entry["came_again"]]) == (1, ["2026-03-04"])
 
@@ -79,3 +81,35 @@ def test_a_fix_delivered_for_an_error_counts_for_the_pitfall_that_it_taught(wiki
         store.deliveries.add(store.failures.all()[0].id, "later", "2026-03-04T09:00:00.000Z")
     [entry] = contents(cli)["entries"]
     assert (entry["kind"], entry["delivered"], entry["came_again"]) == ("pitfall", 1, [])
+
+
+@pytest.mark.parametrize(
+    ("told", "untold", "expected"),
+    [
+        ((9, 0, 0), (100, 90, 0), "too early"),
+        ((10, 8, 4), (9, 0, 0), "holds"),
+        ((10, 8, 5), (9, 0, 0), "comes again"),
+        ((40, 8, 2), (100, 45, 0), "fewer"),
+        ((40, 14, 2), (100, 45, 0), "unclear"),
+        ((40, 30, 2), (100, 45, 0), "more"),
+        ((40, 0, 0), (100, 0, 0), "unclear"),
+    ],
+)
+def test_the_verdict_needs_enough_sessions_and_a_difference_beyond_chance(told, untold, expected):
+    assert verdict(Sessions(*told), Sessions(*untold)) == expected
+
+
+def test_a_session_that_was_told_but_not_compiled_does_not_count_as_one_with_no_repeat(wiki, cli):
+    wiki.hear(LINT)
+    with open_store(wiki.project) as store:
+        store.deliveries.add(wiki.active()[LINT]["id"], "still open", "2026-03-04T09:00:00.000Z")
+    assert contents(cli)["outcome"]["told"]["total"] == 0
+
+
+def test_saying_a_remembered_rule_once_after_its_delivery_is_a_repeat(wiki, cli):
+    id = cli("remember", LINT, "--json")["id"]
+    session = wiki.session().user(LINT)
+    cli("run")
+    with open_store(wiki.project) as store:
+        store.deliveries.add(id, session.id, "2026-03-01T09:00:00.000Z")
+    assert contents(cli)["outcome"]["told"] == {"total": 1, "with_repeat": 1, "came_again": 1}

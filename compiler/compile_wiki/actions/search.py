@@ -60,7 +60,7 @@ def search(
 def known_around(project: Project, subject: str) -> str:
     """What an agent is told about a file, a component or an id. If review is required, errors stay out."""
     with open_store(project, create=False) as store:
-        whole = graph.build(store, with_errors=project.settings.review != "required")
+        whole = graph.build(store, project.root, with_errors=project.settings.review != "required")
     return whole.around(project.shortened(subject)).to_text()
 
 

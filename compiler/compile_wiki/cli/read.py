@@ -141,7 +141,7 @@ def graph(
 ) -> None:
     project = current_project(folder)
     with reading(project) as store:
-        whole = build(store)
+        whole = build(store, project.root)
     shown = whole.around(project.shortened(subject)) if subject else whole
     if as_json:
         say_json(shown.to_json())

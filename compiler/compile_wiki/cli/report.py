@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from compile_wiki.actions.projects import current_project
-from compile_wiki.actions.query import reading
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import say, say_json
 from compile_wiki.core.files import make_private
@@ -31,8 +30,7 @@ def report(
 
 
 def write_report(project: Project, path: Path | None) -> tuple[Path, dict[str, int]]:
-    with reading(project.profile()) as profile, reading(project) as store:
-        gathered = contents.gather(project, store, profile)
+    gathered = contents.gather(project)
     path = path.expanduser().absolute() if path else make_private(project.folder) / document.FILE
     document.write(path, gathered)
     return path, gathered["totals"]

@@ -2,17 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from compile_wiki.core.guard import describe
-from compile_wiki.core.learning import Learning
+from compile_wiki.actions import repeats
+from compile_wiki.actions.query import all_guards, reading, to_review
+from compile_wiki.core.learning import Evidence, Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.markdown import unescape
+from compile_wiki.delivery.errors import fix_to_tell
+from compile_wiki.hook.shared.keywords import STOP_WORDS
 from compile_wiki.llm.ledger import spend_by_day
-from compile_wiki.report import trends
+from compile_wiki.reconcile.status import MERGED
+from compile_wiki.report import outcome, trends
 from compile_wiki.search import graph
-from compile_wiki.store import Store
+from compile_wiki.sources.failures import ERROR_BREAK
+from compile_wiki.store import Store, open_store
+from compile_wiki.store.failures import PastError
 from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki.article import paragraphs
@@ -21,51 +29,71 @@ from compile_wiki.wiki.render import description_of, layout, summary_of_page, ti
 
 SHOWN_FIELDS = (
     *("id", "kind", "statement", "why", "fix", "topic", "files", "importance", "trust", "status"),
-    *("pinned", "reviewed", "stale", "note", "replaces", "superseded_by", "said_at"),
+    *("pinned", "stale", "note", "replaces", "superseded_by"),
 )
 SHOWN_EVIDENCE = ("quote", "role", "at", "session", "branch", "agent")
+MOST_PASSAGES = 2000  # Of mined files. That is up to 3 MB.
 
 
-def gather(project: Project, store: Store, profile: Store) -> dict[str, Any]:
-    """`profile` is the user's own store, whose rules the project's sessions are told as well."""
-    owners = {project.root: (project, store), project.home: (project.profile(), profile)}.values()
-    # A wording that was replaced is part of its entry's history, and no learning of its own.
-    records = {
-        learning.id: trends.Record(
-            learning, own.learnings.evidence(learning.id), own.learnings.history(learning.id)
-        )
-        for _, own in owners
-        for learning in own.learnings.all()
-        if learning.origin != "wording"
-    }
-    deliveries = store.deliveries.all()
-    relapses = store.deliveries.relapses()
-    delivered, came_again = _by_learning(store, deliveries), _by_learning(store, relapses)
-    waiting = [learning.id for _, own in owners for learning in own.learnings.waiting()]
-    statuses = Counter(record.learning.status for record in records.values())
-    return {
-        "project": project.root.name,
-        "written_at": timestamp(),
-        "totals": {
-            "learnings": statuses["active"],
-            "waiting": len(waiting),
-            "deliveries": len(deliveries),
-            "came_again": len({(session, at) for _, session, at in relapses}),
-        },
-        "pages": [page for owner, own in owners for page in _pages(owner, own)],
-        "entries": [
-            _entry(record)
-            | {"delivered": len(delivered[id]), "came_again": sorted(came_again[id].values())}
-            | {"guards": _guards(record.learning, store)}
-            for id, record in records.items()
-        ],
-        "waiting": waiting,
-        "graph": _graph(store),
-        "growth": trends.growth(records.values()),
-        "corrections": trends.repeated_corrections(records.values()),
-        "errors": trends.recurring_errors(store.failures.all()),
-        "spend": {day: vars(usage) for day, usage in spend_by_day(project.home, project.root).items()},
-    }
+def gather(project: Project) -> dict[str, Any]:
+    pending = [learning.id for owner in (project, project.profile()) for learning in to_review(owner)]
+    repeated = repeats.find(project, by_agent=False)
+    with reading(project.profile()) as profile, reading(project) as store:
+        # The project's sessions are told the user's own rules as well.
+        owners = list({project.root: (project, store), project.home: (project.profile(), profile)}.values())
+        records = {record.learning.id: record for _, own in owners for record in _records(own)}
+        waiting = [learning.id for _, own in owners for learning in own.learnings.waiting()]
+        statuses = Counter(record.learning.status for record in records.values())
+        return {
+            "project": project.root.name,
+            "written_at": timestamp(),
+            "totals": {
+                "learnings": statuses["active"],
+                "waiting": len(waiting),
+                "deliveries": store.deliveries.total(),
+                "came_again": len({(session, at) for _, session, at in store.deliveries.relapses()}),
+            },
+            "pages": [page for owner, own in owners for page in _pages(owner, own)],
+            "entries": list(_entries(project, store, records)),
+            "waiting": waiting,
+            "to_review": list(dict.fromkeys(pending)),
+            "repeats": [_repeat(repeat) for repeat in repeated],
+            "errors": list(_errors(store)),
+            "guards": all_guards(project, store),
+            "mined": _mined(project, store),
+            "graph": _graph(project, store),
+            "growth": sorted(trends.growth(records.values())),
+            "outcome": _outcome(store, repeated),
+            "spend": {day: vars(usage) for day, usage in spend_by_day(project.home, project.root).items()},
+            "stop_words": sorted(STOP_WORDS),
+        }
+
+
+def _records(store: Store) -> Iterator[trends.Record]:
+    learnings = store.learnings
+    for learning in learnings.all():
+        # A wording that was replaced is part of its entry's history, and no learning of its own.
+        if learning.origin != "wording":
+            yield trends.Record(learning, learnings.evidence(learning.id), learnings.history(learning.id))
+
+
+def _entries(project: Project, store: Store, own: dict[str, trends.Record]) -> Iterator[dict[str, Any]]:
+    """The user's entries, then those that only the team's copy has."""
+    with open_store(project.team(), create=False) as view:
+        team = [one for one in view.learnings.all("active") if one.id not in own]
+    delivered = _by_learning(store, store.deliveries.all())
+    came_again = _by_learning(store, store.deliveries.relapses())
+    for record in [*own.values(), *(trends.Record(learning, [], []) for learning in team)]:
+        learning = record.learning
+        yield {name: getattr(learning, name) for name in SHOWN_FIELDS} | {
+            "said_at": record.said_at,
+            "is_teams": learning.id not in own,
+            "was_merged": learning.note == MERGED,
+            "evidence": [_quote(seen) for seen in record.evidence],
+            "history": [_step(step) for step in record.history],
+            "delivered": len(delivered[learning.id]),
+            "came_again": sorted(came_again[learning.id].values()),
+        }
 
 
 def _by_learning(store: Store, events: list[tuple[str, str, str]]) -> dict[str, dict[str, str]]:
@@ -106,18 +134,63 @@ def _sections(learnings: list[Learning]) -> list[dict[str, Any]]:
     ]
 
 
-def _entry(record: trends.Record) -> dict[str, Any]:
-    return {name: getattr(record.learning, name) for name in SHOWN_FIELDS} | {
-        "evidence": [{name: getattr(seen, name) for name in SHOWN_EVIDENCE} for seen in record.evidence],
-        "history": [_step(step) for step in record.history],
+def _quote(seen: Evidence) -> dict[str, str]:
+    return {name: getattr(seen, name) for name in SHOWN_EVIDENCE}
+
+
+def _repeat(repeat: repeats.Repeat) -> dict[str, Any]:
+    return {
+        "id": repeat.id,
+        "statement": repeat.statement,
+        "learning": repeat.learning.id if repeat.learning else None,
+        "sessions": len(repeat.sessions()),
+        "evidence": [_quote(seen) for seen in sorted(repeat.quotes(), key=lambda seen: seen.at)],
+        "instruction": repeat.instruction and [repeat.instruction[0].name, repeat.instruction[1]],
     }
 
 
-def _guards(learning: Learning, store: Store) -> list[dict[str, Any]]:
-    return [
-        {"mode": guard["mode"], "fires_on": describe(guard), "fired": store.firings.count(guard["id"])}
-        for guard in learning.guards
-    ]
+def _errors(store: Store) -> Iterator[dict[str, Any]]:
+    """Each error with its occurrences, and the entry whose fix an agent is told."""
+    branches = {handoff.session: handoff.branch for handoff in store.handoffs.latest()}
+    occurrences: dict[str, list[PastError]] = defaultdict(list)
+    for error in store.failures.all():
+        occurrences[error.id].append(error)
+    for id, seen in occurrences.items():
+        told = fix_to_tell(store, id)
+        yield {
+            "id": id,
+            "learning": told[1].id if told else None,
+            "sessions": len({one.session for one in seen}),
+            "occurrences": [
+                {
+                    "command": one.command,
+                    "output": one.error.replace(ERROR_BREAK, "\n"),
+                    "files": one.files + one.fixed_files,
+                    "at": one.at,
+                    "session": one.session,
+                    "branch": branches.get(one.session, ""),
+                }
+                for one in reversed(seen)
+            ],
+        }
+
+
+def _mined(project: Project, store: Store) -> dict[str, Any]:
+    def shown(path: str) -> str:
+        """A report may be shared, so it does not say where a file outside the project is."""
+        return project.shortened(path) if project.root in Path(path).parents else Path(path).name
+
+    passages = store.documents.after(0, "passage", MOST_PASSAGES)
+    return {
+        "passages": [{"id": one.id, "file": shown(one.source), "text": one.text} for one in passages],
+        "left_out": store.documents.count("passage") - len(passages),
+    }
+
+
+def _outcome(store: Store, repeated: list[repeats.Repeat]) -> dict[str, Any]:
+    measured = outcome.measure(store, repeated)
+    verdict = outcome.verdict(measured.told, measured.untold)
+    return asdict(measured) | {"verdict": verdict, "enough_sessions": outcome.ENOUGH_SESSIONS}
 
 
 def _step(step: Step) -> dict[str, str]:
@@ -125,7 +198,7 @@ def _step(step: Step) -> dict[str, str]:
     return {"at": step.at, "change": step.verb, "by": step.kind, "was": was}
 
 
-def _graph(store: Store) -> dict[str, Any]:
+def _graph(project: Project, store: Store) -> dict[str, Any]:
     """The graph without its unlinked nodes, which the pages already show."""
-    whole = graph.build(store)
+    whole = graph.build(store, project.root)
     return whole.only({end for edge in whole.edges for end in (edge.source, edge.target)}).to_json()

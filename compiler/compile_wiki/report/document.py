@@ -13,7 +13,10 @@ from compile_wiki.core.files import read_text, write_text
 FILE = "report.html"
 WEB = Path(__file__).parent / "web"
 STYLES = ("frame.css", "views.css")
-SCRIPTS = ("elements.js", "contents.js", "entries.js", "plots.js", "graph.js", "views.js", "main.js")
+SCRIPTS = (
+    *("place.js", "elements.js", "contents.js", "entries.js", "repeats.js", "plots.js", "overview.js"),
+    *("review.js", "graph.js", "search.js", "views.js", "main.js"),
+)
 
 
 def write(path: Path, contents: dict[str, Any]) -> None:

@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.lines import wording
 from compile_wiki.delivery.errors import learning_of
 from compile_wiki.hook.shared.keywords import content_words
+from compile_wiki.search.files import Files
 from compile_wiki.store import Store
 
 NodeType = Literal["file", "error", "fix", "learning", "component"]
@@ -121,21 +123,23 @@ def _mermaid_text(node: Node) -> str:
     return "".join(char if char.isalnum() or char in " .,/-…" else f"#{ord(char)};" for char in text)
 
 
-def build(store: Store, *, with_errors: bool = True) -> Graph:
+def build(store: Store, root: Path, *, with_errors: bool = True) -> Graph:
     graph = Graph()
     errors = store.failures.all() if with_errors else []
+    learnings = {learning.id: learning for learning in store.learnings.all("active", "superseded")}
+    recorded = [path for past in errors for path in past.files + past.fixed_files]
+    files = Files(root, recorded + [path for learning in learnings.values() for path in learning.all_files()])
     for past in errors:
         error = Node("error", past.id, past.error, at=past.at)
         graph.nodes[error.key] = error
-        for path in past.files:
+        for path in files.named_in(past):
             graph.link(error, "occurred_in", Node("file", path, path))
         if told := learning_of(store, past):
             fix = Node("fix", told.id, told.fix, at=past.at)
             graph.link(fix, "resolved", error)
-            for path in past.fixed_files:
+            for path in files.meant(past.fixed_files, past.fix):
                 graph.link(fix, "applied_to", Node("file", path, path))
 
-    learnings = {learning.id: learning for learning in store.learnings.all("active", "superseded")}
     by_wording = {wording(learning.statement): learning for learning in learnings.values()}
     for learning in learnings.values():
         node = _node(learning)
@@ -144,7 +148,7 @@ def build(store: Store, *, with_errors: bool = True) -> Graph:
             graph.link(_node(later), "supersedes", node)
         if learning.status != "active":
             continue
-        for path in learning.all_files():
+        for path in files.meant(learning.all_files(), learning.text()):
             graph.link(node, "concerns", Node("file", path, path))
         for relation in learning.relations:
             name = relation["target"]

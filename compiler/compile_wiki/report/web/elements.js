@@ -29,13 +29,51 @@ function link(spec, href, ...children) {
 const number = new Intl.NumberFormat("en").format;
 const count = (amount, noun, plural = `${noun}s`) => `${number(amount)} ${amount === 1 ? noun : plural}`;
 const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0);
-const dates = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeZone: "UTC" });
-const date = (at) => dates.format(new Date(at));
+const line = (...facts) => facts.filter(Boolean).join(" · ");
+const localDates = new Intl.DateTimeFormat("en", { dateStyle: "medium" });
+/** The day on which it was, where the reader is. */
+const date = (at) => localDates.format(new Date(at));
 
-/** The text with its code spans set as code, and with what `pattern` finds marked. */
+// Stars that are not Markdown's bold stay, as in `src/**`, `**kwargs` and `2**8`.
+const BOLD = /(?<![\w/*])\*\*(?=[^\s/*])(.+?)(?<=[^\s/*(])\*\*(?![\w/])/dgs;
+const HALF_OF_BOLD = /(?<=[:.!?])\*\*(?=\s|$)|(?<=^|\s)\*\*(?=\p{Lu}\p{Ll})/gu; // A quote may start or end inside.
+const CODE_SPAN = /`([^`]+)`/g;
+
+/** The text with what `pattern` finds marked. */
+function marked(text, pattern) {
+  return pattern ? text.split(pattern).map((part, at) => (at % 2 ? html("mark", part) : part)) : text;
+}
+
+/** The text with its code spans and its bold set as such, and with what `pattern` finds marked. */
 function prose(text, pattern) {
-  const marked = (part) => (pattern ? part.split(pattern).map((bit, at) => (at % 2 ? html("mark", bit) : bit)) : part);
-  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? html("code", marked(part)) : marked(part)));
+  const withCode = (part) =>
+    part
+      .split(CODE_SPAN)
+      .map((bit, at) => (at % 2 ? html("code", marked(bit, pattern)) : marked(bit.replace(HALF_OF_BOLD, ""), pattern)));
+  const masked = text.replace(CODE_SPAN, (span) => "x".repeat(span.length));
+  const parts = [];
+  let done = 0;
+  for (const { indices } of masked.matchAll(BOLD)) {
+    const [whole, inside] = indices;
+    parts.push(withCode(text.slice(done, whole[0])), html("strong", withCode(text.slice(...inside))));
+    done = whole[1];
+  }
+  return [parts, withCode(text.slice(done))];
+}
+
+function heading(title, lead) {
+  return html("header", html("h1", title), html("p.lead", lead));
+}
+
+function button(spec, label, action) {
+  const node = fill(html(spec), { type: "button" }, [label]);
+  node.addEventListener("click", action);
+  return node;
+}
+
+/** A command to run in a terminal. A click selects all of it. */
+function command(text) {
+  return html("code.command", `compile-wiki ${text}`);
 }
 
 function empty(title, hint) {
@@ -46,18 +84,51 @@ function section(title, ...children) {
   return html("section", html("h2", title), children);
 }
 
+// Below, `key` is the name under which the reader's place remembers the thing.
+
 /** A list that draws a batch at a time, so that its length costs nothing. */
-function batched(spec, items, draw, size = BATCH) {
+function batched(key, spec, items, draw, size = BATCH) {
   const list = html(spec);
-  const more = html("button.more");
-  const extend = () => {
-    const added = items.slice(list.childElementCount, list.childElementCount + size).map((item) => draw(item));
-    list.append(...added);
+  const more = button("button.more", "", () => {
+    const first = list.childElementCount;
+    place.rows[key] = first + size;
+    extend();
+    fill(list.children[first], { tabindex: -1 }, []).focus();
+  });
+  function extend() {
+    list.append(...items.slice(list.childElementCount, place.rows[key] ?? size).map((item) => draw(item)));
     more.textContent = `Show more (${number(items.length - list.childElementCount)} left)`;
     more.hidden = list.childElementCount === items.length;
-    return added;
-  };
-  more.addEventListener("click", () => fill(extend()[0], { tabindex: -1 }, []).focus());
+  }
   extend();
   return [list, more];
+}
+
+/** A summary that opens on what `draw` returns, which is drawn only then. */
+function foldable(key, spec, summary, draw, open = false) {
+  const row = html(spec, html("summary", summary));
+  const ownPlace = place; // The event comes a moment later, when the reader may have moved on.
+  const drawOnce = () => row.open && row.childElementCount === 1 && fill(row, {}, [draw()]);
+  row.open = place.open[key] ?? open;
+  drawOnce();
+  row.addEventListener("toggle", () => {
+    ownPlace.open[key] = row.open;
+    drawOnce();
+  });
+  return row;
+}
+
+/** A field above what `draw` returns for the words in it. */
+function filtered(key, label, draw) {
+  const field = fill(html("input.filter"), { type: "search", placeholder: label, "aria-label": label }, []);
+  const shown = html("div.filtered");
+  const redraw = () => {
+    place.fields[key] = field.value;
+    shown.replaceChildren();
+    fill(shown, {}, [draw(field.value.toLowerCase().match(/\S+/g) ?? [])]);
+  };
+  field.value = place.fields[key] ?? "";
+  field.addEventListener("input", redraw);
+  redraw();
+  return [field, shown];
 }

@@ -2,39 +2,47 @@
 
 const SPEAKERS = { user: "You", assistant: "The assistant", tool: "Tool output", commit: "A commit message" };
 const TRUST = { user: "Your words", observed: "Seen to work", assistant: "The assistant's claim" };
+const CHANGED_BY = {
+  compile: "by a compile",
+  upkeep: "by upkeep",
+  import: "by an import",
+  edit: "on its page",
+  command: "by a command",
+  undo: "by undo",
+  check: "by a check",
+  sync: "by a sync",
+};
 
-function entryList(listed, options) {
-  return batched("div.card.entries", listed, (entry) => entryRow(entry, options));
+/** A card with a row for each item. `draw` gets the item and `options`. */
+function rows(key, items, draw, options = {}) {
+  return batched(key, "div.card.entries", items, (item) => draw(item, options), options.size);
+}
+
+function detail(label, text, pattern) {
+  return text && html("span.detail", html("b", label), " ", prose(text, pattern));
 }
 
 function entryRow(entry, { open = false, pattern } = {}) {
-  const labelled = (label, text) => text && html("span.detail", html("b", label), " ", prose(text, pattern));
-  const row = html(
-    "details.entry",
-    html(
-      "summary",
-      html("span.statement", prose(entry.statement, pattern)),
-      labelled("Fix", entry.fix),
-      labelled("Why", entry.why),
-      labelled("Note", entry.note),
-      html("span.facts", badges(entry), facts(entry)),
-    ),
-  );
-  const addRecord = () => row.childElementCount === 1 && row.append(entryRecord(entry, pattern));
-  row.addEventListener("toggle", addRecord);
-  row.open = open;
-  if (open) addRecord();
-  return row;
+  const summary = [
+    html("span.statement", prose(entry.statement, pattern)),
+    detail("Fix", entry.fix, pattern),
+    detail("Why", entry.why, pattern),
+    detail("Note", entry.note, pattern),
+    replacedBy.get(entry.id)?.map((old) => detail(old.was_merged ? "Merged from" : "Replaced", old.statement)),
+    html("span.facts", badges(entry), facts(entry)),
+  ];
+  return foldable(`entry ${entry.id}`, "details.entry", summary, () => entryRecord(entry, pattern), open);
 }
 
 function badges(entry) {
   return [
     html(`span.badge.${entry.kind}`, entry.kind),
     entry.status !== "active" && html("span.badge.outline", entry.status),
+    entry.is_teams && html("span.badge.outline", "team"),
     entry.pinned && html("span.badge.outline", "pinned"),
     entry.stale && html("span.badge.warning", "files gone"),
     entry.trust === "assistant" && !entry.pinned && html("span.badge.outline", "unconfirmed"),
-    entry.guards.length > 0 && html("span.badge", "guarded"),
+    guardsOf.has(entry.id) && html("span.badge", "guarded"),
     entry.came_again.length > 0 && html("span.badge.warning", "came again"),
   ];
 }
@@ -42,45 +50,68 @@ function badges(entry) {
 function facts(entry) {
   const quotes = entry.evidence.length && count(entry.evidence.length, "quote");
   const deliveries = entry.delivered && count(entry.delivered, "delivery", "deliveries");
-  return html("span", [entry.topic, date(entry.said_at), quotes, deliveries].filter(Boolean).join(" · "));
+  return html("span", line(entry.topic, date(entry.said_at), quotes, deliveries));
 }
 
 function entryRecord(entry, pattern) {
-  const quotes = batched("div", entry.evidence, (seen) => quotation(seen, pattern), 5);
   return html(
     "div.record",
     html(
       "div",
       html("h3", "Evidence"),
-      entry.evidence.length ? quotes : html("p.muted", "No quote: it did not come from a transcript."),
+      entry.evidence.length ? quotations(entry, pattern) : html("p.muted", "No quote: it did not come from a transcript."),
       related("Would replace", entry.replaces),
+      replacedBy.get(entry.id)?.map((old) => related(old.was_merged ? "Merged from" : "Replaced", old.id)),
       related("Superseded by", entry.superseded_by),
-      entry.files.length > 0 && [html("h3", "Files"), html("p", entry.files.map((file) => [html("code", file), " "]))],
+      fileLinks(`learning:${entry.id}`, entry.files),
       waiting.has(entry.id) && [
         html("h3", "Decide in a terminal"),
-        ["keep", "reject"].map((action) => html("p", html("code.command", `compile-wiki review --${action} ${entry.id}`))),
+        ["keep", "reject"].map((action) => html("p", command(`review --${action} ${entry.id}`))),
       ],
     ),
     html(
       "div",
       html("h3", "Deliveries"),
       html("p.outcome", outcome(entry)),
-      entry.guards.map(guardLine),
-      entry.history.length > 0 && [html("h3", "History"), batched("ol.history", entry.history, historyStep, 10)],
+      guardsOf.get(entry.id)?.map(guardLine),
+      html("h3", "History"),
+      entry.evidence.length > 0 && html("p", html("b", "First said "), html("span.muted", date(entry.evidence[0].at))),
+      batched(`history ${entry.id}`, "ol.history", entry.history, historyStep, 10),
     ),
     entryFooter(entry),
   );
 }
 
-function quotation(seen, pattern) {
-  const place = seen.role === "commit" ? "commit" : "session";
-  const source = [SPEAKERS[seen.role], date(seen.at), seen.branch, seen.session && `${place} ${seen.session.slice(0, 8)}`, seen.agent];
-  return html("figure", html("blockquote", prose(seen.quote, pattern)), html("figcaption", source.filter(Boolean).join(" · ")));
+function quotations({ id, evidence }, pattern) {
+  const quotation = (seen) =>
+    html("figure", html("blockquote", prose(seen.quote, pattern)), source(SPEAKERS[seen.role], seen, pattern));
+  return batched(`quotes ${id}`, "div", evidence, quotation, 5);
+}
+
+/** Where and when it was said. The session and the branch lead to all else from there. */
+function source(speaker, { role, at, branch, session, agent }, pattern) {
+  const searchFor = (text) => link("a", address("search", text), marked(text, pattern));
+  return html(
+    "figcaption",
+    line(speaker, date(at)),
+    branch && [" · ", searchFor(branch)],
+    session && [role === "commit" ? " · commit " : " · session ", searchFor(session.slice(0, 8))],
+    agent && ` · ${agent}`,
+  );
 }
 
 function related(title, id) {
   const other = entries.get(id);
-  return other && [html("h3", title), html("p", link("a", address("entry", id), prose(other.statement)))];
+  if (!other) return;
+  const named = link("a", address("entry", id), prose(other.statement));
+  return [html("h3", title), html("p", named, html("span.muted", ` ${date(other.said_at)}`))];
+}
+
+/** The files of a node in the graph, or else the names that it was stored with. */
+function fileLinks(key, names) {
+  const linked = filesOf(key).map((file) => link("a", address("graph", `file:${file}`), file));
+  const shown = linked.length ? linked : names;
+  return shown.length > 0 && [html("h3", "Files"), html("p", shown.map((file) => [html("code", file), " "]))];
 }
 
 function outcome({ delivered, came_again, kind }) {
@@ -97,7 +128,7 @@ function guardLine({ mode, fires_on, fired }) {
 }
 
 function historyStep({ change, by, at, was }) {
-  return html("li", html("b", change), ` (${by}) `, html("span.muted", date(at)), was && html("del", prose(was)));
+  return html("li", html("b", change), ` ${CHANGED_BY[by]} `, html("span.muted", date(at)), was && html("del", prose(was)));
 }
 
 function entryFooter(entry) {

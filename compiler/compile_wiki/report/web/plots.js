@@ -6,6 +6,22 @@ const FEWEST_PERIODS = 7;
 
 const dollars = (amount) => `$${amount.toFixed(amount && amount < 0.1 ? 4 : 2)}`;
 
+// A day is held as its midnight in UTC, so that all days are equally long.
+const dates = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeZone: "UTC" });
+
+/** Given times with their amounts, the sum for each of the reader's days. */
+function byLocalDay(amounts) {
+  const sums = {};
+  for (const [at, amount] of amounts) {
+    const time = new Date(at);
+    const day = new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+    sums[day] = (sums[day] ?? 0) + amount;
+  }
+  return sums;
+}
+
+const growth = byLocalDay(contents.growth);
+
 /** Equal periods that cover `days`, each with its sum of every series. A series is {name, byDay}. */
 function periodsOf(series, days) {
   const times = days.map(Date.parse).sort((one, other) => one - other);
@@ -63,7 +79,7 @@ function plot(series, periods, shapes, format = number) {
       "div.axes",
       html("div.scale", [top, top / 2, 0].map((value) => html("span", format(value)))),
       drawing,
-      html("div.period", html("span", date(periods[0].first)), html("span", date(periods.at(-1).last))),
+      html("div.period", html("span", dates.format(periods[0].first)), html("span", dates.format(periods.at(-1).last))),
     ),
     numbers(series, periods, format),
   ];
@@ -71,14 +87,12 @@ function plot(series, periods, shapes, format = number) {
 
 /** The plot as a table, for the keyboard and for screen readers. */
 function numbers(series, periods, format) {
-  const rows = periods.filter(({ values }) => sum(values));
-  return html(
-    "details.numbers",
-    html("summary", "Numbers"),
+  const shown = periods.filter(({ values }) => sum(values));
+  return foldable(`numbers ${series[0].name}`, "details.numbers", "Numbers", () =>
     html(
       "table",
       html("tr", html("th", "When"), series.map(({ name }) => html("th", name))),
-      rows.map(({ label, values }) => html("tr", html("td", label), values.map((value) => html("td", format(value))))),
+      shown.map(({ label, values }) => html("tr", html("td", label), values.map((value) => html("td", format(value))))),
     ),
   );
 }
@@ -88,7 +102,7 @@ function plotCard(title, caption, body) {
 }
 
 function growthPlot() {
-  const [series, days] = [[{ name: "Active", byDay: contents.growth }], Object.keys(contents.growth)];
+  const [series, days] = [[{ name: "Active", byDay: growth }], Object.keys(growth)];
   const card = (body) => plotCard("Growth", "Active learnings", body);
   if (!days.length) return card(empty("Nothing to plot", "It starts with the first learning."));
   const periods = periodsOf(series, days);
@@ -98,16 +112,19 @@ function growthPlot() {
 }
 
 function recurrencePlot() {
+  const byDay = (kind) => byLocalDay(returnsOf(kind).map(({ at }) => [at, 1]));
   const series = [
-    { name: "Corrections", noun: "correction", byDay: contents.corrections },
-    { name: "Errors", noun: "error", byDay: contents.errors },
+    { name: "Corrections", noun: "correction", byDay: byDay("correction") },
+    { name: "Errors", noun: "error", byDay: byDay("error") },
   ];
   const days = series.flatMap(({ byDay }) => Object.keys(byDay));
   const card = (caption, body) => plotCard("Repeats in later sessions", caption, body);
   if (!days.length) return card("Corrections and errors", empty("No repeats", "None came up in a second session."));
-  const legend = series.map(({ noun, byDay }, at) => html(`span.key.series-${at}`, count(sum(Object.values(byDay)), noun)));
+  const legend = series.map(({ noun, byDay }, at) =>
+    link(`a.key.series-${at}`, address("repeats", `${noun}s`), count(sum(Object.values(byDay)), noun)),
+  );
   // It shares the days of the growth plot, so that a quiet time shows as one.
-  return card(legend, plot(series, periodsOf(series, [...days, ...Object.keys(contents.growth)]), bars));
+  return card(legend, plot(series, periodsOf(series, [...days, ...Object.keys(growth)]), bars));
 }
 
 function spendPlot() {
