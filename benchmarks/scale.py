@@ -1,16 +1,21 @@
 """Cost must follow new input, and the quick commands must stay quick.
 
-    python benchmarks/scale.py [compile] [commands] [backfill]
+    python benchmarks/scale.py [compile] [commands] [backfill] [--history TRANSCRIPTS REPOSITORY]
 
 Each figure is a ratio measured in one run, of whole processes. The provider is a scripted loopback server
 behind the real Anthropic SDK. The embedding model is used if it has been downloaded.
+
+`commands` times `search` and `remember` with 10,000 made-up learnings, and with `--history` also after an
+offline compile of that folder of transcripts into a clone of that repository.
 """
 
+import argparse
 import os
 import statistics
 import subprocess
 import sys
 import time
+from itertools import count
 from pathlib import Path
 
 from common import fill_store, made_up_learnings, scratch_project, time_command
@@ -61,7 +66,7 @@ def compile():
     print(f"  request bytes {many / few:.2f}x ({many:,} against {few:,}); at most 1.2x")
 
 
-def commands():
+def commands(history):
     with scratch_project() as project:
         fill_store(project, 1000)
         for number in range(2000):
@@ -70,6 +75,37 @@ def commands():
         print("With 2,000 transcripts on disk, against `python -c pass`; at most 20x:")
         for name in ("run", "status", "--help"):
             print(f"  {name:<7}", time_command([*COMMAND, name], runs=20))
+    if not MODEL:
+        sys.exit("`search` needs the embedding model: run `compile-wiki doctor --download`.")
+    if history:
+        transcripts, repository = history
+        with scratch_project() as project:
+            subprocess.run(["git", "pull", "-q", repository], check=True)
+            os.environ.update(COMPILE_WIKI_PROVIDER="offline", COMPILE_WIKI_EMBEDDING_MODEL=str(MODEL))
+            subprocess.run([*COMMAND, "run", "--yes", transcripts], check=True, capture_output=True)
+            print("After an offline compile of the history:")
+            search_and_remember("how do we fix an unused import")
+    with scratch_project() as project:
+        os.environ["COMPILE_WIKI_EMBEDDING_MODEL"] = str(MODEL)
+        statement = fill_store(project, 10_000)[0].statement
+        print("With 10,000 learnings:")
+        search_and_remember(" ".join(statement.split()[2:7]))
+
+
+def search_and_remember(query):
+    search = [*COMMAND, "search", query]
+    first = subprocess.run(search, check=True, capture_output=True, text=True)  # It builds the index.
+    if first.stderr or "Nothing matches" in first.stdout:
+        sys.exit(f"The search does not work in full: {first.stderr or first.stdout}")
+    print("  search, at most 40x  ", time_command(search, runs=20))
+
+    rules = (f"Service {number} is released by team {number}." for number in count(1))
+    remember = [*COMMAND, "remember", next(rules)]
+
+    def next_rule():
+        remember[-1] = next(rules)  # One that is known already would leave less to do.
+
+    print("  remember, at most 20x", time_command(remember, runs=20, after=next_rule))
 
 
 def backfill():
@@ -87,6 +123,13 @@ def backfill():
 
 
 if __name__ == "__main__":
-    for benchmark in (compile, commands, backfill):
-        if benchmark.__name__ in sys.argv or not sys.argv[1:]:
-            benchmark()
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("names", nargs="*", default=["compile", "commands", "backfill"])
+    parser.add_argument("--history", nargs=2, type=os.path.abspath)
+    args = parser.parse_args()
+    if "compile" in args.names:
+        compile()
+    if "commands" in args.names:
+        commands(args.history)
+    if "backfill" in args.names:
+        backfill()

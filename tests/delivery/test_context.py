@@ -5,8 +5,9 @@ import pytest
 
 from compile_wiki.agents.claude_code.memory import instruction_files
 from compile_wiki.core.learning import Learning
-from compile_wiki.delivery.context import PER_TOPIC, choose
+from compile_wiki.delivery.context import PER_TOPIC, choose, choose_from
 from compile_wiki.hook.shared.snapshot import length
+from compile_wiki.store import Store
 from support.wiki import LINT, SAID_AT, SECRETS, TABS
 
 
@@ -36,6 +37,20 @@ def test_one_topic_cannot_crowd_out_the_others_but_rules_are_not_capped():
     rules = [learning(f"rule {number}", "convention", trust="user") for number in range(20)]
     kinds = [text.split()[0] for text in chosen([*facts, *rules, learning("other", topic="git")])]
     assert kinds == ["rule"] * 20 + ["fact"] * PER_TOPIC + ["other"] + ["fact"] * (20 - PER_TOPIC)
+
+
+@pytest.mark.parametrize("rules", [3, 120])
+def test_reading_only_the_rules_chooses_as_reading_everything_does(rules, repo):
+    store = Store()
+    store.learnings.save(learning("The API is REST.", importance=5))
+    store.learnings.save(learning("The queue is Redis.", pinned=True))
+    for number in range(rules):
+        statement = f"Release service{number} only when " + "all is well and " * 6 + "green."
+        store.learnings.save(learning(statement, "convention", trust="user"))
+    found = choose_from(store, [], repo)
+    assert found == choose(store.learnings.all("active"), store.today(), [], repo)
+    assert any("REST" in one.statement for one in found) == (rules == 3)
+    store.close()
 
 
 def test_rules_said_in_more_sessions_come_first():

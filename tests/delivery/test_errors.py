@@ -1,11 +1,18 @@
 """An error that comes back is answered by its cause."""
 
 import json
+import sqlite3
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 
 import pytest
 
+from compile_wiki.core.project import Project
+from compile_wiki.delivery.recall import FILE as RECALL_FILE
+from compile_wiki.hook.shared.snapshot import Snapshot
+from compile_wiki.pipeline import publish
+from compile_wiki.store import open_store
 from support.hooks import fire
 from support.models import item
 from support.transcripts import Session
@@ -125,6 +132,24 @@ def test_a_fix_comes_with_its_error_though_the_start_named_it_and_another_error_
 
 
 @pytest.mark.usefixtures("yaml_was_missing")
+@pytest.mark.slow
+@pytest.mark.usefixtures("yaml_was_missing")
+def test_remembering_a_rule_leaves_errors_and_handoffs_as_a_full_publish_would(repo, home, cli):
+    project = Project.at(repo, home)
+
+    def published():
+        with closing(sqlite3.connect(project.folder / RECALL_FILE)) as db:
+            return db.execute("SELECT * FROM errors").fetchall(), Snapshot(str(project.folder)).data[
+                "handoffs"
+            ]
+
+    cli("remember", "Indent with tabs.")
+    errors, handoffs = published()
+    with open_store(project) as store:
+        publish.refresh(project, store)
+    assert errors and handoffs and (errors, handoffs) == published()
+
+
 def test_a_failure_behind_a_pipe_is_answered_and_printed_text_is_not():
     for command in ("cat ci.log", "grep Error ci.log | tail", "docker logs web 2>&1 | tail", "./report.sh"):
         assert passed(command, NO_YAML) == ""

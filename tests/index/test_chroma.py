@@ -74,15 +74,16 @@ def test_without_chroma_it_finds_nothing_and_says_so(embeddings, project, store,
 
 @pytest.mark.slow
 def test_neither_variables_nor_a_dotenv_choose_a_host(embeddings, project, repo, cli, monkeypatch):
-    cli("remember", "Keep monetary amounts in whole cents.")
+    (repo / "money.md").write_text("Keep monetary amounts in whole cents.")
     (repo / ".env").write_bytes(b"CHROMA_SERVER_HOST=127.0.0.1\nALLOW_RESET=caf\xe9\n")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         monkeypatch.setenv("CHROMA_API_IMPL", "chromadb.api.fastapi.FastAPI")
         monkeypatch.setenv("CHROMA_SERVER_HOST", "127.0.0.1")
         monkeypatch.setenv("CHROMA_SERVER_HTTP_PORT", str(listener.getsockname()[1]))
-        command = [sys.executable, "-m", "compile_wiki", "search", "prices and money"]
+        command = [sys.executable, "-m", "compile_wiki", "mine", "money.md"]
         done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert "whole cents" in done.stdout and not done.stderr
+    assert "1 passage" in done.stdout and not done.stderr
+    assert (project.folder / "chroma").exists()
 
 
 def test_a_server_that_never_answers_is_given_up(embeddings, project, store, monkeypatch):
@@ -132,11 +133,14 @@ import os, pathlib
 from chromadb.api.models.Collection import Collection
 from compile_wiki.core.config import default_home
 from compile_wiki.core.project import Project
-from compile_wiki.actions.search import search
+from compile_wiki.index.chroma import Index
+from compile_wiki.store import open_store
 
 upsert = Collection.upsert
 Collection.upsert = lambda *args, **options: (upsert(*args, **options), os._exit(9))
-search(Project.at(pathlib.Path.cwd(), default_home()), "anything")
+project = Project.at(pathlib.Path.cwd(), default_home())
+with open_store(project) as store:
+    Index(project, store).catch_up(["learning"])
 """
 
 

@@ -16,7 +16,10 @@ def help_rows(command, heading):
     """The left column under a heading of `--help`, such as `-o, --output FILE` under `Options`."""
     with contextlib.redirect_stdout(io.StringIO()) as output:
         assert main([*command, "--help"]) == 0
-    section = output.getvalue().partition(f"\n{heading}:\n")[2].partition("\n\n")[0]
+    sections = dict(re.findall(r"^(\S.*):\n((?:  .*\n)+)", output.getvalue(), re.MULTILINE))
+    section = sections.get(heading, "")
+    if heading == "Commands" and not command:  # They may be grouped, under any headings.
+        section = "".join(rows for name, rows in sections.items() if name != "Options")
     return re.findall(r"^  (\S+(?: \S+)*)", section, re.MULTILINE)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typer.main import get_command
 
 from compile_wiki import cli
+from compile_wiki.cli.parser import build
 from compile_wiki.core import config
 from compile_wiki.llm.defaults import DEFAULTS
 
@@ -15,7 +16,7 @@ COMMON = ("--project", "--json", "--yes")
 
 
 def all_commands():
-    for name, command in get_command(cli.build(list(cli.COMMANDS))).commands.items():
+    for name, command in get_command(build(list(cli.COMMANDS))).commands.items():
         if hasattr(command, "commands"):
             yield from ((f"{name} {verb}", subcommand) for verb, subcommand in command.commands.items())
         else:

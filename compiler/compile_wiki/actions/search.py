@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from compile_wiki.core.project import Project, known_projects
-from compile_wiki.search import graph, ranking
+from compile_wiki.search import ranking
 from compile_wiki.search.query import Query
 from compile_wiki.search.scope import Filters, Result, Scope
 from compile_wiki.store import open_store
@@ -59,6 +59,8 @@ def search(
 
 def known_around(project: Project, subject: str) -> str:
     """What an agent is told about a file, a component or an id. If review is required, errors stay out."""
+    from compile_wiki.search import graph  # Late: `search` is quicker without it.
+
     with open_store(project, create=False) as store:
         whole = graph.build(store, project.root, with_errors=project.settings.review != "required")
     return whole.around(project.shortened(subject)).to_text()

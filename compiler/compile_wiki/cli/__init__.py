@@ -7,56 +7,69 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import typer
-
+from compile_wiki.cli import quick
 from compile_wiki.cli.terminal import warn
 from compile_wiki.core.errors import explain
 
-# Each command's `module:function` and help text, in the order of `--help`: the everyday ones first.
-COMMANDS = {
-    "run": ("compile:run", "Compile new transcripts into the wiki."),
-    "status": ("status:status", "Show where things are, what is queued and what needs attention."),
-    "review": ("review:review", "Go through what is new or waiting, each beside its quote."),
-    "repeats": ("repeats:show_repeats", "Show what you keep telling your agent, and make it a rule."),
-    "guard": ("guard:app", "Stop the agent at the moment that it would break a rule."),
-    "diff": ("read:diff", "Show the latest change to the wiki."),
-    "remember": ("curate:remember", "Add a learning in your own words."),
-    "forget": ("curate:forget", "Retire a learning, so that it is not learned again."),
-    "search": ("search:search", "Search learnings, past errors and mined files."),
-    "list": ("read:list_learnings", "List the learnings, by topic."),
-    "show": ("read:show", "Show one learning with its evidence and history."),
-    "context": ("read:context", "Print what a new session is told."),
-    "undo": ("curate:undo", "Take back the last compile, import or upkeep pass."),
-    "restore": ("curate:restore", "Make learnings active again."),
-    "pin": ("curate:pin", "Pin a learning. It comes first, never fades, and only you replace it."),
-    "lint": ("lint:lint", "Find what is stale, repeated, contradictory or broken."),
-    "graph": (
-        "read:graph",
-        "Show how things connect. It ranks error-prone files, or shows what is known around a subject.",
-    ),
-    "report": ("report:report", "Write the wiki, its evidence, graph and plots as one HTML file."),
-    "mcp": ("mcp:mcp", "Serve the memory over MCP on stdio. `init` registers this."),
-    "import": ("exchange:import_memories", "Compile memories that you have, or restore an export."),
-    "export": (
-        "read:export",
-        "Print all that is known as JSONL, for `import`. It holds quotes from your sessions.",
-    ),
-    "mine": ("search:mine", "Make documents and code searchable. They never enter the wiki."),
-    "share": ("share:share", "Write the learnings to .claude/knowledge/, for you to commit."),
-    "sync": ("sync:sync", "Keep your machines' learnings the same, through a private git remote."),
-    "demo": ("demo:demo", "See it work on a made-up project, with no key and no changes."),
-    "init": ("setup:init", "Choose a provider, turn this project on and add the hooks."),
-    "config": ("settings:configure", "Show or change settings."),
-    "doctor": ("doctor:doctor", "Run the hooks and check all that they depend on. No provider is called."),
-    "pause": ("settings:pause", "Stop learning and injecting in this project, until `resume`."),
-    "resume": ("settings:resume", "Go on after `pause`."),
-    "uninstall": (
-        "setup:uninstall",
-        "Undo `init` for this project. What was learned is kept, unless you purge it.",
-    ),
-    "eval": ("evaluate:evaluate", "Score prompts and models on labelled transcripts."),
-    "prompts": ("prompts:prompts", "List, show, edit, diff or reset prompts and page templates."),
+# Each command's `module:function` and help text, under its heading in `--help`.
+GROUPS = {
+    "Start here": {
+        "demo": ("demo:demo", "See it work on a made-up project, with no key and no changes."),
+        "init": ("setup:init", "Choose a provider, turn this project on and add the hooks."),
+        "status": ("status:status", "Show where things are, what is queued and what needs attention."),
+        "review": ("review:review", "Go through what is new or waiting, each beside its quote."),
+        "remember": ("curate:remember", "Add a learning in your own words."),
+    },
+    "Look things up": {
+        "search": ("search:search", "Search learnings, past errors and mined files."),
+        "list": ("read:list_learnings", "List the learnings, by topic."),
+        "show": ("read:show", "Show one learning with its evidence and history."),
+        "context": ("read:context", "Print what a new session is told."),
+        "diff": ("read:diff", "Show the latest change to the wiki."),
+        "graph": (
+            "read:graph",
+            "Show how things connect. It ranks error-prone files, or shows what is known around a subject.",
+        ),
+        "report": ("report:report", "Write the wiki, its evidence, graph and plots as one HTML file."),
+    },
+    "Correct and enforce": {
+        "repeats": ("repeats:show_repeats", "Show what you keep telling your agent, and make it a rule."),
+        "guard": ("guard:app", "Stop the agent at the moment that it would break a rule."),
+        "forget": ("curate:forget", "Retire a learning, so that it is not learned again."),
+        "restore": ("curate:restore", "Make learnings active again."),
+        "pin": ("curate:pin", "Pin a learning. It comes first, never fades, and only you replace it."),
+        "undo": ("curate:undo", "Take back the last compile, import or upkeep pass."),
+        "lint": ("lint:lint", "Find what is stale, repeated, contradictory or broken."),
+    },
+    "Bring in and share": {
+        "run": ("compile:run", "Compile new transcripts into the wiki."),
+        "import": ("exchange:import_memories", "Compile memories that you have, or restore an export."),
+        "mine": ("search:mine", "Make documents and code searchable. They never enter the wiki."),
+        "export": (
+            "read:export",
+            "Print all that is known as JSONL, for `import`. It holds quotes from your sessions.",
+        ),
+        "share": ("share:share", "Write the learnings to .claude/knowledge/, for you to commit."),
+        "sync": ("sync:sync", "Keep your machines in step, through a private git remote."),
+    },
+    "Set up and tune": {
+        "config": ("settings:configure", "Show or change settings."),
+        "doctor": (
+            "doctor:doctor",
+            "Run the hooks and check all that they depend on. No provider is called.",
+        ),
+        "pause": ("settings:pause", "Stop learning and injecting in this project, until `resume`."),
+        "resume": ("settings:resume", "Go on after `pause`."),
+        "uninstall": (
+            "setup:uninstall",
+            "Undo `init` for this project. What was learned is kept, unless you purge it.",
+        ),
+        "prompts": ("prompts:prompts", "List, show, edit, diff or reset prompts and page templates."),
+        "eval": ("evaluate:evaluate", "Score prompts and models on labelled transcripts."),
+        "mcp": ("mcp:mcp", "Serve the memory over MCP on stdio. `init` registers this."),
+    },
 }
+COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}
 # Before these, a project that is new on this machine gets what sync has brought for it.
 USES_LEARNINGS = (
     *("run", "status", "review", "guard", "remember", "forget", "search", "list", "show", "context"),
@@ -64,61 +77,39 @@ USES_LEARNINGS = (
 )
 
 
-def build(names: list[str]) -> typer.Typer:
-    """An app that can run these commands. Without names, it only lists them all and imports none."""
-    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback()(_compile_wiki)
-    for name in names or COMMANDS:
-        _, help = COMMANDS[name]
-        command = _command(name) if names else lambda: None
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, help=help)
-        else:
-            app.command(name, help=help)(command)
-    return app
-
-
-def _command(name: str) -> Any:
-    module, function = COMMANDS[name][0].split(":")
+def load(place: str) -> Any:
+    """What `module:function` names."""
+    module, function = place.split(":")
     return getattr(import_module(f"{__name__}.{module}"), function)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version  # Late: it is slow to import.
-
-        print(version("compile-wiki"))
-        raise typer.Exit
-
-
-def _compile_wiki(
-    version: bool = typer.Option(False, "--version", callback=_print_version, help="Show the version."),
-) -> None:
-    """Compile your coding agents' sessions into a wiki that every later session starts from.
-
-    With no command, it means `run`. New here? Try `demo`, then `init`.
-    """
 
 
 def main(argv: list[str] | None = None) -> int:
     args = _with_command_first(sys.argv[1:] if argv is None else argv)
+    if argv is None:  # The process is ours, and not that of a caller.
+        quick.tune_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         if args[0] in USES_LEARNINGS and "--help" not in args:
             _take_in_synced(args)
-        if (options := _quick_options(args)) is not None:
-            _command(args[0])(**options)
+        if (options := quick.options(args)) is not None:
+            load(quick.WITHOUT_TYPER.get(args[0], COMMANDS[args[0]][0]))(**options)
         else:
+            from compile_wiki.cli.parser import build  # Late: Typer is slow to import.
+
             build([args[0]] if args[0] in COMMANDS else [])(args, prog_name="compile-wiki")
     except BrokenPipeError:
         return 1
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         return 130
     except SystemExit as exit:
         return exit.code if isinstance(exit.code, int) else 1
     except Exception as error:
+        from typer import Abort
+
+        if isinstance(error, Abort):
+            return 130
         known = explain(error)
         warn(f"Error: {known or _report_bug(error)}")
         return known.exit_status if known else 1
@@ -148,17 +139,6 @@ def _flush() -> None:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _quick_options(args: list[str]) -> dict[str, Any] | None:
-    """The options of a plain `run` or `status`. Typer's parser loads pydantic, which they cannot afford."""
-    options: dict[str, Any] = {"as_json": "--json" in args}
-    match [arg for arg in args if arg != "--json"]:
-        case ["run" | "status"]:
-            return options
-        case ["run" | "status", "--project", folder]:
-            return {**options, "folder": Path(folder)}
-    return None
 
 
 def _with_command_first(args: list[str]) -> list[str]:

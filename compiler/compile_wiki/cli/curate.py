@@ -9,9 +9,11 @@ from compile_wiki.actions import curate
 from compile_wiki.actions.erase import learning as erase_learning
 from compile_wiki.actions.erase import secrets as erase_secrets
 from compile_wiki.actions.projects import current_project
-from compile_wiki.actions.query import reading, to_json
+from compile_wiki.actions.query import reading
 from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import IdArgument, JsonOption, ProjectOption, YesOption
+from compile_wiki.cli.remember import remember as remember_quickly
+from compile_wiki.cli.remember import report_change
 from compile_wiki.cli.terminal import confirm, count, say, say_json, warn
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
@@ -26,19 +28,6 @@ STILL_ON_REMOTE = (
 )
 
 
-def report_change(project: Project, id: str, done: str, as_json: bool) -> None:
-    with reading(project) as store:
-        learning = store.learnings.require(id)
-        if as_json:
-            say_json(to_json(learning, project, store))
-        elif learning.status == "proposed" or (learning.status == "active" and learning.note and by_agent()):
-            say(f"{learning.id} waits for a person in `compile-wiki review`: {learning.note}.")
-        else:
-            say(f"{done} {learning.id}: {learning.statement}")
-            if learning.status == "active" and learning.note:
-                say(f"See `compile-wiki review`: {learning.note}.")
-
-
 def remember(
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="One statement that stands alone.")],
     everywhere: Annotated[
@@ -49,16 +38,7 @@ def remember(
     folder: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    project = current_project(folder)
-    owner = project.profile() if everywhere else project
-    learning = curate.remember(owner, " ".join(words), by_agent(), kind, topic)
-    report_change(owner, learning.id, "Remembered", as_json)
-    if not as_json:
-        replaced, similar = curate.similar_to(owner, learning)
-        for old in replaced:
-            say(f"It replaces {old.id}: {old.statement}")
-        for other in similar:
-            say(f"It may repeat or reverse {other.id}, which stays: {other.statement}")
+    remember_quickly(words, everywhere, kind, topic, folder, as_json)
 
 
 def forget(

@@ -9,8 +9,8 @@ from compile_wiki.actions import curate, repeats
 from compile_wiki.actions.projects import current_project
 from compile_wiki.actions.repeats import Repeat
 from compile_wiki.agents import by_agent
-from compile_wiki.cli.curate import report_change
 from compile_wiki.cli.options import JsonOption, ProjectOption
+from compile_wiki.cli.remember import report_change
 from compile_wiki.cli.terminal import count, say, say_json, short_path
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project

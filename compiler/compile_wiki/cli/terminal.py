@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import typer
-
 from compile_wiki.core.errors import UsageError
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -18,7 +16,13 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 def say(text: str = "", **style: Any) -> None:
     """Print without control characters, so that a transcript's text cannot take over the terminal."""
-    typer.secho(_CONTROLS.sub("", text), **style)
+    text = _CONTROLS.sub("", text)
+    if not style:
+        print(text, flush=True)
+        return
+    import typer  # Late: it is slow to import, and `remember` needs no style.
+
+    typer.secho(text, **style)
 
 
 def warn(text: str) -> None:
@@ -41,6 +45,8 @@ def count(number: int, noun: str) -> str:
 def confirm(question: str, yes: bool) -> bool:
     if yes:
         return True
+    import typer
+
     try:
         return typer.confirm(question, err=True)
     except typer.Abort:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from compile_wiki.core.errors import CompileWikiError, UsageError
-from compile_wiki.core.files import make_private, read_text, write_text
+from compile_wiki.core.files import locked, make_private, read_text, write_text
 from compile_wiki.hook.switches import CONFIG
 
 PROVIDERS = ("offline", "anthropic", "groq", "claude-cli", "openai")
@@ -203,10 +203,9 @@ def _check(name: str, value: Any, source: str) -> Any:
 def save(home: Path, values: Mapping[str, Any], project: Path | None = None) -> None:
     """Save settings for one project or for all, keeping the file's comments. None removes a setting."""
     import tomlkit
-    from filelock import FileLock
 
     path = make_private(home) / CONFIG
-    with FileLock(home / "config.lock", mode=0o600):
+    with locked(home / "config.lock"):
         try:
             document = tomlkit.parse(read_text(path) if path.exists() else "")
         except ValueError as error:

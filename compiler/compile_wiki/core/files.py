@@ -7,7 +7,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +106,26 @@ def put_in_place(draft: Path, path: Path) -> None:
             return
         time.sleep(seconds)
     draft.replace(path)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for the file's lock and hold it. The system frees a dead holder's."""
+    if sys.platform != "win32":
+        import fcntl
+
+        with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError:
+                pass
+            else:
+                yield
+                return
+    from filelock import FileLock  # Late: it is slow to import, and a free lock is taken above.
+
+    with FileLock(path, mode=0o600):
+        yield
 
 
 def remove_tree(folder: Path) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 from compile_wiki.core import config
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import CompileWikiError, UsageError
-from compile_wiki.core.files import make_private, read_text, write_text
+from compile_wiki.core.files import locked, make_private, read_text, write_text
 from compile_wiki.hook.claude_code.folders import claude_config_dir, has_claude_code, memory_folder_of
 from compile_wiki.hook.identity import checkout_of, folder_of, key_of, project_of
 from compile_wiki.hook.shared.team import VIEWS
@@ -158,10 +158,7 @@ class Project:
     @contextmanager
     def lock(self, name: str = "project") -> Iterator[None]:
         """Take locks in this order: compile, project, index. The system frees a dead holder's."""
-        from filelock import FileLock  # Late: slow to import, and commands that only read take no lock.
-
-        locks = make_private(self.home / "locks")
-        with FileLock(locks / f"{self.folder.name}.{name}", mode=0o600):
+        with locked(make_private(self.home / "locks") / f"{self.folder.name}.{name}"):
             yield
 
 

@@ -4,6 +4,7 @@ Overrides live under our home and never in the repository, so a checkout cannot 
 """
 
 import traceback
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,21 +67,22 @@ def _as_saved(override: Path) -> Path:
 
 
 class Template:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, compiled: Path | None = None) -> None:
+        """`compiled` is a folder in which to keep the template's code, since compiling it is slow."""
         # A space after a tag, which no editor shows, would keep the line break that the tag swallows.
         self.source = "\n".join(line.rstrip() for line in read_text(path).split("\n"))
-        self.path = path
+        self.path, self.compiled = path, compiled
         self.version = fingerprint(self.source)[:8]
         self.is_override = not path.is_relative_to(asset(path.parent.name))
 
     @classmethod
     def of(cls, project: Project, name: str) -> "Template":
-        return cls(next(path for path in places(project, name) if path.exists()))
+        path = next(path for path in places(project, name) if path.exists())
+        return cls(path, project.folder / "compiled" if SAMPLES[name][0] == "wiki_templates" else None)
 
     def render(self, **values: Any) -> str:
         try:
-            template, _ = _compile(self.source)
-            return template.render(values).strip()
+            return _compile(self.source, self.compiled).render(values).strip()
         except Exception as error:  # An expression in a template can raise anything.
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == "<template>" and frame.lineno]
@@ -93,7 +95,9 @@ class Template:
         values = SAMPLES[name][1]
         if not self.render(**values):
             raise self.broken("it is empty")
-        _, variables = _compile(self.source)
+        from jinja2 import meta
+
+        variables = meta.find_undeclared_variables(_environment().parse(self.source))
         for variable in sorted(variables - set(values)):
             line = self.source.count("\n", 0, self.source.find(variable)) + 1
             raise self.broken(f"{variable!r} is undefined", line)
@@ -105,10 +109,21 @@ class Template:
 
 
 @cache
-def _compile(source: str) -> "tuple[jinja2.Template, set[str]]":
-    """The template, and the variables that it uses."""
-    from jinja2 import StrictUndefined, meta
+def _compile(source: str, folder: Path | None) -> "jinja2.Template":
+    from jinja2 import DictLoader, FileSystemBytecodeCache, __version__
+
+    jinja = _environment()
+    if folder:
+        name = fingerprint(source, __version__)
+        jinja.loader, jinja.bytecode_cache = DictLoader({name: source}), FileSystemBytecodeCache(str(folder))
+        with suppress(Exception):  # The folder only saves time. A fault of the template comes again below.
+            folder.mkdir(mode=0o700, exist_ok=True)
+            return jinja.get_template(name)
+    return jinja.from_string(source)
+
+
+def _environment() -> "jinja2.Environment":
+    from jinja2 import StrictUndefined
     from jinja2.sandbox import SandboxedEnvironment
 
-    jinja = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    return jinja.from_string(source), meta.find_undeclared_variables(jinja.parse(source))
+    return SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)

@@ -16,6 +16,7 @@ from compile_wiki.delivery import names
 from compile_wiki.hook.shared.harmless import is_only_commands, sets_up
 from compile_wiki.hook.shared.keywords import words
 from compile_wiki.hook.shared.snapshot import MAX_CHARS
+from compile_wiki.store import Store
 from compile_wiki.upkeep.words import keeps_negations, meaning, missing_literals
 
 PER_TOPIC = 8
@@ -27,6 +28,18 @@ _PLAN = re.compile(
     r"|(?:this|the current|a later|a follow-up) (?:PR|branch|task)|will be \w+ed (?:later|next|in a))\b"
 )
 _CONDITIONS = {"before", "after", "until", "only", "if", "when", "unless", "except", "on", "off", "up", "out"}
+
+
+def choose_from(store: Store, instructions: list[Path], root: Path) -> list[Learning]:
+    """Where pins and rules alone fill the room, the rest of a large store need not be read."""
+    first = store.learnings.active_pins_and_rules()
+    if _is_full(first) and _is_full(chosen := choose(first, store.today(), instructions, root)):
+        return chosen
+    return choose(store.learnings.all("active"), store.today(), instructions, root)
+
+
+def _is_full(learnings: list[Learning]) -> bool:
+    return sum(len(learning.text()) for learning in learnings) > MAX_CHARS
 
 
 def choose(learnings: list[Learning], today: str, instructions: list[Path], root: Path) -> list[Learning]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.text.similarity import stems
 from compile_wiki.delivery.context import as_text, line
-from compile_wiki.sources.failures import ERROR_BREAK, causes_of
 from compile_wiki.store import Store
 from compile_wiki.store.failures import PastError
 
@@ -45,9 +44,9 @@ def _fixes(store: Store) -> Iterator[Answer]:
 
 def _pitfalls(store: Store) -> Iterator[Answer]:
     """A model may quote the failure itself, or what was said about it later in the session."""
-    in_session = defaultdict(list)
+    in_session, failing = defaultdict(list), store.state.failing_fixes
     for error in store.failures.all():
-        if error.signature and error.id not in store.state.failing_fixes:
+        if error.signature and error.id not in failing:
             in_session[error.session].append(error)
     for learning in store.learnings.active_pitfalls() if in_session else []:
         is_ours = learning.model == "offline"
@@ -65,8 +64,14 @@ def _pitfalls(store: Store) -> Iterator[Answer]:
 
 def _explained(error: PastError, learning: Learning, is_quoted: bool) -> list[str]:
     """Those of the error's causes that the learning is about, and its signature if it is about the whole."""
+    from compile_wiki.sources.failures import (
+        ERROR_BREAK,
+        causes_of,
+    )  # Late: its patterns are slow to compile.
+
     causes = list(causes_of(error.command, error.error))
-    if ": # " in error.error.partition(ERROR_BREAK)[0]:  # Go's heading over any error in a package.
+    first = error.error.partition(ERROR_BREAK)[0]
+    if ": # " in first:  # Go's heading over any error in a package.
         return [cause for cause in causes if _names(learning, cause)]
     if learning.model == "offline" and not learning.fix:
         return causes
@@ -78,7 +83,7 @@ def _explained(error: PastError, learning: Learning, is_quoted: bool) -> list[st
     named = [cause for cause in causes if _names(learning, cause)]
     if len(causes) > 1:
         return named or ([error.signature] if is_quoted else [])
-    if is_quoted or named or _retells(learning, error):
+    if is_quoted or named or _retells(learning, first):
         return [error.signature, *causes]
     return []
 
@@ -89,8 +94,8 @@ def _names(learning: Learning, cause: str) -> bool:
     return not cause.startswith("shell ") and bool(re.search(rf"(?<![\w-]){name}(?![\w-])", learning.text()))
 
 
-def _retells(learning: Learning, error: PastError) -> bool:
-    words = set(stems(error.error.partition(ERROR_BREAK)[0]))
+def _retells(learning: Learning, error: str) -> bool:
+    words = set(stems(error))
     return len(words) >= 3 and len(words & set(stems(learning.statement))) >= RETOLD * len(words)
 
 

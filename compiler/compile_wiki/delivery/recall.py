@@ -37,15 +37,18 @@ SAMPLE_SECONDS = 7 * 86400  # Which words are common in a project changes slowly
 AsEntry = Callable[[Learning], dict[str, Any]]
 
 
-def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> None:
-    """`style` is the version of the entry template. When it changes, the tables are rebuilt."""
+def update(project: Project, store: Store, as_entry: AsEntry, style: str, keep_errors: bool = False) -> None:
+    """`style` is the version of the entry template. When it changes, the tables are rebuilt.
+
+    `keep_errors` says that the answers to errors cannot have changed.
+    """
     path = project.folder / FILE
     made_for = f"{SCHEMA} {store.state.identity} {style}"
     try:
         with closing(sqlite3.connect(path, timeout=30)) as db:
             known, revision = db.execute("SELECT made_for, revision FROM state").fetchone()
             if known == made_for:
-                _fill(db, store, as_entry, revision, project.root)
+                _fill(db, store, as_entry, revision, project.root, keep_errors)
                 return
     except (sqlite3.DatabaseError, TypeError):
         pass  # Missing, unfinished or damaged.
@@ -54,7 +57,7 @@ def update(project: Project, store: Store, as_entry: AsEntry, style: str) -> Non
     with closing(sqlite3.connect(path)) as db:
         db.executescript(SCHEMA)
         db.execute("INSERT INTO state VALUES (?, 0, 0, 0)", [made_for])
-        _fill(db, store, as_entry, 0, project.root)
+        _fill(db, store, as_entry, 0, project.root, False)
 
 
 def erase(project: Project) -> None:
@@ -62,7 +65,9 @@ def erase(project: Project) -> None:
         (project.folder / name).unlink(missing_ok=True)
 
 
-def _fill(db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int, root: Path) -> None:
+def _fill(
+    db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int, root: Path, keep_errors: bool
+) -> None:
     with db:
         for learning in store.learnings.changed_since(revision):
             before = db.execute("SELECT line, since FROM entries WHERE id = ?", [learning.id]).fetchone()
@@ -75,8 +80,9 @@ def _fill(db: sqlite3.Connection, store: Store, as_entry: AsEntry, revision: int
                 else:
                     since = time.time() if revision else store.learnings.stored_at(learning.id)
                 _insert(db, store, learning, entry, since, root)
-        db.execute("DELETE FROM errors")
-        db.executemany("INSERT OR IGNORE INTO errors VALUES (?, ?, ?, ?)", answers(store))
+        if not keep_errors:
+            db.execute("DELETE FROM errors")
+            db.executemany("INSERT OR IGNORE INTO errors VALUES (?, ?, ?, ?)", answers(store))
         sql = "UPDATE state SET revision = ?, entries = (SELECT count(*) FROM entries)"
         db.execute(sql, [store.learnings.revision()])
         _sample(db, root)

@@ -20,7 +20,8 @@ NEWS = 99
 CHANGED = [0, 0]  # A stamp that no file has.
 
 
-def write(project: Project, store: Store) -> None:
+def write(project: Project, store: Store, by_hand: bool = False) -> None:
+    """`by_hand` says that a command made the change."""
     instructions = hooks.loaded_by_all(project)
     others = [project.home / CONFIG, *instructions, *guards.files(project).values()]
     in_use = hooks.in_use()
@@ -49,9 +50,13 @@ def write(project: Project, store: Store) -> None:
             "rule": learning.is_rule or learning.pinned,
         }
 
-    chosen = context.choose(store.learnings.all("active"), store.today(), instructions, project.root)
-    recall.update(project, store, as_entry, renderer.entry_template.version)
-    latest_handoffs = handoffs.write(project, store)
+    chosen = context.choose_from(store, instructions, project.root)
+    last = Snapshot(str(project.folder)).data
+    is_typed = by_hand and _only_typed_since(store, last.get("revision"))
+    recall.update(project, store, as_entry, renderer.entry_template.version, keep_errors=is_typed)
+    latest_handoffs = (
+        last["handoffs"] if is_typed and last.get("handoffs") else handoffs.write(project, store)
+    )
     due = [max(job.due, job.retry_at) for job in store.queue.jobs()]
     data = {
         "format": FORMAT,
@@ -67,6 +72,14 @@ def write(project: Project, store: Store) -> None:
         "wake_at": time.time() if is_on_hold else min(due, default=None),
     }
     write_text(project.folder / FILE, json.dumps(data))
+
+
+def _only_typed_since(store: Store, revision: int | None) -> bool:
+    """Whether no learning from a session has changed. Only those bear on errors and hand-offs."""
+    if revision is None:
+        return False
+    changed = store.learnings.changed_since(revision)
+    return bool(changed) and not any(store.learnings.evidence(learning.id) for learning in changed)
 
 
 def add_problem(project: Project, message: str, wake_at: float) -> None:

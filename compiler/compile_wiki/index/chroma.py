@@ -2,6 +2,8 @@
 
 Embedded Chroma is damaged when two processes hold it, and can crash on damaged files. So each use
 locks, checks the files against a manifest, opens, catches up with the store, and closes.
+
+Chroma also takes a second to import, so a search reads a copy of its vectors while they are few enough.
 """
 
 import json
@@ -10,22 +12,28 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from compile_wiki.core.files import write_text
+from compile_wiki.core.files import remove_tree, write_text
 from compile_wiki.core.project import Project
 from compile_wiki.hook.shared.snapshot import stamp
 from compile_wiki.index import embeddings
 from compile_wiki.index.client import connect
 from compile_wiki.index.embeddings import Vectors
 from compile_wiki.store import Store
-from compile_wiki.store.documents import TYPES, Document, Type
+from compile_wiki.store.documents import SEARCHED, TYPES, Document, Type
+
+if TYPE_CHECKING:
+    from compile_wiki.index.copy import Copy
 
 log = logging.getLogger(__name__)
 log.addHandler(logging.NullHandler())  # With no log file open, `limitation` is all that the user needs.
 
 BATCH = 512
 FIRST_LOOK = 100
+MOST_COPIED = 50_000  # Of one type. The copy is read whole, and then takes 77 MB.
+MOST_EMBEDDED = 64  # If the copy lacks more vectors, it is quicker to get them from Chroma.
 NO_MODEL = "Matching by keywords only. `compile-wiki doctor --download` fetches the embedding model."
 BEHIND = "Some mined files are matched by keywords only, until `compile-wiki mine PATH` has embedded them."
 # Chroma replays all that it has not yet saved on every open, and we open it for every use.
@@ -41,6 +49,7 @@ class Index:
         self.project, self.store = project, store
         self.folder = project.folder / "chroma"
         self.manifest_path = project.folder / "chroma.json"
+        self.copies = project.folder / "vectors"
         self.model = embeddings.model_folder(project.settings.embedding_model)
         self.limitation = NO_MODEL if project.settings.embedding_model and not self.model else ""
         self._indexed: dict[str, int] = {}  # For each type, the last document number in the index.
@@ -79,15 +88,19 @@ class Index:
         """The closest documents of each type. The query is widened until `is_enough` or none are left."""
         hits: dict[Document, float] = {}
 
-        def query(collection: Any) -> None:
+        def widen(closest: Callable[[int], Hits], total: int) -> None:
             limit = FIRST_LOOK
-            while (found := self._query(collection, vector, limit)[0]) and not is_enough(found):
-                if limit >= collection.count():
-                    break
+            while (found := closest(limit)) and not is_enough(found) and limit < total:
                 limit *= 5
             hits.update(found)
 
-        self._use(types, query)
+        def query(collection: Any) -> None:
+            widen(lambda limit: self._query(collection, vector, limit)[0], collection.count())
+
+        copies, others = self._copied(types)
+        for copy in copies:
+            widen(partial(self._hits, copy.closest(vector[0])), len(copy.numbers))
+        self._use(others, query)
         return list(hits.items())
 
     def compare(self, vector: Vectors, types: list[Type], numbers: set[int]) -> Hits:
@@ -95,13 +108,14 @@ class Index:
         hits: dict[Document, float] = {}
 
         def fetch(collection: Any) -> None:
-            found = collection.get(ids=list(map(str, numbers)), include=["embeddings"])
-            for number, other in zip(found["ids"], found["embeddings"], strict=True):
-                if document := self.store.documents.get(int(number)):
-                    hits[document] = float(vector[0] @ other)
+            found = _fetch(collection, list(numbers))
+            hits.update(self._hits([(number, float(vector[0] @ other)) for number, other in found.items()]))
 
         if numbers:
-            self._use(types, fetch)
+            copies, others = self._copied(types)
+            for copy in copies:
+                hits.update(self._hits([pair for pair in copy.closest(vector[0]) if pair[0] in numbers]))
+            self._use(others, fetch)
         return list(hits.items())
 
     def catch_up(self, types: list[Type], on_progress: Callable[[int, int], None] | None = None) -> None:
@@ -117,17 +131,56 @@ class Index:
                     on_progress(done, total)
                 self._embed_documents(documents.after(self._indexed.get(type, 0), type, BATCH))
                 self._use([type], embed_new=False)
+        self._copied([type for type in types if type in SEARCHED], most_embedded=0)
 
     def erase(self) -> None:
         with self.project.lock("index"):
+            remove_tree(self.copies)
             self._wipe()
+
+    def _copied(
+        self, types: list[Type], most_embedded: int = MOST_EMBEDDED
+    ) -> tuple[list["Copy"], list[Type]]:
+        """The copies of these types' vectors, up to date, and the types that only Chroma can answer for."""
+        if not self.model or self.project.settings.chroma_url:
+            return [], types
+        from compile_wiki.index.copy import Copy  # Late: it loads NumPy.
+
+        made_for = f"{self.store.state.identity} {embeddings.version(self.model)}"
+        copies, others = [], []
+        for type in types:
+            numbers = self.store.documents.numbers(type)
+            if len(numbers) > MOST_COPIED:
+                others.append(type)
+            elif numbers:
+                copy = Copy(self.copies / type, made_for)
+                if copy.numbers != numbers:
+                    added = self._vectors_of(type, sorted(set(numbers) - set(copy.numbers)), most_embedded)
+                    # The store is asked again, since a text may have been purged meanwhile.
+                    with self.project.lock("index"):
+                        copy.update(self.store.documents.numbers(type), added)
+                copies.append(copy)
+        return copies, others
+
+    def _vectors_of(self, type: Type, numbers: list[int], most_embedded: int) -> dict[int, Vectors]:
+        if len(numbers) <= most_embedded:
+            self._embed_documents(list(filter(None, map(self.store.documents.get, numbers))))
+            return self._embedded
+        found: dict[int, Vectors] = {}
+        self._use([type], lambda collection: found.update(_fetch(collection, numbers)))
+        return found
+
+    def _hits(self, cosines: list[tuple[int, float]], limit: int | None = None) -> Hits:
+        """The first of these numbers as documents, less those that the store has dropped."""
+        documents = ((self.store.documents.get(number), cosine) for number, cosine in cosines[:limit])
+        return [(document, cosine) for document, cosine in documents if document]
 
     def _query(self, collection: Any, vectors: Vectors, limit: int) -> list[Hits]:
         found = collection.query(query_embeddings=vectors, n_results=limit, include=["distances"])
         hits = []
         for numbers, distances in zip(found["ids"], found["distances"], strict=True):
-            documents = (self.store.documents.get(int(number)) for number in numbers)
-            hits.append([(d, 1 - distance) for d, distance in zip(documents, distances, strict=True) if d])
+            cosines = [1 - distance for distance in distances]
+            hits.append(self._hits(list(zip(map(int, numbers), cosines, strict=True))))
         return hits
 
     def _use(
@@ -234,3 +287,12 @@ class Index:
             f"Matching by keywords only: {cause} ({type(error).__name__}). Run `compile-wiki doctor`."
         )
         log.warning("%s: %s", cause, error)
+
+
+def _fetch(collection: Any, numbers: list[int]) -> dict[int, Vectors]:
+    """The vectors that the collection has for these documents."""
+    vectors: dict[int, Vectors] = {}
+    for start in range(0, len(numbers), BATCH):
+        found = collection.get(ids=list(map(str, numbers[start : start + BATCH])), include=["embeddings"])
+        vectors.update(zip(map(int, found["ids"]), found["embeddings"], strict=True))
+    return vectors

@@ -19,8 +19,6 @@ MAX_ROUTINE = 5  # The latest. All of them at once would flood the pages.
 
 def recheck(project: Project, store: Store) -> None:
     """Done once for a store. A fix whose transcript has expired is judged by its words alone."""
-    if store.state.old_fixes_rechecked:
-        return
     stored = {error.fix_line: error for error in store.failures.all() if error.fix}
     sessions = {error.session for error in stored.values()}
     digests = _read_again(project, store, sessions) if sessions else []

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from compile_wiki.core.errors import CompileWikiError, ProviderError
 from compile_wiki.core.learning import Learning
@@ -10,18 +11,19 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.templates import SAMPLES, Template
 from compile_wiki.delivery import guards, snapshot
 from compile_wiki.llm.request import Model
-from compile_wiki.pipeline import old_fixes
 from compile_wiki.reconcile import fixes, undo
 from compile_wiki.reconcile.redate import redate
 from compile_wiki.reconcile.status import NEEDS_REVIEW
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import ChangeKind, Step
-from compile_wiki.team import claude_md, duplicates, view
-from compile_wiki.team.share import Report, Sharing
+from compile_wiki.team import duplicates, view
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.readback import read_back
 from compile_wiki.wiki.render import Renderer
 from compile_wiki.wiki.write import EditedMeanwhile, write_and_commit
+
+if TYPE_CHECKING:
+    from compile_wiki.team.share import Report
 
 MOST_TRIES = 5
 
@@ -56,7 +58,7 @@ def editing(project: Project, store: Store, kind: ChangeKind, *, then_publish: b
                 _publish(project, store, history)
             shared = [entry for checkout in checkouts for entry in view.guarded(project, store, checkout)]
             guards.write(project, shared + store.learnings.guarded())
-            snapshot.write(project, store)
+            snapshot.write(project, store, by_hand=kind == "command")
             view.write_declined(project, store)
             for checkout in checkouts:
                 view.write(project, store, checkout)
@@ -83,8 +85,11 @@ def summarise(project: Project, store: Store, model: Model | None) -> None:
     store.state.to_summarise = []
 
 
-def share(project: Project, store: Store, ids: list[str], *, with_block: bool = False) -> Report:
+def share(project: Project, store: Store, ids: list[str], *, with_block: bool = False) -> "Report":
     """Write learnings to the team's folder. Refresh first, so that the store knows the team's commits."""
+    from compile_wiki.team import claude_md  # These are late: most changes share nothing.
+    from compile_wiki.team.share import Sharing
+
     instructions = claude_md.target(project.checkout) if with_block else None
     with editing(project, store, "check"):
         sharing = Sharing(project, store)
@@ -140,7 +145,10 @@ def _touches_guard(step: Step) -> bool:
 
 
 def _hold_for_review(project: Project, store: Store) -> None:
-    old_fixes.recheck(project, store)
+    if not store.state.old_fixes_rechecked:
+        from compile_wiki.pipeline import old_fixes  # Late: a store needs it once.
+
+        old_fixes.recheck(project, store)
     fixes.hold_doubtful(store)
     if project.settings.review == "required":
         with store.learnings.change("check"):

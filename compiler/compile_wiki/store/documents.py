@@ -57,6 +57,9 @@ class Documents(Table):
         sql = "SELECT * FROM documents WHERE number > ? AND type = ? ORDER BY number LIMIT ?"
         return [Document(*row) for row in self.db.run(sql, number, type, limit)]
 
+    def numbers(self, type: Type) -> list[int]:
+        return sorted(self.db.column("SELECT number FROM documents WHERE type = ?", type))
+
     def has(self, type: Type) -> bool:
         return bool(self.db.value("SELECT 1 FROM documents WHERE type = ? LIMIT 1", type))
 

@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass, fields
 from typing import Any, Literal
 
 from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.learning import Evidence, Learning, Status
+from compile_wiki.core.learning import RULE_KINDS, Evidence, Learning, Status
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import wording
 from compile_wiki.store.database import Table
@@ -142,6 +142,10 @@ class Learnings(Table):
     def oldest_statements(self, topic: str, limit: int) -> list[str]:
         sql = "SELECT statement FROM learnings WHERE status = 'active' AND topic = ?"
         return self.db.column(f"{sql} ORDER BY first_said_at, rowid LIMIT ?", topic, limit)
+
+    def active_pins_and_rules(self) -> list[Learning]:
+        is_rule = "trust = 'user' AND kind IN (SELECT value FROM json_each(?))"
+        return self._select(f"+status = 'active' AND (pinned OR {is_rule})", json.dumps(list(RULE_KINDS)))
 
     def active_pitfalls(self) -> list[Learning]:
         return self._select("status = 'active' AND kind = 'pitfall' ORDER BY said_at, id")

@@ -32,6 +32,12 @@ def from_entries(store: Store, topic: str) -> str:
     return LEAD + ", ".join(commonest) if commonest else ""
 
 
+def found_in(head: str) -> str:
+    """The description that `from_entries` gave a page's head, or "" if it has another."""
+    found = re.search(rf'(?m)^description: "?({_DESCRIPTION.pattern})"?$', head)
+    return found[1] if found else ""
+
+
 def _is_telling(word: str) -> bool:
     return word not in STOP_WORDS and not _FILLER.fullmatch(word)
 

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from compile_wiki.core.files import put_in_place
@@ -59,6 +59,9 @@ class History:
         """The branch that is checked out, or "" if none is."""
         if not self.git_dir.exists():
             return MAIN
+        with suppress(OSError):  # Reading the file spares starting git.
+            if (self.git_dir / "HEAD").read_bytes() == f"ref: refs/heads/{MAIN}\n".encode():
+                return MAIN
         return self.git("branch", "--show-current", check=False).strip()
 
     def contains(self, commit: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from textwrap import dedent
@@ -16,7 +17,7 @@ from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord, Sentence, Summary
 from compile_wiki.wiki import article
 from compile_wiki.wiki import page as pages
-from compile_wiki.wiki.description import from_entries
+from compile_wiki.wiki.description import found_in, from_entries
 from compile_wiki.wiki.page import PARTS, SECTIONS, Entry, Heading, Page, Text, section_of
 
 PROFILE_PAGE = "user_profile"
@@ -55,14 +56,17 @@ def summary_to_show(store: Store, topic: str) -> Summary:
     return summary
 
 
-def summary_of_page(store: Store, name: str) -> Summary:
-    """Where no model has described the page, its entries do."""
+def summary_of_page(store: Store, name: str, changed: set[str] | None = None) -> Summary:
+    """Where no model has described the page, its entries do. `changed` names the topics to describe anew."""
     topic = topic_of(name)
     summary = summary_to_show(store, topic)
     if summary.description or topic == GENERAL:
         return summary
+    head = store.pages.head(name)
+    if changed is not None and topic not in changed and (description := found_in(head)):
+        return replace(summary, description=description)
     # Neither an upgrade nor an import rewrites a head, so a stock description stays until an entry changes.
-    is_stock = description_of(name, Summary()) in store.pages.head(name)
+    is_stock = description_of(name, Summary()) in head
     if not is_stock or any(
         step.after.topic == topic and step.kind != "import" for step in store.learnings.unpublished()
     ):

@@ -11,7 +11,7 @@ from compile_wiki.core.templates import Template
 from compile_wiki.core.text.markdown import escape
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Step
-from compile_wiki.store.pages import PageRecord
+from compile_wiki.store.pages import PageRecord, Summary
 from compile_wiki.wiki import article, memory_index
 from compile_wiki.wiki.history import History
 from compile_wiki.wiki.page import Entry, parse
@@ -46,11 +46,13 @@ def write_and_commit(project: Project, store: Store, history: History) -> None:
     style = renderer.entry_template.version
     restyle = store.state.entry_template not in ("", style)
     moving = _leaving_general(store, records, pages)
+    changed = {one.topic for step in steps for one in (step.before, step.after) if one}
+    summaries = {name: summary_of_page(store, name, changed) for name in {*pages, *records}}
     # The general page comes last, so that no crash finds a moving entry's notes on neither page.
     for name in sorted({*pages, *records}, key=lambda name: (name == page_name(GENERAL), name)):
         record, path = records.get(name, PageRecord(name)), project.wiki / f"{name}.md"
         prose = renderer.article(store, name, set(pages))
-        head = renderer.head(name, summary_of_page(store, name), set(pages), prose)
+        head = renderer.head(name, summaries[name], set(pages), prose)
         made_from = fingerprint(style, head, str([(topic, topics[topic]) for topic in pages.get(name, [])]))
         if made_from == record.made_from and path.exists() and read_text(path) == record.baseline:
             continue
@@ -70,7 +72,8 @@ def write_and_commit(project: Project, store: Store, history: History) -> None:
             store.pages.remove(name)
     if not project.is_profile:
         sizes = {name: sum(topics[topic][0] for topic in own) for name, own in pages.items()}
-        _update_index(project, store, sorted(sizes, key=lambda name: (-sizes[name], name)))
+        largest_first = sorted(sizes, key=lambda name: (-sizes[name], name))
+        _update_index(project, store, {name: summaries[name] for name in largest_first})
 
     commit = history.commit(commit_message(steps))
     if unfinished and not commit:
@@ -79,7 +82,7 @@ def write_and_commit(project: Project, store: Store, history: History) -> None:
         store.learnings.mark_published(commit)
         store.state.uncommitted = []
         store.state.entry_template = style
-        store.state.wiki_head = history.head()
+        store.state.wiki_head = commit or history.head()
 
 
 def _leaving_general(
@@ -121,10 +124,10 @@ def _on_disk(path: Path) -> str:
     return text if text.strip() else ""
 
 
-def _update_index(project: Project, store: Store, names: list[str]) -> None:
+def _update_index(project: Project, store: Store, summaries: dict[str, Summary]) -> None:
     pages = []
-    for name in names:
-        description = description_of(name, summary_of_page(store, name))
+    for name, summary in summaries.items():
+        description = description_of(name, summary)
         pages.append({"name": name, "title": title_of(name), "description": description})
     template = Template.of(project, "index")
     try:
