@@ -14,8 +14,7 @@ from compile_wiki.index.chroma import Index
 from compile_wiki.llm.request import Model
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile import batch, policy
-from compile_wiki.reconcile.apply import IN_USE, REREAD
-from compile_wiki.reconcile.status import hold, reopen, successor, supersede
+from compile_wiki.reconcile.status import IN_USE, WITHDRAWN, hold, reopen, successor, supersede
 from compile_wiki.store import Store, open_store
 
 
@@ -58,7 +57,7 @@ class Import:
         file.notes = [] if is_unchanged else new
 
     def _seen_on(self, lines: list[str]) -> list[Learning]:
-        return [one for line in lines for one in self.store.learnings.seen_on(line) if one.note != REREAD]
+        return [one for line in lines for one in self.store.learnings.seen_on(line) if one.note != WITHDRAWN]
 
     def _is_erased(self, note: Note) -> bool:
         texts = [note.text, *note.lines, *(draft.statement for draft in note.drafts)]
@@ -129,7 +128,7 @@ class Import:
             duplicates = [(old.id, "same") for old in self.store.learnings.worded(new.statement)]
             for id, relation in [*verdicts, *duplicates]:
                 old = self.store.learnings.get(id)
-                if not old or relation == "distinct" or old.note == REREAD:
+                if not old or relation == "distinct" or old.note == WITHDRAWN:
                     continue
                 overrules_person = relation == "supersedes" and not policy.agent_may_change(old)
                 if old.status in ("retired", "superseded"):

@@ -15,8 +15,7 @@ from compile_wiki.exchange.records import Delivery, Entry, Erasure, Page, Record
 from compile_wiki.index.chroma import Index
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile import neighbours, policy
-from compile_wiki.reconcile.apply import IN_USE, REREAD
-from compile_wiki.reconcile.status import hold
+from compile_wiki.reconcile.status import IN_USE, WITHDRAWN, hold
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.failures import PastError
 from compile_wiki.store.pages import PageRecord, Summary
@@ -92,7 +91,7 @@ class Restorer:
         self.purged = {entry.id for entry in entries if self._is_erased(entry.statement, entry.id)}
         self.purged |= {e.id for e in entries if e.origin == "wording" and e.superseded_by in self.purged}
         self.left_out += Counter({"purged here, and left out": len(self.purged)})
-        here = {learning.id: learning for learning in learnings.all() if learning.note != REREAD}
+        here = {learning.id: learning for learning in learnings.all() if learning.note != WITHDRAWN}
         standing = {
             entry.id: here[entry.id]
             for entry in entries

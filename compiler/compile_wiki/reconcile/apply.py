@@ -3,14 +3,15 @@
 from dataclasses import dataclass, field
 
 from compile_wiki.core.learning import Candidate, Learning
-from compile_wiki.core.text.lines import wording
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.rules import Relation
 from compile_wiki.reconcile.status import (
     ADDS_DETAIL,
+    IN_USE,
     MERGED,
     NEEDS_REVIEW,
-    close,
+    WITHDRAWN,
+    confirming_sessions,
     hold,
     reopen,
     reword,
@@ -19,15 +20,12 @@ from compile_wiki.reconcile.status import (
 )
 from compile_wiki.store.learnings import Learnings
 
-IN_USE = ("active", "proposed")
-REREAD = "it was taken back"  # The note of an archived learning that is never compared with new ones.
-
 
 @dataclass
 class Reconciler:
     learnings: Learnings
     review_required: bool = False
-    merged_into: dict[str, str] = field(default_factory=dict)
+    merged_into: dict[str, str] = field(default_factory=dict)  # By a candidate's id, the learning's.
     added: set[str] = field(default_factory=set)
 
     def apply(self, candidate: Candidate, verdicts: list[tuple[str, Relation]]) -> None:
@@ -50,16 +48,16 @@ class Reconciler:
             if not (candidate.guess or self.review_required) and policy.is_crowded_out(new, waiting):
                 new.status, new.closed_at = "archived", new.said_at
                 new.note = f"{new.note}, and too much already waited for review"
-        subject = self._merge(candidate, *duplicates[0]) if duplicates else self._add(candidate)
-        if subject is None:
+        stored = self._merge(candidate, *duplicates[0]) if duplicates else self._add(candidate)
+        if stored is None:
             return
         for other, relation in related:
             current = self.learnings.get(other.id)
-            if current and current.id != subject.id and subject.status in IN_USE:
+            if current and current.id != stored.id and stored.status in IN_USE:
                 if relation == "supersedes":
-                    self._settle_conflict(subject, current)
-                elif relation == "unsure" and not duplicates and subject.status == "active":
-                    self._settle_doubt(subject, current)
+                    self._settle_conflict(stored, current)
+                elif relation == "unsure" and not duplicates and stored.status == "active":
+                    self._settle_doubt(stored, current)
 
     def _related(
         self, new: Learning, verdicts: list[tuple[str, Relation]]
@@ -70,7 +68,7 @@ class Reconciler:
         found += [(old, "same") for old in self.learnings.worded(new.statement) if new.fix in ("", old.fix)]
         related: list[tuple[Learning, Relation]] = []
         for old, relation in found:
-            if not old or old.note == REREAD:
+            if not old or old.note == WITHDRAWN:
                 continue
             whole = successor(self.learnings, old) if old.note == MERGED else None
             if not whole:
@@ -99,7 +97,7 @@ class Reconciler:
             self._add(candidate)
             return None
         self.merged_into[new.id] = old.id
-        # The assistant may only be repeating what we told it.
+        # In a later session, the assistant may only be repeating what we told it.
         if is_reread or (evidence.role == "assistant" and not is_fresh):
             return None
         if old.status not in IN_USE:
@@ -126,9 +124,10 @@ class Reconciler:
     def _confirm(self, old: Learning, candidate: Candidate) -> None:
         new = candidate.learning
         self.learnings.add_evidence(old.id, candidate.evidence)
-        sightings = self.learnings.evidence(old.id)
-        confirming = {seen.session for seen in sightings if seen.role in ("user", "tool")}
-        old.sessions = max(old.sessions, len(confirming) + (not old.is_compiled))
+        sessions = confirming_sessions(self.learnings, old.id)
+        if not old.is_compiled:
+            sessions += 1  # For the time when it was first written.
+        old.sessions = max(old.sessions, sessions)
         if not policy.outranks(old, new):
             old.said_at = policy.last_said(new, [old])
             old.trust, old.importance = new.trust, max(old.importance, new.importance)
@@ -136,13 +135,13 @@ class Reconciler:
             old.files = list(dict.fromkeys(old.files + new.files))[:8]
         self.learnings.save(old)
 
-    def _settle_conflict(self, subject: Learning, other: Learning) -> None:
+    def _settle_conflict(self, stored: Learning, other: Learning) -> None:
         """Of two learnings that cannot both hold, supersede one or make it wait for review."""
         if other.status not in IN_USE:
-            if policy.was_overruled(subject, other, successor(self.learnings, other)):
-                supersede(self.learnings, subject, other)
+            if policy.was_overruled(stored, other, successor(self.learnings, other)):
+                supersede(self.learnings, stored, other)
             return
-        earlier, later = policy.earlier_and_later(other, subject)
+        earlier, later = policy.earlier_and_later(other, stored)
         if policy.later_wins(earlier, later):
             conflicting = self.learnings.get(earlier.replaces)
             supersede(self.learnings, earlier, later)
@@ -161,39 +160,3 @@ class Reconciler:
         if held := policy.waits_in_doubt(new, other):
             hold(held, other if held is new else new)
             self.learnings.save(held)
-
-    def clear_for_rereading(self, lines: set[str], candidates: list[Candidate], at: str) -> None:
-        """Archive what came from these lines alone, unless a person has touched it or it was found again."""
-        found_again = {wording(candidate.learning.statement) for candidate in candidates}
-        for old in rereadable(self.learnings, lines):
-            if wording(old.statement) not in found_again:
-                self._take_back(self.learnings.require(old.id), at)
-
-    def _take_back(self, old: Learning, at: str) -> None:
-        """Archive it. What it replaced waits for review, as the new reading may have missed a correction."""
-        replacement = successor(self.learnings, old)
-        close(self.learnings, old, "archived", at, note=REREAD)
-        for earlier in self.learnings.replaced_by(old.id):
-            if earlier.origin == "wording":
-                close(self.learnings, earlier, "archived", at, note=REREAD)
-            elif replacement:
-                supersede(self.learnings, earlier, replacement)
-            else:
-                reopen(earlier)
-                earlier.status, earlier.note = "proposed", "what replaced it was taken back"
-                self.learnings.save(earlier)
-
-
-def rereadable(learnings: Learnings, lines: set[str]) -> list[Learning]:
-    """The learnings that came from these source lines alone, and that no person has worked on."""
-    seen = {learning.id: learning for line in sorted(lines) for learning in learnings.seen_on(line)}
-    return [
-        learning
-        for learning in seen.values()
-        if learning.status in (*IN_USE, "superseded")
-        and policy.is_untouched(learning)
-        and learning.origin != "upkeep"
-        and not any(step.is_by_hand for step in learnings.history(learning.id))
-        and not ((later := successor(learnings, learning)) and later.reviewed)
-        and all(evidence.line in lines for evidence in learnings.evidence(learning.id))
-    ]

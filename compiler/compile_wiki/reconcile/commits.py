@@ -3,8 +3,7 @@
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile import policy
-from compile_wiki.reconcile.apply import REREAD
-from compile_wiki.reconcile.status import close, supersede
+from compile_wiki.reconcile.status import WITHDRAWN, close, supersede
 from compile_wiki.store import Store
 from compile_wiki.store.learnings import Learnings
 
@@ -16,7 +15,7 @@ def supersede_reverted(learnings: Learnings, revert: str, reverted: list[str]) -
     taught = next((one for one in learnings.seen_on(revert) if one.status == "active"), None)
     for line in reverted:
         for old in learnings.seen_on(line):
-            if taught and old.note == REREAD:
+            if taught and old.note == WITHDRAWN:
                 supersede(learnings, old, taught)
 
 

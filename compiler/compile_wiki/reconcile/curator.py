@@ -1,4 +1,4 @@
-"""What a person decides about a learning, by a command or on a page, and what an agent may of that."""
+"""Add, edit, forget, restore or pin a learning, for a person or an agent, by a command or on a page."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile import neighbours, policy
 from compile_wiki.reconcile.status import (
     ADDS_DETAIL,
+    IN_USE,
     MERGED,
     close,
     hand_over_guards,
@@ -65,12 +66,14 @@ class Curator:
             if not self.may_change(old) or (self.by_agent and old.status in ("retired", "superseded")):
                 new.status, new.note = "proposed", f"the agent wrote it, and it may go against {old.id}"
                 new.replaces = old.id if is_active else new.replaces
-            elif relation == "supersedes" and is_active and self.on_page and old.guards:
+            elif relation != "supersedes" or not is_active:
+                continue
+            elif self.on_page and old.guards:
                 new.status, new.replaces = "proposed", old.id
                 new.note = f"it conflicts with {old.id}, which has a guard"
-            elif relation == "supersedes" and is_active and not policy.may_be_superseded(old):
+            elif not policy.may_be_superseded(old):
                 new.replaces, new.note = old.id, f"it conflicts with {old.id}, which is pinned"
-            elif relation == "supersedes" and is_active and new.status == "active":
+            elif new.status == "active":
                 supersede(self.learnings, old, new)
 
     def edit(self, learning: Learning, statement: str, why: str, fix: str) -> None:
@@ -104,13 +107,13 @@ class Curator:
         elif learning.status == "active" and not self.may_change(learning):
             learning.note = ASKED_TO_FORGET
             self.learnings.save(learning)
-        elif learning.status in ("active", "proposed") and self.may_change(learning):
+        elif learning.status in IN_USE and self.may_change(learning):
             close(self.learnings, learning, "archived", self.at, note="the agent removed it")
 
     def restore(self, learning: Learning) -> Learning:
         """Make it active as a person's choice: it takes the place of what it conflicts with."""
         if self.by_agent:
-            if learning.status not in ("active", "proposed"):
+            if learning.status not in IN_USE:
                 later = successor(self.learnings, learning)
                 learning.status, learning.note = "proposed", "the agent asked to bring it back"
                 learning.replaces = later.id if later else ""
@@ -134,7 +137,7 @@ class Curator:
             learning.origin = "person"
         reopen(learning)
         learning.reviewed, learning.trust, learning.stale = True, "user", False
-        if conflicting and conflicting.id != learning.id and conflicting.status in ("active", "proposed"):
+        if conflicting and conflicting.id != learning.id and conflicting.status in IN_USE:
             learning.pinned, conflicting.pinned = learning.pinned or conflicting.pinned, False
             if is_rewording:
                 hand_over_guards(conflicting, learning)

@@ -21,7 +21,7 @@ def check_new(store: Store, candidate: Candidate) -> None:
     learning = candidate.learning
     bare = replace(learning, fix="")
     hold_if_doubtful(store, learning, [candidate.evidence])
-    # A model's statement gives the cause, which is worth knowing alone. Ours only repeats the error.
+    # A model's statement gives the cause, which is worth knowing alone. The rules' only repeats the error.
     if learning.fix and learning.model != "offline" and bare.status == "active":
         hold_if_doubtful(store, bare, [candidate.evidence])
         if bare.status == "active" and policy.is_crowded_out(learning, store.learnings.count("proposed")):
@@ -42,6 +42,7 @@ def hold_doubtful(store: Store) -> None:
 
 
 def _doubt(store: Store, learning: Learning, evidence: list[Evidence]) -> str:
+    """Why its fix or its advice may do harm, or "" if there is no reason to think so."""
     if learning.trust == "user":
         said = " ".join(seen.quote for seen in evidence if seen.role == "user")
         if not learning.fix or not said or _is_said(learning.fix, said):

@@ -38,6 +38,7 @@ def learn(store: Store) -> None:
 
 
 def _lessons(store: Store) -> Iterator[tuple[str, str, list[Evidence]]]:
+    """Each lesson's subject, which fixes its id, with its statement and one sighting from each session."""
     errors = store.failures.all()
     sessions: dict[str, dict[str, Evidence]] = defaultdict(dict)
     commands = {}
@@ -49,7 +50,8 @@ def _lessons(store: Store) -> Iterator[tuple[str, str, list[Evidence]]]:
                 commands[cause] = error.command
     recurring = {cause: [*seen.values()] for cause, seen in sessions.items() if len(seen) >= HABIT}
     rules = [cause for cause in recurring if cause.startswith("rule ")]
-    if rules := sorted(sorted(rules, key=lambda cause: -len(recurring[cause]))[:MOST_RULES]):
+    commonest_first = sorted(rules, key=lambda cause: -len(recurring[cause]))
+    if rules := sorted(commonest_first[:MOST_RULES]):
         names = ", ".join(f"`{cause.removeprefix('rule ')}`" for cause in rules)
         statement = f"New code keeps breaking these lint rules, so follow them as you write: {names}."
         yield "rules", statement, [seen for cause in rules for seen in recurring[cause]]
@@ -59,8 +61,5 @@ def _lessons(store: Store) -> Iterator[tuple[str, str, list[Evidence]]]:
             command = " ".join([program, *filter(str.isalpha, words[:2])])
             yield cause, f"Do not pass `{flag}` to `{command}`: it has no such option.", evidence
         elif cause.startswith("shell "):
-            yield (
-                cause,
-                "Quote URLs and patterns: this shell fails on a `*` or `?` that matches no file.",
-                evidence,
-            )
+            statement = "Quote URLs and patterns: this shell fails on a `*` or `?` that matches no file."
+            yield cause, statement, evidence

@@ -15,8 +15,8 @@ from compile_wiki.index.chroma import Index
 from compile_wiki.reconcile import rules
 from compile_wiki.store import Store
 
-LIMIT = 5
-DEPTH = 15
+MOST_NEIGHBOURS = 5
+DEPTH = 15  # How many hits of each search are considered.
 MIN_COSINE = 0.4
 MIN_OVERLAP = 0.2
 
@@ -40,21 +40,21 @@ def find(new: list[Learning], store: Store, index: Index | None, also: Sequence[
     first = len(also)
     cosines = _cosines(unstored, first, index)
     found = []
-    with closing(Store()) as earlier:
+    with closing(Store()) as earlier:  # In memory, to search those that are not stored yet.
         for at, learning in enumerate(unstored):
             if at >= first:
                 terms = content_words(learning.text())
-                matches = [
-                    d.id for s in (store, earlier) for d, _ in s.documents.matching(terms, "learning", DEPTH)
-                ]
-                close = cosines.get(at, {})
-                others = [store.learnings.get(id) or by_id[id] for id in {*matches, *close}]
-                found += _closest(learning, others, close)
+                ids = set(cosines[at])
+                for searched in (store, earlier):
+                    ids.update(hit.id for hit, _ in searched.documents.matching(terms, "learning", DEPTH))
+                others = [store.learnings.get(id) or by_id[id] for id in ids]
+                found += _closest(learning, others, cosines[at])
             earlier.documents.put("learning", learning.id, learning.text())
     return found
 
 
 def _cosines(unstored: list[Learning], first: int, index: Index | None) -> dict[int, dict[str, float]]:
+    """For each position from `first` on, the cosines of its nearest learnings by their ids."""
     cosines: dict[int, dict[str, float]] = defaultdict(dict)
     if not index or first == len(unstored):
         return cosines
@@ -77,4 +77,4 @@ def _closest(new: Learning, others: list[Learning], cosines: dict[str, float]) -
         # Lint examples all read alike, and those of one rule share an id.
         if is_close and old.id != new.id and not (new.is_lint_example or old.is_lint_example):
             scored.append((-round(cosine + shared / 2, 3), old.id, old, cosine))
-    return [Pair(new, old, cosine) for *_, old, cosine in sorted(scored)[:LIMIT]]
+    return [Pair(new, old, cosine) for *_, old, cosine in sorted(scored)[:MOST_NEIGHBOURS]]

@@ -19,10 +19,10 @@ from typing import NamedTuple
 from compile_wiki.core.learning import TRUST_WEIGHT, Candidate, Learning, Trust
 from compile_wiki.core.text.dates import days_between
 
-OLD_DAYS, LOW_SCORE = 90, 1.0
-FADED_DAYS, FADED_SCORE = 180, 0.1
-FEW_WAITING, MANY_WAITING = 8, 20
-LIKELY_GUESS = 7
+OLD_DAYS, LOW_SCORE = 90, 1.0  # Past both, a learning may be summarised.
+FADED_DAYS, FADED_SCORE = 180, 0.1  # Past both, it may be archived.
+FEW_WAITING, MANY_WAITING = 8, 20  # Learnings that wait for review.
+LIKELY_GUESS = 7  # A score from the offline rules.
 
 
 def is_commits_word(learning: Learning) -> bool:

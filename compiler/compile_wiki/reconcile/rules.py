@@ -13,8 +13,10 @@ from compile_wiki.hook.shared.keywords import words
 
 Relation = Literal["same", "refines", "supersedes", "distinct", "unsure"]
 
+# Statements this alike may repeat or reverse each other, though their words prove neither.
 SUSPECT_COSINE = 0.72
 SUSPECT_OVERLAP = 0.6
+# How `proved_pairs` picks the few earlier entries with which to compare each one.
 RAREST_WORDS = 3
 MOST_PER_WORD = 50
 MOST_JUDGED = 3
@@ -25,17 +27,8 @@ _BAN = re.compile(r"(?:we )?(?:never|do not|don['’]?t|stop|avoid)\b")
 _CHOICE = re.compile(r"(.*?)([\w.+#@/-]+),? (?:not|never|over|instead of|rather than) ([\w.+#@/-]+)(.*)")
 _FILLER = {"a", "an", "the", "always", "please", "do", "does", "don", "doesn", "t", "must", "should", "we"}
 _FILLER |= {"never", "not", "no", "avoid", "stop", "dont", "anymore", "longer", "now", "here", "ever"}
-_CHOOSES = {
-    "use",
-    "prefer",
-    "with",
-    "using",
-    "in",
-    "as",
-    "to",
-    "on",
-    "via",
-}  # What follows is one of several.
+# The word after one of these names a choice, as in "use jest".
+_CHOOSES = {"use", "prefer", "with", "using", "in", "as", "to", "on", "via"}
 # A project picks one of each for a job. Other choices are not known to exclude each other, so they wait.
 _RIVALS = (
     {"npm", "pnpm", "yarn", "bun"},
@@ -56,9 +49,9 @@ def judge(new: Learning, old: Learning, cosine: float = 0) -> Relation:
         negations = len(_NEGATION.findall(one)) + len(_NEGATION.findall(other))
         if negations == 1:
             return "supersedes"
-        return (
-            "same" if negations == 0 or _core_with_negations(one) == _core_with_negations(other) else "unsure"
-        )
+        if negations == 0 or _core_with_negations(one) == _core_with_negations(other):
+            return "same"
+        return "unsure"
     if relation := _other_choice(one, other):
         return relation
     is_alike = cosine >= SUSPECT_COSINE or overlap(new.statement, old.statement) >= SUSPECT_OVERLAP

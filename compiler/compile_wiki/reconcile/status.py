@@ -1,4 +1,4 @@
-"""Move a learning from one status to another."""
+"""Move a learning from one status to another, and the notes that say why."""
 
 from dataclasses import replace
 
@@ -6,9 +6,12 @@ from compile_wiki.core.learning import Learning, Status, make_id
 from compile_wiki.core.text.lines import wording
 from compile_wiki.store.learnings import Learnings
 
+IN_USE = ("active", "proposed")  # A learning with any other status is closed.
+
 NEEDS_REVIEW = "review is required"
 ADDS_DETAIL = "it adds detail to"
 MERGED = "it was merged"  # The note of a superseded learning whose successor still says all that it said.
+WITHDRAWN = "it was taken back"  # The note of an archived learning that counts as never learned.
 
 
 def close(learnings: Learnings, learning: Learning, status: Status, at: str, *, note: str = "") -> None:
@@ -44,7 +47,12 @@ def successor(learnings: Learnings, learning: Learning) -> Learning | None:
     while later and later.status == "superseded" and later.id not in seen:
         seen.add(later.id)
         later = learnings.get(later.superseded_by)
-    return later if later and later.status in ("active", "proposed") else None
+    return later if later and later.status in IN_USE else None
+
+
+def confirming_sessions(learnings: Learnings, id: str) -> int:
+    """How many sessions bear it out. The assistant's word does not count, since it may only repeat ours."""
+    return len({seen.session for seen in learnings.evidence(id) if seen.role in ("user", "tool")})
 
 
 def reword(learnings: Learnings, learning: Learning, statement: str, at: str, *, note: str = "") -> None:

@@ -6,8 +6,7 @@ from itertools import chain
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile import policy
-from compile_wiki.reconcile.apply import IN_USE, REREAD
-from compile_wiki.reconcile.status import MERGED, close, successor
+from compile_wiki.reconcile.status import IN_USE, MERGED, WITHDRAWN, close, successor
 from compile_wiki.store.learnings import Learnings, Step
 
 UNDOABLE = ("compile", "import", "upkeep")
@@ -42,7 +41,7 @@ def take_back(learnings: Learnings, steps: list[Step]) -> list[Learning]:
             for change in changes:
                 learnings.remove_evidence(learning.id, change)
         elif learning.origin in ("wording", "upkeep", "import"):
-            close(learnings, learning, "archived", timestamp(), note=REREAD)
+            close(learnings, learning, "archived", timestamp(), note=WITHDRAWN)
         elif learning.status in IN_USE or learning.note == MERGED:
             close(learnings, learning, "retired", timestamp(), note="it was undone")
     learnings.mark_undone(changes)

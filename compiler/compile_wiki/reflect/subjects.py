@@ -7,9 +7,8 @@ from compile_wiki.core.text.similarity import overlap
 from compile_wiki.hook.shared.keywords import content_words
 from compile_wiki.index.chroma import Index
 from compile_wiki.reconcile import policy
-from compile_wiki.reconcile.apply import IN_USE
 from compile_wiki.reconcile.neighbours import MIN_COSINE, MIN_OVERLAP
-from compile_wiki.reconcile.status import MERGED, successor
+from compile_wiki.reconcile.status import IN_USE, MERGED, successor
 from compile_wiki.store import Store
 from compile_wiki.store.documents import Type
 

@@ -13,10 +13,9 @@ from compile_wiki.core.text.dates import timestamp
 from compile_wiki.index.chroma import Index
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile import neighbours, policy
-from compile_wiki.reconcile.apply import IN_USE
 from compile_wiki.reconcile.judge import judge
 from compile_wiki.reconcile.neighbours import Pair
-from compile_wiki.reconcile.status import MERGED, close, hand_over_guards, hold, supersede
+from compile_wiki.reconcile.status import IN_USE, MERGED, close, hand_over_guards, hold, supersede
 from compile_wiki.store.learnings import Learnings
 from compile_wiki.sync.changes import Change, merged, winner
 from compile_wiki.sync.replica import Replica

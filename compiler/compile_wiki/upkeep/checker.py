@@ -9,8 +9,7 @@ from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import MAX_CHARS
 from compile_wiki.extract.standing import LIMITED
 from compile_wiki.reconcile import policy, rules
-from compile_wiki.reconcile.apply import IN_USE
-from compile_wiki.reconcile.status import NEEDS_REVIEW, reopen
+from compile_wiki.reconcile.status import IN_USE, NEEDS_REVIEW, reopen
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.reply import Operation
 from compile_wiki.upkeep.words import all_words, invented_literals, keeps_negations, meaning, missing_literals

@@ -6,7 +6,15 @@ from functools import cached_property
 from compile_wiki.core.learning import Learning, Remark, make_id
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile import policy
-from compile_wiki.reconcile.status import MERGED, close, hand_over_guards, reopen, reword, supersede
+from compile_wiki.reconcile.status import (
+    MERGED,
+    close,
+    confirming_sessions,
+    hand_over_guards,
+    reopen,
+    reword,
+    supersede,
+)
 from compile_wiki.store import Store
 from compile_wiki.wiki.page import parse
 
@@ -43,7 +51,7 @@ class Operations:
             self.store.remarks.attach(remark, learning.id)
         learning.said_at = policy.last_said(learning, [remark.as_learning() for remark in remarks])
         learning.first_said_at = min([learning.first_said_at, *(remark.evidence.at for remark in remarks)])
-        learning.sessions = max(learning.sessions, self._confirming_sessions(learning))
+        learning.sessions = max(learning.sessions, confirming_sessions(self.store.learnings, learning.id))
         self.store.learnings.save(learning)
 
     def merge(self, kept: Learning, others: list[Learning], words: Learning | None = None) -> None:
@@ -54,7 +62,8 @@ class Operations:
             if words:
                 reword(self.store.learnings, kept, words.statement, kept.said_at, note=MERGED)
                 kept.why, kept.fix = words.why, words.fix
-            kept.sessions = max(self._confirming_sessions(kept), *(one.sessions for one in group))
+            sessions = confirming_sessions(self.store.learnings, kept.id)
+            kept.sessions = max(sessions, *(one.sessions for one in group))
             kept.said_at = policy.last_said(kept, others)
             _take_links(kept, group)
             self.store.learnings.save(kept)
@@ -72,10 +81,6 @@ class Operations:
         learning.why, learning.fix = words.why, words.fix
         self.store.learnings.save(learning)
         self.merge(learning, causes)
-
-    def _confirming_sessions(self, learning: Learning) -> int:
-        sightings = self.store.learnings.evidence(learning.id)
-        return len({seen.session for seen in sightings if seen.role in ("user", "tool")})
 
     def summarise(self, sources: list[Learning], statement: str, why: str, fix: str, model: str) -> None:
         """The sources are archived and not superseded, since restoring one must not end the summary."""
