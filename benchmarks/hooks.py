@@ -27,7 +27,7 @@ from compile_wiki.pipeline import publish
 from compile_wiki.pipeline.work import catch_up
 from compile_wiki.store import open_store
 
-MOST_RATIO = {"Stop": 1.5, "SessionStart": 2.5, "PreToolUse": 2}
+MOST_RATIO = {"Stop": 1.5, "SessionStart": 2.5}
 MOST_MEGABYTES = 20
 ERROR = "tests/test_cart.py .......\n" * 100 + "ModuleNotFoundError: No module named 'yaml'"
 
@@ -181,7 +181,7 @@ def main():
         if options.agent not in (None, agent.name):
             continue
         for event, case, timing in all_timings(agent, options):
-            most = MOST_RATIO.get(event, 3)
+            most = MOST_RATIO.get(event, 2)
             missed = timing.ratio > most or timing.megabytes >= MOST_MEGABYTES
             target = f"  {'MISSES' if missed else 'meets'} {most}x and {MOST_MEGABYTES} MB"
             print(f"{agent.name:<13}{event:<19}{case:<18}{timing}{target}")
