@@ -11,8 +11,8 @@ import pytest
 
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import MustWait, ProviderError
-from compile_wiki.llm import ledger
-from compile_wiki.llm.ledger import Usage, forget_project, spend_by_day, spent_today
+from compile_wiki.llm import spending
+from compile_wiki.llm.spending import Usage, forget_project, spend_by_day, spent_today
 from support.asking import EXPECTED, GOOD, request, worst_cost
 from support.provider import Delay, Prose
 
@@ -21,7 +21,7 @@ TODAY = str(date.today())
 
 
 def spend(home, root="/shop", **given):
-    return ledger.reserve(home, Path(root), "extract", Settings(provider="groq", **given), CENT)
+    return spending.reserve(home, Path(root), "extract", Settings(provider="groq", **given), CENT)
 
 
 def execute(home, statement):
@@ -79,7 +79,7 @@ def test_each_attempt_has_a_row_without_text(serve, connect, home):
 def test_processes_that_race_and_die_share_one_budget(home):
     script = """
 import os, sys
-from compile_wiki.llm.ledger import MustWait, Path, Settings, Usage, reserve
+from compile_wiki.llm.spending import MustWait, Path, Settings, Usage, reserve
 try:
     while True:
         reserve(Path(sys.argv[1]), Path("/shop"), "extract", Settings(daily_calls=40), Usage(calls=1))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from compile_wiki.llm.ledger import Usage
+from compile_wiki.llm.spending import Usage
 from support.asking import EXPECTED, GOOD, Notes, request
 from support.provider import Prose
 

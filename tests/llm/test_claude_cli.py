@@ -13,8 +13,8 @@ from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import BadReply, MustWait, ProviderError, TooLarge
 from compile_wiki.core.project import Project
 from compile_wiki.llm import claude_login
-from compile_wiki.llm.ledger import Usage, spent_today
 from compile_wiki.llm.provider import open_model
+from compile_wiki.llm.spending import Usage, spent_today
 from support.asking import EXPECTED, GOOD, request
 from support.drive_claude import MockApi, client_env, text_of, tool
 from support.provider import Delay, Raw, Status

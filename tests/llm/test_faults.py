@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from compile_wiki.core.errors import BadReply, MustWait, ProviderError, ReplyTooLong, TooLarge
-from compile_wiki.llm.ledger import Usage, spent_today
+from compile_wiki.llm.spending import Usage, spent_today
 from support.asking import EXPECTED, GOOD, request, worst_cost
 from support.provider import CutOff, Delay, HangUp, Prose, Raw, Refusal, Status
 

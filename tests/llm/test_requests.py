@@ -11,9 +11,9 @@ import pytest
 from compile_wiki.core import config
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import ProviderError
-from compile_wiki.llm.ledger import Usage, spent_today
 from compile_wiki.llm.provider import REASK, open_model
 from compile_wiki.llm.request import estimate_tokens
+from compile_wiki.llm.spending import Usage, spent_today
 from support.asking import EXPECTED, GOOD, request, worst_cost
 from support.provider import Status
 

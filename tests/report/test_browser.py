@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 from compile_wiki.core.config import Settings
 from compile_wiki.core.learning import Evidence, Learning, make_id
-from compile_wiki.llm import ledger
+from compile_wiki.llm import spending
 from compile_wiki.store import open_store
 from compile_wiki.store.failures import PastError
 from compile_wiki.store.pages import Summary
@@ -119,9 +119,9 @@ def test_long_lists_and_busy_nodes_are_drawn_a_part_at_a_time(wiki, open_report)
 
 
 def test_spend_is_plotted_from_the_ledger(wiki, open_report, home):
-    used = ledger.Usage(calls=1, input_tokens=1000, output_tokens=200, cost=0.25)
+    used = spending.Usage(calls=1, input_tokens=1000, output_tokens=200, cost=0.25)
     for root in (wiki.root, home / "another"):
-        ledger.settle(home, ledger.reserve(home, root, "extract", Settings(), used), used, "ok")
+        spending.settle(home, spending.reserve(home, root, "extract", Settings(), used), used, "ok")
     spend = open_report().locator(".plot").last
     assert spend.locator(".caption").inner_text() == "$0.25 for 1 call, 1,200 tokens"
     assert spend.locator(".scale span").all_inner_texts() == ["$0.40", "$0.20", "$0.00"]

@@ -12,7 +12,7 @@ from compile_wiki.hook import spool
 from compile_wiki.hook.claude_code import Payload
 from compile_wiki.hook.shared.snapshot import Snapshot
 from compile_wiki.index.embeddings import model_folder
-from compile_wiki.llm.ledger import Usage
+from compile_wiki.llm.spending import Usage
 from compile_wiki.store import open_store
 
 SHOWN_ROOTS = 3

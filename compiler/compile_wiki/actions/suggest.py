@@ -13,9 +13,9 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.hook.switches import kept_out
-from compile_wiki.llm.ledger import Usage
 from compile_wiki.llm.provider import open_model
 from compile_wiki.llm.request import ask_all
+from compile_wiki.llm.spending import Usage
 from compile_wiki.pipeline.scope import Scope
 from compile_wiki.store import Store
 from compile_wiki.suggest.drafts import Suggestion, checked, requests_for

@@ -2,7 +2,7 @@
 
 from compile_wiki.actions.cost import Estimate
 from compile_wiki.cli.terminal import confirm, count
-from compile_wiki.llm.ledger import Usage
+from compile_wiki.llm.spending import Usage
 
 
 def may_spend(cost: Estimate, description: str, yes: bool) -> bool:

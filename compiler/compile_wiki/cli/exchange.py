@@ -26,7 +26,7 @@ from compile_wiki.exchange.importing import Import
 from compile_wiki.exchange.notes import MemoryFile
 from compile_wiki.exchange.records import is_export
 from compile_wiki.exchange.restore import restore
-from compile_wiki.llm.ledger import Usage
+from compile_wiki.llm.spending import Usage
 from compile_wiki.pipeline.compile import open_models
 from compile_wiki.store import open_store
 

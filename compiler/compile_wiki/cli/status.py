@@ -8,7 +8,7 @@ from compile_wiki.actions.status import status_of
 from compile_wiki.cli.cost import describe_usage
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_json
-from compile_wiki.llm.ledger import spent_today
+from compile_wiki.llm.spending import spent_today
 
 MISSED_OFFLINE = (
     "Without a model, only plain instructions and verified fixes are learned. Corrections put as questions "

@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field, ValidationError
 from compile_wiki.core.errors import BadReply, CompileWikiError, UsageError
 from compile_wiki.core.files import make_private, read_text, write_text
 from compile_wiki.core.learning import fingerprint
-from compile_wiki.llm.ledger import Usage
 from compile_wiki.llm.request import Model, Reply, Request, estimate_tokens, parse_reply, schema_json
+from compile_wiki.llm.spending import Usage
 
 ANSWERED_BY = "answered-by.txt"
 ASKED_WITH = "asked-with.json"

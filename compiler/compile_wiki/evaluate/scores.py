@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-from compile_wiki.llm.ledger import Usage
+from compile_wiki.llm.spending import Usage
 
 Z = 1.96  # For 95% confidence.
 SIGNIFICANT = 0.05

@@ -6,11 +6,11 @@ import time
 from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import CompileWikiError, MustWait
 from compile_wiki.core.project import Project
-from compile_wiki.llm import ledger
+from compile_wiki.llm import spending
 from compile_wiki.llm.defaults import DEFAULTS
-from compile_wiki.llm.ledger import Usage
 from compile_wiki.llm.outcome import Outcome
 from compile_wiki.llm.pace import Pace
+from compile_wiki.llm.spending import Usage
 
 LONGEST_WAIT = 75.0  # Seconds. It outlasts a per-minute limit; a longer wait is left to the queue.
 
@@ -29,11 +29,11 @@ class Gate:
         self._project, self._settings = project, settings
         self._pace = Pace(DEFAULTS[settings.provider].first_call_alone)
         self._changed = threading.Condition()
-        self._in_flight: dict[int, tuple[int, int]] = {}  # Tokens by ledger row.
+        self._in_flight: dict[int, tuple[int, int]] = {}  # Tokens, by row in the record of spending.
         self._closed_by: CompileWikiError | None = None
 
     def enter(self, stage: str, worst: Usage) -> int:
-        """Wait until the call may go, reserve its worst case, and return its row in the ledger."""
+        """Wait until the call may go, reserve its worst case, and return its row in the record."""
         tokens = worst.input_tokens, worst.output_tokens
         with self._changed:
             while not self._closed_by:
@@ -42,7 +42,7 @@ class Gate:
                 delay = self._pace.delay([*self._in_flight.values(), tokens])
                 if not delay and len(self._in_flight) < self._settings.parallel_calls:
                     home, root = self._project.home, self._project.root
-                    if row := ledger.reserve(home, root, stage, self._settings, worst, self._in_flight):
+                    if row := spending.reserve(home, root, stage, self._settings, worst, self._in_flight):
                         self._in_flight[row] = tokens
                         return row
                 self._changed.wait(min(delay, LONGEST_WAIT) or None)
@@ -56,7 +56,7 @@ class Gate:
             if outcome.status:
                 self._pace.observe(outcome.headers)
             self._pace.pause(pause)
-            ledger.settle(self._project.home, row, used, outcome.kind)
+            spending.settle(self._project.home, row, used, outcome.kind)
 
     def sleep(self, seconds: float) -> None:
         with self._changed:

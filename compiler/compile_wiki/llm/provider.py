@@ -15,10 +15,10 @@ from compile_wiki.llm.advice import checked_key, error_for, error_for_text
 from compile_wiki.llm.cache import ReplyCache
 from compile_wiki.llm.defaults import with_defaults
 from compile_wiki.llm.gate import Gate, rate_limited
-from compile_wiki.llm.ledger import Usage
 from compile_wiki.llm.outcome import ANSWERED, BAD_REPLIES, FATAL, MAY_BE_BILLED, OUTAGES, Kind, Outcome
 from compile_wiki.llm.pace import seconds_until
 from compile_wiki.llm.request import Reply, Request, estimate_tokens, parse_reply, schema_json
+from compile_wiki.llm.spending import Usage
 
 log = logging.getLogger(__name__)
 

@@ -176,7 +176,7 @@ class Compile:
 
     def sort_by_subject(self, changed: list[Learning], model: Model) -> None:
         """If what changed has made a page large, give the project's own subjects their pages."""
-        from compile_wiki.upkeep.subjects import Sorting, grown_pages  # Late: it loads pydantic.
+        from compile_wiki.upkeep.sorting import Sorting, grown_pages  # Late: it loads pydantic.
 
         if self.project.settings.review == "required":
             return  # The name of a new page would reach the agent without review.

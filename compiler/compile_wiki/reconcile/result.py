@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.llm.ledger import Usage
+from compile_wiki.llm.spending import Usage
 from compile_wiki.store.learnings import Step
 
 

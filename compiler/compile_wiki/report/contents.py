@@ -14,7 +14,7 @@ from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.markdown import unescape
 from compile_wiki.delivery.errors import fix_to_tell
 from compile_wiki.hook.shared.keywords import STOP_WORDS
-from compile_wiki.llm.ledger import spend_by_day
+from compile_wiki.llm.spending import spend_by_day
 from compile_wiki.reconcile.status import MERGED
 from compile_wiki.report import outcome, trends
 from compile_wiki.search import graph

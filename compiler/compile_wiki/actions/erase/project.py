@@ -10,7 +10,7 @@ from compile_wiki.core.files import remove_tree
 from compile_wiki.core.project import Project
 from compile_wiki.hook import spool, switches
 from compile_wiki.index.chroma import Index
-from compile_wiki.llm import ledger
+from compile_wiki.llm import spending
 from compile_wiki.sources.commits.source import COMMITS
 from compile_wiki.store import open_store
 from compile_wiki.wiki import memory_index
@@ -41,7 +41,7 @@ def purge(project: Project) -> None:
             with suppress(OSError, ValueError):
                 if spool.read(path)[1] == str(project.root):
                     os.unlink(path)
-        ledger.forget_project(home, project.root)
+        spending.forget_project(home, project.root)
         for log in home.glob("logs/*.log"):
             lines = log.read_bytes().splitlines(True)
             log.write_bytes(b"".join(line for line in lines if os.fsencode(project.root) not in line))

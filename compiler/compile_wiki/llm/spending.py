@@ -13,7 +13,7 @@ from compile_wiki.core.config import Settings
 from compile_wiki.core.errors import MustWait, ProviderError
 from compile_wiki.core.files import make_private
 
-LEDGER = "spend.db"
+FILE = "spend.db"
 VERSION = 1
 SCHEMA = (
     """CREATE TABLE attempts (
@@ -103,7 +103,7 @@ def spend_by_day(home: Path, root: Path) -> dict[str, Usage]:
 
 def forget_project(home: Path, root: Path) -> None:
     """Erase the project's name. What it spent today still counts against the budget."""
-    if (home / LEDGER).exists():
+    if (home / FILE).exists():
         with _transaction(home) as db:
             name = os.fsencode(root)
             db.execute("DELETE FROM attempts WHERE project = ? AND day < ?", (name, str(date.today())))
@@ -123,7 +123,7 @@ def _no_room(cause: str, setting: str) -> MustWait:
 
 
 def _totals_by_day(home: Path, column: str, value: str | bytes) -> dict[str, Usage]:
-    if not (home / LEDGER).exists():
+    if not (home / FILE).exists():
         return {}
     with _transaction(home) as db:
         query = f"SELECT day, {TOTALS} FROM attempts WHERE {column} = ? GROUP BY day ORDER BY day"
@@ -132,7 +132,7 @@ def _totals_by_day(home: Path, column: str, value: str | bytes) -> dict[str, Usa
 
 @contextmanager
 def _transaction(home: Path) -> Iterator[sqlite3.Connection]:
-    path = make_private(home) / LEDGER
+    path = make_private(home) / FILE
     if not path.exists():
         path.touch(0o600)
     try:
