@@ -8,7 +8,7 @@ import pytest
 
 from compile_wiki.delivery import handoffs
 from compile_wiki.team import claude_md, view
-from compile_wiki.wiki import render
+from compile_wiki.wiki import layout
 from support.agent import Agent, failure_of
 from support.models import article, item
 from support.team import commit, put
@@ -244,7 +244,7 @@ def test_every_way_that_is_checked_does_tell_an_active_entry(story):
         (
             "MEMORY.md",
             "fill_a_page forget",
-            render,
+            layout,
             "summary_to_show",
             lambda store, t: store.pages.summary(t),
         ),

@@ -12,7 +12,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from compile_wiki.actions import curate
-from compile_wiki.actions.query import take_in_edits
+from compile_wiki.actions.query import owner_of, take_in_edits
 from compile_wiki.actions.search import Filters, Found, known_around, search
 from compile_wiki.agents.claude_code.environment import session_folder
 from compile_wiki.core import environment
@@ -23,7 +23,6 @@ from compile_wiki.core.project import Project
 from compile_wiki.delivery import context
 from compile_wiki.hook.shared.snapshot import MAX_CHARS, fitting, wrap
 from compile_wiki.hook.switches import is_off
-from compile_wiki.pipeline.work import owner_of
 
 INSTRUCTIONS = (
     "Memory of earlier sessions on this project: rules, decisions, pitfalls and past fixes. Search it "
@@ -82,7 +81,7 @@ def for_session(folder: Path | None, home: Path | None) -> MCPServer:
     def remember(text: str, kind: Kind = "fact", topic: str = "") -> str:
         """Keep one short statement for later sessions. It is marked unconfirmed until the user reviews it."""
         with current() as project:
-            learning = curate.remember(project, text, True, kind, topic)
+            learning = curate.remember(project, text, by_agent=True, kind=kind, topic=topic)
             if learning.status == "active":
                 return f"Remembered as {learning.id}."
             return f"{learning.id} waits for the user's review: {learning.note}."

@@ -183,7 +183,9 @@ def _due_jobs(project: Project, store: Store, *, retry: bool) -> tuple[list[Job]
             due.append(job)
     # Along with new work, failed work gets an early try: the user may have mended the cause.
     is_time = any(job.retry_at <= now and (retry or not job.retry_at) for job in due)
-    return due if is_time else [], later
+    if not is_time:
+        return [], later
+    return due, later
 
 
 def _compile(project: Project, store: Store, jobs: list[Job]) -> None:

@@ -101,3 +101,11 @@ def test_the_agents_commands_never_outweigh_a_person(wiki, cli, monkeypatch):
     assert set(wiki.active()) == {SECRETS, TABS}
     cli("forget", claim["id"])
     assert set(wiki.active()) == {SECRETS}
+
+
+def test_learnings_of_the_project_and_the_profile_are_restored_together(wiki, cli):
+    ids = [cli("remember", "--global", TABS, "--json")["id"], cli("remember", LINT, "--json")["id"]]
+    for id in ids:
+        cli("forget", id)
+    cli("restore", *ids)
+    assert TABS in cli("context") and LINT in cli("context")

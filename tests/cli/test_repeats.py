@@ -90,7 +90,7 @@ def test_a_flag_makes_a_rule_that_carries_the_quotes(wiki):
 
 def test_a_key_makes_a_rule_and_a_question_is_reworded_first(wiki, monkeypatch):
     hear(wiki, *TESTS, CHANGELOG[0], CHANGELOG[0])
-    monkeypatch.setattr("compile_wiki.cli.repeats._is_terminal", lambda: True)
+    monkeypatch.setattr("compile_wiki.cli.repeats.is_terminal", lambda: True)
     wiki.cli("repeats", input="x\nr\nr\nUpdate the changelog.\n")
     assert sorted(wiki.active()) == ["Add a test for this.", "Update the changelog."]
 

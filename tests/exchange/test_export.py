@@ -6,8 +6,8 @@ import pytest
 from compile_wiki.exchange.records import VERSION
 from compile_wiki.store import open_store
 from compile_wiki.store.failures import PastError
+from compile_wiki.store.handoffs import Handoff
 from compile_wiki.store.pages import Summary
-from compile_wiki.store.sessions import Handoff
 from support.wiki import LINT, SAID_AT, SECRETS, TABS, Wiki
 
 

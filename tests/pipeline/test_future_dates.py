@@ -11,7 +11,7 @@ from compile_wiki.core.text.dates import timestamp
 from compile_wiki.reconcile.redate import redate
 from compile_wiki.reconcile.status import supersede
 from compile_wiki.store import Store
-from compile_wiki.store.sessions import Handoff
+from compile_wiki.store.handoffs import Handoff
 
 RULE, CORRECTION = "Always squash commits before merging.", "Never squash commits before merging."
 FUTURE = "2099-01-01T00:00:00.000Z"

@@ -57,7 +57,7 @@ def test_a_draft_is_replayed_and_its_printed_command_turns_it_on(wiki, rule, pro
 
 def test_a_key_accepts_it_but_not_for_an_agent(wiki, rule, provider, monkeypatch):
     provider.answer = lambda request: {"guards": [FORCE | {"rule": rule}]}
-    monkeypatch.setattr("compile_wiki.cli.suggest._is_terminal", lambda: True)
+    monkeypatch.setattr("compile_wiki.cli.suggest.is_terminal", lambda: True)
     with monkeypatch.context() as inside:
         inside.setenv("CLAUDECODE", "1")
         assert "Drafting takes 1 call to groq/" in wiki.cli("guard", "suggest", input="d\n")

@@ -14,11 +14,15 @@ class Estimate:
     """The cost of those requests whose replies are not cached. With no model, nothing is sent."""
 
     def __init__(self, model: "ProviderModel | None", requests: list[Request[Any]]) -> None:
-        self.model = model.name if model else "offline"
-        self.requests = [request for request in requests if model and not model.is_cached(request)]
+        self.model = "offline"
+        self.requests: list[Request[Any]] = []
+        self.dollars: float | None = 0  # None if no price is known.
+        if model:
+            self.model = model.name
+            self.requests = [request for request in requests if not model.is_cached(request)]
+            costs = [model.likely_cost(request) for request in self.requests]
+            self.dollars = None if None in costs else sum(filter(None, costs))
         self.calls = len(self.requests)
-        costs = [model.likely_cost(request) for request in self.requests if model]
-        self.dollars = None if None in costs else sum(filter(None, costs))  # None if no price is known.
 
     def input_tokens(self) -> int:
         return sum(estimate_tokens(request.system + request.text) for request in self.requests)

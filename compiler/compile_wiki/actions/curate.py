@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from compile_wiki.actions.query import reading
+from compile_wiki.actions.query import owner_of, reading
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.learning import KINDS, Learning, Remark, make_id, topic_name
 from compile_wiki.core.project import Project
@@ -12,7 +12,6 @@ from compile_wiki.core.text.dates import timestamp
 from compile_wiki.core.text.lines import one_line, wording
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.pipeline import publish
-from compile_wiki.pipeline.work import owner_of
 from compile_wiki.reconcile import neighbours
 from compile_wiki.reconcile.curator import Curator, only_a_person
 from compile_wiki.reconcile.status import close, hand_over_guards, reopen
@@ -124,10 +123,10 @@ def review(project: Project, ids: list[str], action: str, text: str = "") -> Non
     if action == "global" and not project.is_profile:
         make_global(project, ids[0])
         return
-    with open_curator(project, False) as curator:
+    with open_curator(project, by_agent=False) as curator:
         learnings = sorted(map(curator.learnings.require, ids), key=lambda learning: learning.said_at)
         for id in [learning.id for learning in learnings]:
-            learning = curator.learnings.require(id)
+            learning = curator.learnings.require(id)  # The decision on an earlier one may have changed it.
             if action == "reject":
                 curator.forget(learning)
             elif action == "pin":
@@ -161,7 +160,7 @@ def make_global(project: Project, id: str) -> None:
     """Move a learning to the user's profile. It is added there first, so that a crash loses nothing."""
     with open_store(project) as store:
         learning, evidence = store.learnings.require(id), store.learnings.evidence(id)
-    with open_curator(project.profile(), False) as curator:
+    with open_curator(project.profile(), by_agent=False) as curator:
         copy = replace(learning, id=make_id("profile", learning.id), files=[])
         reopen(copy)
         added = curator.add(copy)
@@ -169,7 +168,7 @@ def make_global(project: Project, id: str) -> None:
         curator.learnings.save(added)
         for seen in evidence:
             curator.learnings.add_evidence(added.id, seen)
-    with open_curator(project, False) as curator:
+    with open_curator(project, by_agent=False) as curator:
         accepted = curator.restore(curator.learnings.require(id))  # What it was to replace goes too.
         accepted.pinned, accepted.guards = False, []
         close(curator.learnings, accepted, "archived", curator.at, note="made global")

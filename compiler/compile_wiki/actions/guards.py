@@ -80,9 +80,11 @@ def _checked(learning_id: str, fields: Mapping[str, Any]) -> Guard:
 
 
 def named(project: Project, id: str) -> list[dict[str, Any]]:
+    """The guard with this id, or all the guards of the learning with this id."""
     rows = [row for row in listed(project) if id.strip().lower() in (row["id"], row["learning"])]
     if not rows:
         raise CompileWikiError(f"There is no guard {id!r}. `compile-wiki guard list` shows the ids.")
+    # If two learnings have a guard with this id, the active one is meant.
     first = max(rows, key=lambda row: row["active"])
     return [row for row in rows if row["learning"] == first["learning"]]
 

@@ -100,3 +100,10 @@ def to_review(project: Project) -> list[Learning]:
     with reading(project) as store:
         both = store.learnings.waiting() + store.learnings.unreviewed()
     return list({learning.id: learning for learning in both}.values())
+
+
+def owner_of(project: Project, id: str) -> Project:
+    """The project, or the user's profile if the learning is there."""
+    catch_up(project.profile())
+    with open_store(project.profile(), create=False) as profile:
+        return project.profile() if profile.learnings.get(id.strip().lower()) else project

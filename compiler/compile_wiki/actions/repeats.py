@@ -53,6 +53,10 @@ class Repeat:
 
     def to_json(self) -> dict[str, Any]:
         first, last = self.dates()
+        instruction = None
+        if self.instruction:
+            path, line = self.instruction
+            instruction = {"file": str(path), "line": line}
         return {
             "id": self.id,
             "statement": self.statement,
@@ -63,8 +67,7 @@ class Repeat:
             "learning": self.learning.id if self.learning else None,
             "status": self.learning.status if self.learning else None,
             "relapses": self.learning.relapses if self.learning else 0,
-            "instruction": self.instruction
-            and {"file": str(self.instruction[0]), "line": self.instruction[1]},
+            "instruction": instruction,
         }
 
 
@@ -127,6 +130,6 @@ def with_id(project: Project, id: str) -> Repeat:
 def make_rule(project: Project, repeat: Repeat, words: str = "") -> str:
     """Make it an active entry that carries all its quotes, as a person's choice. Return the entry's id."""
     if not repeat.learning:
-        return curate.remember(project, words or repeat.statement, False, remarks=repeat.remarks).id
+        return curate.remember(project, words or repeat.statement, by_agent=False, remarks=repeat.remarks).id
     curate.review(project, [repeat.id], "edit" if words else "keep", words)
     return repeat.id

@@ -125,12 +125,21 @@ def _take_in_synced(args: list[str]) -> None:
 
     if not SyncStatus.read(default_home()).remote or "--moved-from" in " ".join(args):
         return
-    words = [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
-    project = saved_project(Path(words[words.index("--project") + 1]) if "--project" in words[:-1] else None)
+    project = saved_project(_given_folder(args))
     if not project.store_path.exists():
         from compile_wiki.sync.run import take_in
 
         take_in(project)
+
+
+def _given_folder(args: list[str]) -> Path | None:
+    """The value of `--project`, which is needed before the arguments are parsed."""
+    for at, arg in enumerate(args):
+        if arg.startswith("--project="):
+            return Path(arg.removeprefix("--project="))
+        if arg == "--project" and at + 1 < len(args):
+            return Path(args[at + 1])
+    return None
 
 
 def _flush() -> None:

@@ -56,9 +56,7 @@ def run(
         return
     if work.transcripts and project.settings.provider != "offline" and (commits or not yes):
         cost = compile.estimate(project, work)
-        if cost.commits() and (yes or not cost.is_large()):  # Otherwise the question quotes it.
-            say(describe_estimate(work, cost), err=True)
-        if not may_spend(cost, describe_estimate(work, cost), yes):
+        if not may_spend(cost, describe_estimate(work, cost), yes, announce=cost.commits() > 0):
             return
     compile_and_report(project, work, as_json)
 

@@ -9,7 +9,7 @@ from compile_wiki.actions import curate
 from compile_wiki.actions.erase import learning as erase_learning
 from compile_wiki.actions.erase import secrets as erase_secrets
 from compile_wiki.actions.projects import current_project
-from compile_wiki.actions.query import reading
+from compile_wiki.actions.query import owner_of, reading
 from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import IdArgument, JsonOption, ProjectOption, YesOption
 from compile_wiki.cli.remember import remember as remember_quickly
@@ -18,7 +18,6 @@ from compile_wiki.cli.terminal import confirm, count, say, say_json, warn
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.core.sync_status import SyncStatus
-from compile_wiki.pipeline.work import owner_of
 from compile_wiki.reconcile.result import Result
 from compile_wiki.team import claude_md
 
@@ -105,11 +104,14 @@ def restore(
 ) -> None:
     if more and as_json:
         raise UsageError("With --json, restore one id at a time.")
-    project = owner_of(current_project(folder), id)
-    ids = [id, *(more or [])]
-    curate.restore(project, ids, by_agent())
-    for each in ids:
-        report_change(project, each, "Restored", as_json)
+    project = current_project(folder)
+    owners = {each: owner_of(project, each) for each in (id, *(more or []))}
+    # An unknown id counts as the project's. That comes first, so a mistyped id leaves nothing half done.
+    for owner in (project, project.profile()):
+        if ids := [each for each in owners if owners[each] == owner]:
+            curate.restore(owner, ids, by_agent())
+    for each, owner in owners.items():
+        report_change(owner, each, "Restored", as_json)
 
 
 def pin(

@@ -57,10 +57,10 @@ def evaluate(
     labelled = cases.load(cases_folder or asset("fixtures/eval"))
     trials = [Trial(project, prompt or [], replies, record)]
     if vs_provider or vs_model or vs_prompt or vs_replies:
-        other_model = vs_model if vs_provider or vs_model else model
-        other = current_project(folder, provider=vs_provider or provider, model=other_model)
-        shared = None if vs_provider or vs_model else replies
-        trials.append(Trial(other, vs_prompt or prompt or [], vs_replies or shared, record))
+        if not vs_provider and not vs_model:  # The same model answers, so it keeps its folder of replies.
+            vs_model, vs_replies = model, vs_replies or replies
+        other = current_project(folder, provider=vs_provider or provider, model=vs_model)
+        trials.append(Trial(other, vs_prompt or prompt or [], vs_replies, record))
     with progress_bar() as progress:
         scores = [trial.run(labelled, progress) for trial in trials]
 

@@ -36,7 +36,8 @@ def lint(
     project.refuse_if_excluded()
     # In a team's CI there is no wiki, and nothing may be written.
     if project.store_path.exists() or any(project.wiki.glob("wiki_*.md")):
-        result = _fix(project, yes) if fix else result
+        if fix:
+            result = _fix(project, yes)
         with reading(project) as store:
             found = findings.in_wiki(project, store)
     suggests_fix = not fix and any(finding.type in FIXABLE for finding in found)
@@ -53,9 +54,9 @@ def lint(
         raise typer.Exit(1)
 
 
-def _in_team_folder(folder: Path) -> list[findings.Finding]:
+def _in_team_folder(folder: Path) -> list[Finding]:
     checkout = Path(checkout_of(str(folder)) or folder)
-    team = read(checkout, Redactor(()))
+    team = read(checkout, Redactor())
     return findings.in_team_folder(checkout, team.entries, team.problems)
 
 

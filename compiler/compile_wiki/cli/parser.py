@@ -25,8 +25,8 @@ def build(names: list[str]) -> typer.Typer:
     )
     app.callback()(_compile_wiki)
     for name in names or COMMANDS:
-        _, help = COMMANDS[name]
-        command = load(COMMANDS[name][0]) if names else lambda: None
+        place, help = COMMANDS[name]
+        command = load(place) if names else lambda: None
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, help=help)
         else:

@@ -43,9 +43,10 @@ def prompts(
         text = read_text(_in_use(project, name)) if action == "show" else _diff(project, names)
         if as_json:
             say_json({"text": text})
+        elif action == "show":
+            say(text.rstrip("\n"))
         else:
-            show = say if action == "show" else say_diff
-            show(text.rstrip("\n") or "Nothing is overridden.")
+            say_diff(text or "Nothing is overridden.")
 
 
 def _override(project: Project, name: str, everywhere: bool) -> Path:

@@ -51,9 +51,11 @@ def options(args: list[str]) -> dict[str, Any] | None:
             if not value:
                 return None
             found[OPTIONS[command][arg]] = value
-    if command in WORDS:
-        return found | {WORDS[command]: words} if words else None
-    return None if words else found
+    if bool(words) != (command in WORDS):
+        return None  # Words are missing, or the command takes none.
+    if words:
+        found[WORDS[command]] = words
+    return found
 
 
 def _value(option: str, text: str) -> Path | int | str | None:

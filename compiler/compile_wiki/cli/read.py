@@ -5,14 +5,13 @@ from typing import Annotated
 import typer
 
 from compile_wiki.actions.projects import current_project
-from compile_wiki.actions.query import all_guards, listed, reading, start_context, to_json
+from compile_wiki.actions.query import all_guards, listed, owner_of, reading, start_context, to_json
 from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import GlobalOption, IdArgument, JsonOption, ProjectOption
 from compile_wiki.cli.terminal import count, say, say_diff, say_json
 from compile_wiki.core.guard import describe as describe_guard
 from compile_wiki.core.learning import Learning
 from compile_wiki.hook.events.session_start import mark_looked
-from compile_wiki.pipeline.work import owner_of
 from compile_wiki.search.graph import build
 from compile_wiki.store import Store
 

@@ -1,6 +1,5 @@
 """`repeats`."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -11,7 +10,7 @@ from compile_wiki.actions.repeats import Repeat
 from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.remember import report_change
-from compile_wiki.cli.terminal import count, say, say_json, short_path
+from compile_wiki.cli.terminal import choose, count, is_terminal, say, say_json, short_path
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import clip
@@ -56,15 +55,15 @@ def say_top_repeats(project: Project) -> None:
 
 
 def _walk(project: Project, found: list[Repeat]) -> None:
-    is_asking = _is_terminal() and not by_agent()
+    is_asking = is_terminal() and not by_agent()
     for repeat in found[:SHOWN]:
         say_repeat(repeat)
         if is_asking and not repeat.is_active:
-            key = _ask()
-            if key == "q":
+            answer = choose(QUESTION, ("rule", "edit", "skip", "quit"))
+            if answer == "quit":
                 return
-            if key != "s":
-                needs_words = key == "e" or repeat.statement.endswith("?")  # A question is no rule.
+            if answer != "skip":
+                needs_words = answer == "edit" or repeat.statement.endswith("?")  # A question is no rule.
                 words = typer.prompt("The rule", repeat.statement) if needs_words else ""
                 _make_rule(project, repeat, words, as_json=False)
         say()
@@ -74,10 +73,6 @@ def _walk(project: Project, found: list[Repeat]) -> None:
         say("To stop the agent when it breaks one of these: compile-wiki guard suggest")
     if not is_asking and not all(repeat.is_active for repeat in found):
         say('To make one a rule: compile-wiki repeats --rule ID [--words "TEXT"]')
-
-
-def _is_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def say_repeat(repeat: Repeat) -> None:
@@ -98,12 +93,6 @@ def say_repeat(repeat: Repeat) -> None:
             say(f"  Entry {entry.id} already said it, and you said it again in {again}.", fg="yellow")
         else:
             say(f"  Entry {entry.id} covers it.")
-
-
-def _ask() -> str:
-    while (key := typer.prompt(QUESTION, "s").strip().lower()[:1]) not in ("r", "e", "s", "q"):
-        pass
-    return str(key)
 
 
 def _make_rule(project: Project, repeat: Repeat, words: str, as_json: bool) -> None:

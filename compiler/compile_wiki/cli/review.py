@@ -6,20 +6,24 @@ from typing import Annotated
 import typer
 
 from compile_wiki.actions.projects import current_project
-from compile_wiki.actions.query import learning_json, reading, to_review
+from compile_wiki.actions.query import learning_json, owner_of, reading, to_review
 from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.read import describe
-from compile_wiki.cli.terminal import count, say, say_json
+from compile_wiki.cli.terminal import choose, count, say, say_json
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.hook.events.session_start import mark_looked
-from compile_wiki.pipeline.work import owner_of
 
-KEYS = {"k": "keep", "e": "edit", "r": "reject", "p": "pin", "g": "global", "s": "skip", "q": "quit"}
-DONE = {"keep": "Kept.", "edit": "Reworded.", "reject": "Retired.", "pin": "Pinned."}
-DONE["global"] = "Moved to your profile, under a new id."
+DONE = {
+    "keep": "Kept.",
+    "edit": "Reworded.",
+    "reject": "Retired.",
+    "pin": "Pinned.",
+    "global": "Moved to your profile, under a new id.",
+}
+ANSWERS = (*DONE, "skip", "quit")
 QUESTION = "[k]eep [e]dit [r]eject [p]in make [g]lobal [s]kip [q]uit"
 
 
@@ -84,7 +88,7 @@ def _walk(pending: list[tuple[Project, Learning]]) -> None:
             say(f"\n{number} of {len(pending)}", fg="blue")
             describe(learning, store)
         try:
-            action = _ask() if is_asking else "skip"
+            action = choose(QUESTION, ANSWERS) if is_asking else "skip"
             if action == "quit":
                 return
             text = typer.prompt("Your words", learning.statement) if action == "edit" else ""
@@ -95,12 +99,6 @@ def _walk(pending: list[tuple[Project, Learning]]) -> None:
         if action != "skip":
             _decide(project, [learning.id], action, text)
             say(DONE[action], fg="green")
-
-
-def _ask() -> str:
-    while (key := typer.prompt(QUESTION, "s").strip().lower()[:1]) not in KEYS:
-        pass
-    return KEYS[key]
 
 
 def _decide(project: Project, ids: list[str], action: str, text: str = "") -> None:

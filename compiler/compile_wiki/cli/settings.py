@@ -77,8 +77,8 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
     elif name == "api_key":
         _change_key(choices, value)
     else:
-        here = here or name == "sync_name"
-        here = here or name in choices.own or (value is not None and choices.is_own(name))
+        if name == "sync_name" or name in choices.own or (value is not None and choices.is_own(name)):
+            here = True
         if name == "paused" and value:
             others = [] if here else known_projects(choices.home)
             for paused in [saved_project(folder), *others]:

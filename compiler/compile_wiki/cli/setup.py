@@ -41,8 +41,9 @@ ABOUT_PROVIDERS = {
 }
 CLAUDE_CLI = {"provider": "claude-cli"}
 WHAT_IS_SENT = (
-    "Claude Code is logged in, so Enter chooses claude-cli. It sends what you said, what Claude concluded, "
-    "and failed commands with their fixes, all redacted, to where Claude Code already sends your sessions."
+    "Claude Code is logged in, so Enter chooses claude-cli. It sends what you said, what the agent "
+    "concluded, and failed commands with their fixes, all redacted, to where Claude Code already "
+    "sends your sessions."
 )
 BILLING = (
     "ANTHROPIC_API_KEY in your shell also moves Claude Code itself to metered billing. "
@@ -161,8 +162,12 @@ def _ask_for_provider(project: Project, given: dict[str, Any], *, backfill: bool
     if settings.provider == "anthropic":
         say(BILLING)
     usual = DEFAULTS[settings.provider].key_variable
-    otherwise = f"use ${usual}" if usual and os.environ.get(usual) else "give none"
-    otherwise = "keep the one you gave" if config.api_key(project.home, settings) else otherwise
+    if config.api_key(project.home, settings):
+        otherwise = "keep the one you gave"
+    elif usual and os.environ.get(usual):
+        otherwise = f"use ${usual}"
+    else:
+        otherwise = "give none"
     key = typer.prompt(f"API key (hidden; Enter to {otherwise})", "", hide_input=True, show_default=False)
     if key.strip():
         given["api_key"] = key

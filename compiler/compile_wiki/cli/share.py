@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from compile_wiki.actions.projects import current_project
+from compile_wiki.actions.query import owner_of
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.terminal import say, say_json, warn
 from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.pipeline import publish
-from compile_wiki.pipeline.work import owner_of
 from compile_wiki.store import open_store
 
 

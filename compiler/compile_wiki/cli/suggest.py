@@ -1,7 +1,6 @@
 """`guard suggest` and `guard test`."""
 
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,9 +14,9 @@ from compile_wiki.actions.query import reading
 from compile_wiki.agents import by_agent
 from compile_wiki.cli.cost import describe_price, describe_usage, may_spend
 from compile_wiki.cli.options import JsonOption, ProjectOption
-from compile_wiki.cli.terminal import count, say, say_json
+from compile_wiki.cli.terminal import choose, count, is_terminal, say, say_json
 from compile_wiki.core.errors import UsageError
-from compile_wiki.core.guard import describe
+from compile_wiki.core.guard import MODES, describe
 from compile_wiki.core.learning import looks_like_id
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import clip, one_line
@@ -27,7 +26,6 @@ from compile_wiki.suggest.drafts import Suggestion
 from compile_wiki.suggest.history import Firing, History
 
 SHOWN_FIRINGS, SHOWN_OF_ONE_GUARD = 3, 20
-KEYS = {"w": "watch", "r": "remind", "a": "ask", "d": "deny", "s": "skip", "q": "quit"}
 QUESTION = "Turn it on to [w]atch, [r]emind, [a]sk or [d]eny; or [s]kip, [q]uit"
 OPTIONS = {
     "command": "--command",
@@ -45,9 +43,7 @@ def suggest(
 ) -> None:
     def may_send(cost: Estimate) -> bool:
         told = f"Drafting takes {count(cost.calls, 'call')} to {cost.model}, at {describe_price(cost)}."
-        if cost.calls and (yes or not cost.is_large()):  # Otherwise the question quotes it.
-            say(told, err=True)
-        return may_spend(cost, told, yes)
+        return may_spend(cost, told, yes, announce=cost.calls > 0)
 
     project = current_project(folder)
     result = suggesting.suggest(project, may_send)
@@ -86,7 +82,10 @@ def test(
         subject, command = "", subject
     if (command and path) or (content and not path):
         raise UsageError("Give either --command CMD, or --path FILE with an optional --content TEXT.")
-    rows = guards.named(project, subject) if subject else [r for r in guards.listed(project) if r["active"]]
+    if subject:
+        rows = guards.named(project, subject)
+    else:
+        rows = [row for row in guards.listed(project) if row["active"]]
     history = None
     if command or path:
         cwd = (folder or Path.cwd()).resolve()
@@ -185,7 +184,7 @@ def _say_replay(row: Json, most: int) -> None:
 
 
 def _walk(project: Project, rows: list[Json]) -> None:
-    is_asking = _is_terminal() and not by_agent()
+    is_asking = is_terminal() and not by_agent()
     for row in rows:
         say(f"\n{row['learning']}  {row['statement']}", bold=True)
         say(f"  Guard against {row['fires_on']}")
@@ -193,14 +192,9 @@ def _walk(project: Project, rows: list[Json]) -> None:
         if not is_asking:
             say(f"  To turn it on: {row['add']}")
             continue
-        while (key := typer.prompt(QUESTION, "s").strip().lower()[:1]) not in KEYS:
-            pass
-        if key == "q":
+        answer = choose(QUESTION, (*MODES, "skip", "quit"))
+        if answer == "quit":
             return
-        if key != "s":
-            id = guards.add(project, row["learning"], row["guard"] | {"mode": KEYS[key]}, by_agent())
+        if answer != "skip":
+            id = guards.add(project, row["learning"], row["guard"] | {"mode": answer}, by_agent())
             say(f"Added as {id}.", fg="green")
-
-
-def _is_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -53,6 +53,21 @@ def confirm(question: str, yes: bool) -> bool:
         if sys.stdin.isatty():
             raise
         raise UsageError("There is nobody to answer. Add --yes to go ahead.") from None
+
+
+def is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def choose(question: str, answers: Sequence[str]) -> str:
+    """Ask until the user types the first letter of one of the answers. Enter means "skip"."""
+    import typer
+
+    by_letter = {answer[0]: answer for answer in answers}
+    while True:
+        letter = typer.prompt(question, "s").strip().lower()[:1]
+        if letter in by_letter:
+            return by_letter[letter]
 
 
 @contextmanager

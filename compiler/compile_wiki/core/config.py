@@ -107,12 +107,14 @@ def load(home: Path, project: Path | None, given: Mapping[str, Any] | None = Non
 
 def from_environment() -> dict[str, Any]:
     """The COMPILE_WIKI_* settings. Only commands use them: a repository can set a hook's environment."""
-    return {
-        name: parse(name, os.environ[variable], variable)
-        for name in FIELDS
-        if (variable := ENV_PREFIX + name.upper()) in os.environ
-        and (os.environ[variable] or FIELDS[name].default)
-    }
+    given = {}
+    for name, setting in FIELDS.items():
+        variable = ENV_PREFIX + name.upper()
+        text = os.environ.get(variable)
+        # An empty variable counts only where it overrides a default, as for the embedding model.
+        if text is not None and (text or setting.default):
+            given[name] = parse(name, text, variable)
+    return given
 
 
 def read_saved(home: Path) -> dict[str, Any]:

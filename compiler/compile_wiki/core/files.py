@@ -30,6 +30,11 @@ def read_text(path: Path) -> str:
         raise CompileWikiError(f"{path}:{line} is not UTF-8 or UTF-16. Save the file as UTF-8.") from None
 
 
+def decode(data: bytes) -> str:
+    """Like `read_text`, for bytes that must be searched even if they are not valid text."""
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+
+
 def saved_like(path: Path, text: str) -> str:
     """The text with the file's own line endings and UTF-8 mark, so that a diff shows only what changed."""
     data = path.read_bytes() if path.exists() else b""

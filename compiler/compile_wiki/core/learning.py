@@ -4,7 +4,8 @@ import hashlib
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from compile_wiki.core.text.dates import days_between
@@ -97,6 +98,11 @@ class Learning:
         return self.trust == "assistant"
 
     @property
+    def is_marked_unconfirmed(self) -> bool:
+        """Whether pages and sessions show it as unconfirmed. A pin vouches for it."""
+        return self.is_unconfirmed and not self.pinned
+
+    @property
     def is_lint_example(self) -> bool:
         """Whether it shows how a lint rule was satisfied in one place. It is of use only with that error."""
         return self.model == "offline" and self.statement.startswith(LINT_RULE)
@@ -122,6 +128,10 @@ class Learning:
     def all_files(self) -> list[str]:
         """Its `files`, and the paths that its words name."""
         return list(dict.fromkeys(self.files + paths_in(self.text())))
+
+    def with_words(self, change: Callable[[str], str]) -> "Learning":
+        """A copy whose statement, reason and fix have each passed through `change`."""
+        return replace(self, statement=change(self.statement), why=change(self.why), fix=change(self.fix))
 
     def text(self) -> str:
         """The statement with its fix, which is what an agent is shown."""

@@ -118,8 +118,9 @@ class Project:
 
     @property
     def wiki_is_in_other_config_dir(self) -> bool:
-        is_default = self.wiki == self._default_wiki != self.own_wiki
-        return is_default and self.wiki.resolve() != self.memory_folder.resolve()
+        if self.wiki != self._default_wiki or self.wiki == self.own_wiki:
+            return False
+        return self.wiki.resolve() != self.memory_folder.resolve()
 
     @property
     def memory_folder_is_taken(self) -> bool:
@@ -146,7 +147,7 @@ class Project:
         write_text(claim, str(self.root))
         if self.wiki == self.memory_folder and self.folder.exists():
             write_text(self._wiki_record, json.dumps([str(claude_config_dir()), str(self.wiki)]))
-        elif self.wiki == self._default_wiki == self.own_wiki:
+        elif self.wiki == self.own_wiki and self.wiki == self._default_wiki:
             write_text(self._wiki_record, json.dumps(["", str(self.wiki)]))
 
     def release_wiki(self) -> None:

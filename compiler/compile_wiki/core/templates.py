@@ -78,7 +78,8 @@ class Template:
     @classmethod
     def of(cls, project: Project, name: str) -> "Template":
         path = next(path for path in places(project, name) if path.exists())
-        return cls(path, project.folder / "compiled" if SAMPLES[name][0] == "wiki_templates" else None)
+        folder, _ = SAMPLES[name]
+        return cls(path, project.folder / "compiled" if folder == "wiki_templates" else None)
 
     def render(self, **values: Any) -> str:
         try:
@@ -98,7 +99,8 @@ class Template:
         from jinja2 import meta
 
         variables = meta.find_undeclared_variables(_environment().parse(self.source))
-        for variable in sorted(variables - set(values)):
+        if unknown := variables - set(values):
+            variable = min(unknown)
             line = self.source.count("\n", 0, self.source.find(variable)) + 1
             raise self.broken(f"{variable!r} is undefined", line)
 

@@ -125,7 +125,7 @@ def waits_for_its_error(learning: Learning) -> bool:
 
 def line(learning: Learning) -> str:
     team = " (team)" if learning.origin == "team" else ""
-    unconfirmed = " (unconfirmed)" if learning.is_unconfirmed and not learning.pinned else ""
+    unconfirmed = " (unconfirmed)" if learning.is_marked_unconfirmed else ""
     return f"- [{learning.id}] {as_text(learning.text())}{team}{unconfirmed}"
 
 

@@ -64,10 +64,7 @@ def _pitfalls(store: Store) -> Iterator[Answer]:
 
 def _explained(error: PastError, learning: Learning, is_quoted: bool) -> list[str]:
     """Those of the error's causes that the learning is about, and its signature if it is about the whole."""
-    from compile_wiki.sources.failures import (
-        ERROR_BREAK,
-        causes_of,
-    )  # Late: its patterns are slow to compile.
+    from compile_wiki.sources.failures import ERROR_BREAK, causes_of  # Late: it is slow to import.
 
     causes = list(causes_of(error.command, error.error))
     first = error.error.partition(ERROR_BREAK)[0]
@@ -79,10 +76,10 @@ def _explained(error: PastError, learning: Learning, is_quoted: bool) -> list[st
         causes = [cause for cause in causes if not cause.startswith("shell ")]
     if len(causes) > 1 and learning.model == "offline":
         # Nothing says which edit was for which cause. A command that cured them all is a fix for each.
-        return [error.signature, *([] if error.fixed_files else causes)]
+        return [error.signature] if error.fixed_files else [error.signature, *causes]
     named = [cause for cause in causes if _names(learning, cause)]
     if len(causes) > 1:
-        return named or ([error.signature] if is_quoted else [])
+        return [error.signature] if is_quoted and not named else named
     if is_quoted or named or _retells(learning, first):
         return [error.signature, *causes]
     return []

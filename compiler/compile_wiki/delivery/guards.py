@@ -35,7 +35,9 @@ def _needs(guard: Guard, event: str) -> bool:
     is_at_stop = guard.get("before") == "stop"
     if event == GUARD_EVENT:
         return not is_at_stop
-    return is_at_stop if event == "Stop" else guard["kind"] == "before"
+    if event == "Stop":
+        return is_at_stop
+    return bool(guard["kind"] == "before")  # Only these need to know which commands have passed.
 
 
 def _rule(learning: Learning) -> str:

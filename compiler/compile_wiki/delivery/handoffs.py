@@ -11,7 +11,7 @@ from compile_wiki.core.text.markdown import escape
 from compile_wiki.core.text.similarity import stems
 from compile_wiki.delivery.context import as_text
 from compile_wiki.store import Store
-from compile_wiki.store.sessions import Handoff
+from compile_wiki.store.handoffs import Handoff
 
 LATEST = 15
 CHANGELOG_SESSIONS = 500

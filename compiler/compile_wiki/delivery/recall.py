@@ -57,7 +57,7 @@ def update(project: Project, store: Store, as_entry: AsEntry, style: str, keep_e
     with closing(sqlite3.connect(path)) as db:
         db.executescript(SCHEMA)
         db.execute("INSERT INTO state VALUES (?, 0, 0, 0)", [made_for])
-        _fill(db, store, as_entry, 0, project.root, False)
+        _fill(db, store, as_entry, 0, project.root, keep_errors=False)
 
 
 def erase(project: Project) -> None:

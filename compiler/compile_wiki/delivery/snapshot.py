@@ -14,9 +14,10 @@ from compile_wiki.delivery import context, guards, handoffs, recall
 from compile_wiki.hook.shared.snapshot import FILE, FORMAT, Snapshot, stamp
 from compile_wiki.hook.switches import CONFIG
 from compile_wiki.store import Store
-from compile_wiki.wiki.render import Renderer, page_paths
+from compile_wiki.wiki.layout import page_paths
+from compile_wiki.wiki.render import Renderer
 
-NEWS = 99
+NEWS = 99  # The most new learnings that the user is told of at the start of a session.
 CHANGED = [0, 0]  # A stamp that no file has.
 
 
@@ -54,9 +55,10 @@ def write(project: Project, store: Store, by_hand: bool = False) -> None:
     last = Snapshot(str(project.folder)).data
     is_typed = by_hand and _only_typed_since(store, last.get("revision"))
     recall.update(project, store, as_entry, renderer.entry_template.version, keep_errors=is_typed)
-    latest_handoffs = (
-        last["handoffs"] if is_typed and last.get("handoffs") else handoffs.write(project, store)
-    )
+    if is_typed and last.get("handoffs"):
+        latest_handoffs = last["handoffs"]
+    else:
+        latest_handoffs = handoffs.write(project, store)
     due = [max(job.due, job.retry_at) for job in store.queue.jobs()]
     data = {
         "format": FORMAT,

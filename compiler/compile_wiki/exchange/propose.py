@@ -20,7 +20,7 @@ from compile_wiki.extract.schema import Item
 from compile_wiki.extract.topics import topic_of
 from compile_wiki.llm.request import Model, Request, batches, estimate_tokens, schema_json
 from compile_wiki.sources.digest import Line
-from compile_wiki.wiki.render import OWN_PAGE_AT
+from compile_wiki.wiki.layout import OWN_PAGE_AT
 
 MAX_TOPICS = 7  # The general page makes eight.
 TEXT_TOKENS = 2000  # A reply grows with the text, and must not be cut off.

@@ -19,8 +19,8 @@ from compile_wiki.core.text.dates import in_order_until, read_date, timestamp, w
 from compile_wiki.core.text.lines import one_line
 from compile_wiki.extract.ground import relative_path
 from compile_wiki.store.failures import PastError
+from compile_wiki.store.handoffs import Handoff
 from compile_wiki.store.pages import Summary
-from compile_wiki.store.sessions import Handoff
 
 FORMAT, VERSION = "compile-wiki", 2  # Version 2 added remarks and guards.
 

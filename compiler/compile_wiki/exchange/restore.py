@@ -18,10 +18,10 @@ from compile_wiki.reconcile import neighbours, policy
 from compile_wiki.reconcile.status import IN_USE, WITHDRAWN, hold
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.failures import PastError
+from compile_wiki.store.handoffs import Handoff
 from compile_wiki.store.pages import PageRecord, Summary
-from compile_wiki.store.sessions import Handoff
 from compile_wiki.wiki import page as pages
-from compile_wiki.wiki.render import PROFILE_PAGE
+from compile_wiki.wiki.layout import PROFILE_PAGE
 
 
 def restore(project: Project, path: Path, by_agent: bool) -> MemoryFile:

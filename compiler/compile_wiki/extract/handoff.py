@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from compile_wiki.core.text.lines import clip, one_line
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.sources.digest import Digest, Line
-from compile_wiki.store.sessions import Handoffs
+from compile_wiki.store.handoffs import Handoffs
 
 if TYPE_CHECKING:  # Pydantic is slow to import, and only a compile with a model needs it.
     from compile_wiki.extract.schema import Handoff as Summary

@@ -23,7 +23,7 @@ from compile_wiki.store import Store
 from compile_wiki.store.pages import Sentence, Summary
 from compile_wiki.upkeep.words import affirmed_in, all_words, invented_literals
 from compile_wiki.wiki.article import by_paragraph, holds, version_of
-from compile_wiki.wiki.render import OWN_PAGE_AT, layout, summary_to_show
+from compile_wiki.wiki.layout import OWN_PAGE_AT, layout, summary_to_show
 
 MOST_NEW_ENTRIES, MOST_OTHER_ENTRIES, MOST_OTHER_PAGES = 60, 30, 30  # In one request.
 PARAGRAPHS_PER_ENTRY, MOST_PARAGRAPHS = 2, 8
@@ -99,7 +99,10 @@ class Draft:
         others = [one for one in self.entries.values() if one not in self.new][:MOST_OTHER_ENTRIES]
         room = most_tokens - estimate_tokens(system + schema_json(Additions))
         while estimate_tokens(text := self._text(others)) > room and (others or len(self.new) > 1):
-            (others or self.new).pop()
+            if others:
+                others.pop()
+            else:
+                self.new.pop()
         return Request("article", system, text, Additions)
 
     def _text(self, others: list[Learning]) -> str:

@@ -4,7 +4,8 @@ Each step saves its progress, so the next run goes on wherever this one stopped.
 """
 
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -76,8 +77,9 @@ class Compile:
             extracted = self.chunks.extract(batch, self.extractor())
             self.reconcile(extracted)
         staleness.check(self.project, self.store)  # Reflection amends the values that commits changed.
-        if COMMITS in self.work.transcripts:
-            self.archive_outdated(revision)
+        if COMMITS in self.work.transcripts:  # Old commits often speak of code that is long gone.
+            with self.changing():
+                commits.archive_outdated(self.store, self.store.learnings.changed_since(revision))
         self.reflect()
         if self.judge and self.chunks.done:
             self.sort_by_subject(self.store.learnings.changed_since(revision), self.judge)
@@ -95,22 +97,21 @@ class Compile:
         self.result.unreadable = intake.unreadable
         self.chunks.split_to_fit(extractor)
 
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """One transaction. The pages that it changes are published, and get their articles, at the end."""
+        with publish.editing(self.project, self.store, "compile", then_publish=False):
+            revision = self.store.learnings.revision()
+            yield
+            publish.summarise_later(self.store, self.store.learnings.changed_since(revision))
+
     def withdraw(self) -> None:
         """Undo what was learned from lines that have since been taken back."""
         if lines := set(self.store.state.taken_back):
-            with publish.editing(self.project, self.store, "compile", then_publish=False):
-                revision = self.store.learnings.revision()
+            with self.changing():
                 withdraw(self.store.learnings, lines)
                 self.store.remarks.remove_loose(lines)
                 self.store.state.taken_back = []
-                publish.summarise_later(self.store, self.store.learnings.changed_since(revision))
-
-    def archive_outdated(self, since_revision: int) -> None:
-        """Old commits often speak of code that is long gone."""
-        with publish.editing(self.project, self.store, "compile", then_publish=False):
-            revision = self.store.learnings.revision()
-            commits.archive_outdated(self.store, self.store.learnings.changed_since(since_revision))
-            publish.summarise_later(self.store, self.store.learnings.changed_since(revision))
 
     def extractor(self) -> Extractor:
         topics = list(self.store.learnings.topics())
@@ -165,11 +166,9 @@ class Compile:
 
         reflection = Reflection(self.project, self.store, model, ids)
         reflection.ask(self.index)
-        with publish.editing(self.project, self.store, "compile", then_publish=False):
-            revision = self.store.learnings.revision()
+        with self.changing():
             again = reflection.apply(self.result)
             self.store.unreflected.add(again, due=True)
-            publish.summarise_later(self.store, self.store.learnings.changed_since(revision))
         if isinstance(self.result.error, ProviderError):
             raise self.result.error
         return again
@@ -183,10 +182,9 @@ class Compile:
         if grown := grown_pages(self.store, {learning.topic for learning in changed}):
             sorting = Sorting(self.project, self.store, model, grown)
             sorting.ask()
-            with publish.editing(self.project, self.store, "compile", then_publish=False):
-                revision = self.store.learnings.revision()
+            with self.changing():
                 sorting.apply()
-                publish.summarise_later(self.store, self.store.learnings.changed_since(revision) + changed)
+                publish.summarise_later(self.store, changed)  # The pages that entries may have left.
 
     def publish(self) -> None:
         """Bring the scores, the pages, the hooks' files and the search index up to date."""
@@ -234,4 +232,6 @@ def requests_for(project: Project, store: Store, work: Work, model: Model | None
 def open_models(project: Project) -> tuple[ProviderModel | None, ProviderModel | None]:
     """One object if both stages use one model, so that they share its rate limit."""
     model, judging = open_model(project, project.settings), project.settings.for_judging()
-    return model, model if judging == project.settings else open_model(project, judging)
+    if judging == project.settings:
+        return model, model
+    return model, open_model(project, judging)

@@ -1,6 +1,5 @@
 """Every change to a wiki takes the same steps: read edits back, change the store, publish."""
 
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -120,8 +119,7 @@ def hide_team_duplicates(project: Project, store: Store, judge: Model) -> None:
 def _read_edits(project: Project, store: Store, history: History) -> None:
     for commit, is_taken_back in history.reverted_since(store.state.wiki_head).items():
         _follow_revert(project, store, commit, is_taken_back)
-    if notices := read_back(project, store, history):
-        store.state.notices = [[time.time(), notice] for notice in notices]
+    store.set_notices(read_back(project, store, history))
 
 
 def _follow_revert(project: Project, store: Store, commit: str, is_taken_back: bool) -> None:

@@ -5,7 +5,7 @@ from compile_wiki.core.project import Project, recorded_root
 from compile_wiki.hook.switches import ONGOING, is_excluded
 from compile_wiki.sources.source import Pauses
 
-ALWAYS = [["", ONGOING]]
+ALWAYS = [["", ONGOING]]  # One pause that covers all time.
 
 
 class Scope:

@@ -57,7 +57,9 @@ def work_for(project: Project, store: Store, paths: list[Path], redo: bool = Fal
     left = {
         path: stamp for path, stamp in found.items() if redo or stamp != read.get(path) or path in unfinished
     }
-    work = Work(left, redo, since, jobs, bool(paths), 0 if paths or since else started)
+    work = Work(left, redo, since, jobs, is_given=bool(paths))
+    if not paths and not since:
+        work.searched_at = started
     if project.settings.provider == "offline":
         work.transcripts.pop(COMMITS, None)
     if project.settings.commits:
@@ -117,10 +119,3 @@ def catch_up(project: Project) -> None:
 
     with open_store(project) as store:
         publish.refresh(project, store)
-
-
-def owner_of(project: Project, id: str) -> Project:
-    """The project, or the user's profile if the learning is there."""
-    catch_up(project.profile())
-    with open_store(project.profile(), create=False) as profile:
-        return project.profile() if profile.learnings.get(id.strip().lower()) else project

@@ -24,8 +24,8 @@ from compile_wiki.store.failures import PastError
 from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki.article import paragraphs
+from compile_wiki.wiki.layout import description_of, layout, summary_of_page, title_of
 from compile_wiki.wiki.page import SECTIONS, parse
-from compile_wiki.wiki.render import description_of, layout, summary_of_page, title_of
 
 SHOWN_FIELDS = (
     *("id", "kind", "statement", "why", "fix", "topic", "files", "importance", "trust", "status"),

@@ -10,7 +10,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.delivery.errors import fix_to_tell
 from compile_wiki.store import Store
 from compile_wiki.store.documents import Document, Type
-from compile_wiki.wiki.render import page_paths
+from compile_wiki.wiki.layout import page_paths
 
 
 @dataclass(frozen=True)

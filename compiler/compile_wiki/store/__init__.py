@@ -1,6 +1,7 @@
 """The record: one SQLite database per project."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,16 +11,16 @@ from compile_wiki.core.files import make_private, write_text
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
 from compile_wiki.store.database import Database
+from compile_wiki.store.deliveries import Deliveries, Firings
 from compile_wiki.store.documents import Documents, Mined
 from compile_wiki.store.erased import Erased
 from compile_wiki.store.failures import Failures
-from compile_wiki.store.firings import Firings
+from compile_wiki.store.handoffs import Handoffs
 from compile_wiki.store.learnings import Learnings
 from compile_wiki.store.mentions import Mentions
 from compile_wiki.store.pages import Pages, Shared
 from compile_wiki.store.queue import Queue
 from compile_wiki.store.remarks import Remarks, Unreflected
-from compile_wiki.store.sessions import Deliveries, Handoffs
 from compile_wiki.store.state import State
 
 
@@ -57,6 +58,11 @@ class Store:
 
     def saw_activity(self, at: str) -> None:
         self.state.latest_activity = max(self.today(), min(at, timestamp()))
+
+    def set_notices(self, messages: list[str]) -> None:
+        """Have the next session show these once, in place of the earlier ones if there is any new one."""
+        if messages:
+            self.state.notices = [[time.time(), message] for message in messages]
 
     def set_problem(self, name: str, message: str | None) -> None:
         """Keep a message for `status` and the next session, or clear it with None."""

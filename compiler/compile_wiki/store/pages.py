@@ -87,6 +87,14 @@ class SharedFile:
     blob: str = ""  # The file in the latest commit that we have seen, or "" if that has none.
     age: list[int] = field(default_factory=list)  # That commit's place in the file's history.
 
+    def knows(self, version: str) -> bool:
+        """Whether we wrote this version, or are in step with it."""
+        return version == self.committed or version in self.written
+
+    def note_committed(self, version: str) -> None:
+        self.committed = version
+        self.written = [other for other in self.written if other != version]
+
 
 class Shared(Table):
     """For each learning that also has a file in the team's folder, what we last knew of that file."""

@@ -39,9 +39,7 @@ class State(Table):
     unopened = Stored(dict[str, str])  # Transcripts that could not be opened, with the reason.
     searched_at = Stored(float)  # When other projects' folders were last searched for sessions that moved.
     taken_back = Stored(list[str])  # Source lines whose learnings are yet to be withdrawn.
-    cited_by_people = Stored(
-        dict[str, str]
-    )  # Each entry's version when a person last edited prose that cites it.
+    cited_by_people = Stored(dict[str, str])  # Each entry's version when a person's prose last cited it.
     to_summarise = Stored(list[str])  # Topics.
 
     uncommitted = Stored(list[str])  # Files of the wiki that we wrote and have yet to commit.

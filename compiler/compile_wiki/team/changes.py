@@ -1,6 +1,5 @@
 """Take in what the team merged, for the entries that are in this person's store too."""
 
-import time
 from dataclasses import replace
 
 from compile_wiki.core.learning import Learning, fingerprint
@@ -49,15 +48,14 @@ def take(project: Project, store: Store, merged: dict[str, commits.Committed]) -
         elif own and entry:
             notices += _take_words(store, record, own, redacted(entry, redact))
         store.shared.save(replace(record, blob=file.blob, age=file.age))
-    if notices:
-        store.state.notices = [[time.time(), notice] for notice in notices]
+    store.set_notices(notices)
 
 
 def _keep_guarded(record: SharedFile, own: Learning, entry: Learning | None) -> list[str]:
     """A repository's files must not end a person's guard, nor change the rule that it gives as its reason."""
     words = version(entry) if entry else ""
-    if words in (record.committed, *record.written, version(own)):
-        record.committed, record.written = words, [other for other in record.written if other != words]
+    if record.knows(words) or words == version(own):
+        record.note_committed(words)
         return []
     return [f"The team changed or removed {own.id}. Yours stays as it is, since it has a guard."]
 
@@ -76,8 +74,8 @@ def _take_words(store: Store, record: SharedFile, own: Learning, entry: Learning
     words = version(entry)
     if own.note == REMOVED:
         reopen(own)
-    elif words in (record.committed, *record.written, version(own)):
-        record.committed, record.written = words, [other for other in record.written if other != words]
+    elif record.knows(words) or words == version(own):
+        record.note_committed(words)
         return []
     elif own.status in ("retired", "superseded") or store.erased.holds(entry.statement):
         return []  # The user dropped it. The record is not updated, so `share` leaves the file alone.

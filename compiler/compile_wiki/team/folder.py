@@ -52,8 +52,7 @@ def read(checkout: Path, redact: Redactor) -> Folder:
 
 
 def redacted(entry: Learning, redact: Redactor) -> Learning:
-    texts = redact(entry.statement), redact(entry.why), redact(entry.fix)
-    return replace(entry, statement=texts[0], why=texts[1], fix=texts[2], files=[*map(redact, entry.files)])
+    return replace(entry.with_words(redact), files=[redact(file) for file in entry.files])
 
 
 def _text_of(path: Path) -> str:

@@ -42,7 +42,7 @@ class Report:
 class Sharing:
     def __init__(self, project: Project, store: Store) -> None:
         self.checkout, self.store, self.scrub = project.checkout, store, Scrubber(project)
-        self._path("")
+        self._path("")  # Refuses a symlink before anything is read.
         self.folder = read(self.checkout, self.scrub.redact)
         # An id has two files once two branches that shared different versions of it are merged.
         self.names: dict[str, list[str]] = {}
@@ -54,6 +54,7 @@ class Sharing:
         self.on_any_branch = commits.history(self.checkout, "--all")
         gone = [file for id, file in self.history.items() if id not in self.names]
         ours = {id for id in self.history if (own := store.learnings.get(id)) and own.note != REMOVED}
+        # What the team removed must not come back under another id.
         self.unwanted = {
             gist(entry.text())
             for entry in commits.entries(self.checkout, gone)
@@ -111,7 +112,7 @@ class Sharing:
         file, record = self.folder.entries.get(name), self.records.get(learning.id)
         if not file:
             return
-        is_ours = record is not None and version(file) in (record.committed, *record.written)
+        is_ours = record is not None and record.knows(version(file))
         entry, names_home = self._scrubbed(learning)
         if learning.status in ("retired", "superseded"):
             if is_ours and learning.origin != "team" and learning.note != REMOVED:
@@ -135,7 +136,7 @@ class Sharing:
         for name, file in list(self.folder.entries.items()):
             id = id_of(name)
             record = self.records.get(id)
-            is_ours = record is not None and version(file) in (record.committed, *record.written)
+            is_ours = record is not None and record.knows(version(file))
             if is_ours and self.store.erased.holds(id) and not self.store.learnings.get(id):
                 self._remove(name, id)
 

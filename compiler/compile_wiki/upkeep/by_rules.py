@@ -11,7 +11,7 @@ from compile_wiki.store import Store
 from compile_wiki.upkeep.findings import MOST_ENTRIES
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.words import missing_literals
-from compile_wiki.wiki.render import OWN_PAGE_AT
+from compile_wiki.wiki.layout import OWN_PAGE_AT
 
 
 def tidy(store: Store) -> None:

@@ -20,9 +20,9 @@ from compile_wiki.upkeep import losses, staleness
 from compile_wiki.upkeep.losses import Loss
 from compile_wiki.upkeep.words import relies_on
 from compile_wiki.wiki import article, memory_index
+from compile_wiki.wiki.layout import page_name
 from compile_wiki.wiki.page import parse, verbatim_lines
 from compile_wiki.wiki.readback import page_files
-from compile_wiki.wiki.render import page_name
 
 MOST_ENTRIES, MOST_CHARS = 60, 25_000
 RELAPSES = 2

@@ -7,8 +7,8 @@ import re
 
 from compile_wiki.core.learning import GENERAL, fingerprint
 from compile_wiki.store import Store
+from compile_wiki.wiki.layout import page_name
 from compile_wiki.wiki.page import Entry, Page, parse
-from compile_wiki.wiki.render import page_name
 
 IS_A_COPY = (
     "{name}.md looks like a copy of {original}.md, and is not read. Move what you want from it to that page. "

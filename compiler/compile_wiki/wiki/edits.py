@@ -14,8 +14,8 @@ from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki.authorship import Authorship, agent_writes
 from compile_wiki.wiki.history import History
+from compile_wiki.wiki.layout import topic_of
 from compile_wiki.wiki.page import SECTIONS, Entry, Page, parse, without_anchors
-from compile_wiki.wiki.render import topic_of
 
 STORE_WAS_LOST = (
     "{count} entries were not in the store, and were taken from the pages with their id, text and topic. "
@@ -211,9 +211,10 @@ def _reunite_details(edit: Edit, anywhere: dict[str, Entry]) -> None:
             continue
         for part in ("why", "fix"):
             text, moved = getattr(old, part), anywhere.get(old.id)
-            is_above = text in getattr(above, part) != getattr(above_before, part)
-            if text and is_above:
-                setattr(above, part, " ".join(getattr(above, part).replace(text, "", 1).split()))
+            text_above = getattr(above, part)
+            is_above = text in text_above and text_above != getattr(above_before, part)
+            if text and is_above:  # It now reads as part of the entry above.
+                setattr(above, part, " ".join(text_above.replace(text, "", 1).split()))
             is_left = is_above or any(text == getattr(stray, part) for stray in strays)
             if is_left and moved and not getattr(moved, part):
                 setattr(moved, part, text)

@@ -1,13 +1,13 @@
 """The wiki's git history. It is our own repository, run without the user's hooks, signing or settings."""
 
-import json
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from compile_wiki.core.files import put_in_place
+from compile_wiki.core.errors import CompileWikiError
+from compile_wiki.core.files import decode, put_in_place
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.project import Project
 from compile_wiki.hook.identity import checkout_of, git_dir_of
@@ -78,6 +78,10 @@ class History:
             return AWAY.format(folder=self.folder)
         return None
 
+    def refuse_if_on_hold(self) -> None:
+        if reason := self.why_on_hold():
+            raise CompileWikiError(reason)
+
     def _is_midway(self) -> bool:
         """Whether a merge, revert or rebase is under way, so that the pages are only half changed."""
         git_dirs = [self.git_dir]
@@ -92,7 +96,7 @@ class History:
             data = run_git(self.folder, "cat-file", "blob", f"HEAD:./{file}", check=False, ours=False)
         else:
             data = self.git_bytes("cat-file", "blob", f"HEAD:{file}", check=False)
-        return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+        return decode(data)
 
     def commit(self, message: str, *, leave: tuple[str, ...] = ()) -> str:
         """Commit what has changed, less the files to `leave`. Return the commit, or "" if nothing had."""
@@ -101,7 +105,8 @@ class History:
                 "status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored", *self._paths()
             )
             changed = [item[3:] for item in status.split("\0") if item and not item.endswith(("/", ".draft"))]
-            if not (changed := [name for name in changed if name not in leave]):
+            changed = [name for name in changed if name not in leave]
+            if not changed:
                 return ""
             names = "\0".join([*changed, ""]).encode()
             self.git("update-index", "--add", "--remove", "-z", "--stdin", input=names)

@@ -15,8 +15,8 @@ from compile_wiki.store.pages import PageRecord
 from compile_wiki.wiki import article, copies
 from compile_wiki.wiki.edits import EditReader
 from compile_wiki.wiki.history import History
+from compile_wiki.wiki.layout import PROFILE_PAGE, topic_of
 from compile_wiki.wiki.page import parse
-from compile_wiki.wiki.render import PROFILE_PAGE, topic_of
 
 PAGE_WAS_LOST = "{name}.md was missing or empty, and is restored. Delete entries to retire them."
 

@@ -1,14 +1,11 @@
-"""Give each topic a page, and bring a page's text into line with its learnings, changing few lines."""
+"""Bring a page's text into line with its learnings, changing few lines."""
 
 import re
-from collections import defaultdict
-from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from textwrap import dedent
 
 from compile_wiki.core.guard import describe
-from compile_wiki.core.learning import GENERAL, Learning, topic_name
+from compile_wiki.core.learning import Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import SAMPLES, Template
 from compile_wiki.core.text.lines import wording
@@ -17,79 +14,10 @@ from compile_wiki.store import Store
 from compile_wiki.store.pages import PageRecord, Sentence, Summary
 from compile_wiki.wiki import article
 from compile_wiki.wiki import page as pages
-from compile_wiki.wiki.description import found_in, from_entries
+from compile_wiki.wiki.layout import PROFILE_PAGE, description_of, page_name, title_of, topic_of
 from compile_wiki.wiki.page import PARTS, SECTIONS, Entry, Heading, Page, Text, section_of
 
-PROFILE_PAGE = "user_profile"
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-OWN_PAGE_AT = 3
-
-
-def page_name(topic: str) -> str:
-    return f"wiki_{topic}"
-
-
-def topic_of(name: str) -> str:
-    return GENERAL if name == PROFILE_PAGE else topic_name(name.removeprefix("wiki_"))
-
-
-def title_of(name: str) -> str:
-    return "User profile" if name == PROFILE_PAGE else topic_of(name).replace("-", " ").capitalize()
-
-
-def description_of(name: str, summary: Summary) -> str:
-    if name == PROFILE_PAGE:
-        return "Who the user is and how they work, in every project"
-    # Claude Code ends frontmatter at any `---`, and shows descriptions to the model among tags of its own.
-    words = re.sub(r"-{3,}", "—", re.sub(r"[<>\ufffe\uffff]", "", summary.description)).strip()
-    if topic_of(name) == GENERAL:
-        return words or "What we learned on topics that have no page of their own"
-    return words or f"What we learned about {title_of(name).lower()}"
-
-
-def summary_to_show(store: Store, topic: str) -> Summary:
-    """The topic's summary, less a description that was written from an entry that now waits or is retired."""
-    summary = store.pages.summary(topic)
-    covered = filter(None, map(store.learnings.get, summary.covers))
-    if any(one.status in ("proposed", "retired") for one in covered):
-        return Summary(sentences=summary.sentences, seen=summary.seen)
-    return summary
-
-
-def summary_of_page(store: Store, name: str, changed: set[str] | None = None) -> Summary:
-    """Where no model has described the page, its entries do. `changed` names the topics to describe anew."""
-    topic = topic_of(name)
-    summary = summary_to_show(store, topic)
-    if summary.description or topic == GENERAL:
-        return summary
-    head = store.pages.head(name)
-    if changed is not None and topic not in changed and (description := found_in(head)):
-        return replace(summary, description=description)
-    # Neither an upgrade nor an import rewrites a head, so a stock description stays until an entry changes.
-    is_stock = description_of(name, Summary()) in head
-    if not is_stock or any(
-        step.after.topic == topic and step.kind != "import" for step in store.learnings.unpublished()
-    ):
-        summary.description = from_entries(store, topic)
-    return summary
-
-
-def layout(project: Project, store: Store) -> dict[str, list[str]]:
-    """Each page's topics. A topic that has a page keeps it, so that entries do not move back and forth."""
-    existing = {topic_of(name): name for name in sorted(store.pages.names(), reverse=True)}
-    copies = store.state.copies  # They are not ours to write over.
-    pages: dict[str, list[str]] = defaultdict(list)
-    for topic, (count, _) in sorted(store.learnings.topics().items()):
-        needs_page = count >= OWN_PAGE_AT and page_name(topic) not in copies
-        home = topic if needs_page or topic in existing else GENERAL
-        pages[PROFILE_PAGE if project.is_profile else existing.get(home, page_name(home))].append(topic)
-    return dict(pages)
-
-
-def page_paths(project: Project, store: Store) -> dict[str, Path]:
-    """For each topic, the file of its page."""
-    pages = layout(project, store)
-    return {topic: project.wiki / f"{name}.md" for name, topics in pages.items() for topic in topics}
 
 
 class Renderer:
@@ -129,7 +57,7 @@ class Renderer:
             text=escape(sentence.text),
             citations=list(map(article.link_to, sentence.cites)),
             see={"name": other, "title": title_of(other)} if other in existing else None,
-            unconfirmed=any(entries[id].is_unconfirmed and not entries[id].pinned for id in sentence.cites),
+            unconfirmed=any(entries[id].is_marked_unconfirmed for id in sentence.cites),
         )
 
     def head(self, name: str, summary: Summary, existing: set[str], prose: str) -> str:
@@ -222,7 +150,7 @@ def _as_typed(procedure: Entry, learning: Learning, page: str) -> list[str]:
         marks.append(f"<!-- topic: {topic} -->")
     if learning.pinned and all(line == pages.unpinned(line) for line in steps):
         marks.append("[APPROVED]")
-    if learning.is_unconfirmed and not learning.pinned:
+    if learning.is_marked_unconfirmed:
         marks.append("(unconfirmed)")
     return [*steps, " ".join(marks)]
 
@@ -258,8 +186,7 @@ def _other_topic(learning: Learning, page: str) -> str:
 
 
 def _shows(entry: Entry, learning: Learning, page: str) -> bool:
-    unconfirmed = learning.is_unconfirmed and not learning.pinned
-    marks = learning.id, learning.pinned, unconfirmed, _other_topic(learning, page)
+    marks = learning.id, learning.pinned, learning.is_marked_unconfirmed, _other_topic(learning, page)
     has_marks = (entry.id, entry.pinned, entry.unconfirmed, entry.topic) == marks
     has_guards = entry.is_procedure or _words(entry.guards) == _words(_guard_lines(learning))
     return has_marks and has_guards and entry.says(learning.statement, learning.why, learning.fix)
@@ -277,7 +204,8 @@ def _update_head(store: Store, record: PageRecord, page: Page, head: str) -> Non
         return
     was, now = _fields(old.frontmatter), _fields(new.frontmatter)
     for key, text in _fields(page.frontmatter).items():
-        if key in was and key in now and _unquoted(text) == _unquoted(was[key]) != _unquoted(now[key]):
+        is_unedited = key in was and _unquoted(text) == _unquoted(was[key])
+        if is_unedited and key in now and _unquoted(text) != _unquoted(now[key]):
             page.frontmatter = page.frontmatter.replace(text, now[key], 1)
 
 

@@ -14,15 +14,9 @@ from compile_wiki.store.learnings import Step
 from compile_wiki.store.pages import PageRecord, Summary
 from compile_wiki.wiki import article, memory_index
 from compile_wiki.wiki.history import History
+from compile_wiki.wiki.layout import description_of, layout, page_name, summary_of_page, title_of
 from compile_wiki.wiki.page import Entry, parse
-from compile_wiki.wiki.render import (
-    Renderer,
-    description_of,
-    layout,
-    page_name,
-    summary_of_page,
-    title_of,
-)
+from compile_wiki.wiki.render import Renderer
 
 OTHERS_EDITS = "Record edits made outside compile-wiki"
 ACTIONS = {"upkeep": "Tidy", "import": "Import", "undo": "Undo", "compile": "Compile", "sync": "Sync"}

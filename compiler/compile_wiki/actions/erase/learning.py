@@ -1,29 +1,25 @@
 """`forget --purge`. The learning itself goes last, so that a purge that was cut short can be run again."""
 
-import json
 import re
-import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from compile_wiki.actions.erase.history import rewrite
-from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.files import read_text, write_text
+from compile_wiki.actions.erase.copies import clearing_copies, shared_files
+from compile_wiki.core.files import decode, read_text, write_text
 from compile_wiki.core.learning import Evidence, Learning
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import wording
 from compile_wiki.core.text.markdown import escape
-from compile_wiki.delivery import recall, snapshot
-from compile_wiki.hook.shared.team import BEFORE_ID, FOLDER, id_in
-from compile_wiki.index.chroma import Index
+from compile_wiki.hook.shared.team import BEFORE_ID, id_in
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile.curator import Curator
 from compile_wiki.reconcile.status import MERGED
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.erased import ERASED, hash_of
 from compile_wiki.store.pages import Summary
-from compile_wiki.team import changes, view
+from compile_wiki.store.purge import Purge
+from compile_wiki.team import changes
 from compile_wiki.wiki import description
 from compile_wiki.wiki.article import cited_in
 from compile_wiki.wiki.history import History
@@ -60,7 +56,7 @@ class Traces:
 
     def scrub_file(self, data: bytes) -> bytes:
         """A page or a commit message, without the entry and the lines that list or cite it."""
-        text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+        text = decode(data)
         shortened = description.without(self.words, text)
         if shortened == text and not self.pattern.search(text) and not any(id in text for id in self.ids):
             return data
@@ -78,24 +74,14 @@ class Traces:
 def purge(project: Project, id: str) -> list[Path]:
     """Return the files of other writers in which the text still stands."""
     with project.lock("compile"), open_store(project) as store:
-        if on_hold := History(project).why_on_hold():
-            raise CompileWikiError(on_hold)
+        History(project).refuse_if_on_hold()
         with publish.editing(project, store, "command"):
             traces = _retire(store, store.learnings.require(id))
         with project.lock():
             _cut_citing_lines(project, traces.ids)
         publish.refresh(project, store)
-        with project.lock():
-            commits = rewrite(History(project), traces.scrub_file)
-            remove_copies(project, store)
-            with store.db.transaction():
-                store.learnings.rename_commits(commits)
-                store.state.wiki_head = History(project).head()
-                _erase_records(store, traces)
-            store.erased.compact()
-            snapshot.write(project, store)
-            view.write_declined(project, store)
-        publish.refresh(project, store)  # The team's views went with the other copies.
+        with clearing_copies(project, store, traces.scrub_file):
+            _erase_records(store, traces)
     others = [*project.wiki.rglob("*.md"), *shared_files(project)]
     return [path for path in others if path.is_file() and traces.are_in(path)]
 
@@ -136,22 +122,6 @@ def _cut_citing_lines(project: Project, ids: set[str]) -> None:
             write_text(path.resolve(), "\n".join(kept))
 
 
-def shared_files(project: Project) -> list[Path]:
-    """The team's folder, and the files that can hold its summary."""
-    instructions = [project.checkout / name for name in view.INSTRUCTIONS]
-    return [*(project.checkout / FOLDER).rglob("*.md"), *instructions]
-
-
-def remove_copies(project: Project, store: Store) -> None:
-    for folder in ("replies", "cases", "team"):
-        shutil.rmtree(project.folder / folder, ignore_errors=True)
-    for pattern in ("*.backup", "*.html", ".*.draft"):
-        for path in project.folder.glob(pattern):
-            path.unlink()
-    recall.erase(project)
-    Index(project, store).erase()
-
-
 def _erase_records(store: Store, traces: Traces) -> None:
     lines, sessions = {seen.line for seen in traces.evidence}, {seen.session for seen in traces.evidence}
     for text in {*traces.statements, *traces.texts, *lines, *sessions} - {""}:
@@ -165,5 +135,5 @@ def _erase_records(store: Store, traces: Traces) -> None:
     for remark in store.remarks.all():
         if remark.evidence.line in lines or traces.pattern.search(remark.statement):
             store.remarks.remove(remark)
-    store.erased.remove(traces.ids, lines, traces.scrub)
+    Purge(store.db).remove(traces.ids, lines, traces.scrub)
     store.state.purged_unsynced += sorted({*traces.ids, *map(hash_of, traces.statements)})

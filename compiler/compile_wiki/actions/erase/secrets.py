@@ -1,22 +1,17 @@
 """Find and purge secrets that were stored before redaction knew them, or that were typed on a page."""
 
-import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from compile_wiki.actions.erase.history import rewrite
-from compile_wiki.actions.erase.learning import remove_copies, shared_files
-from compile_wiki.core.errors import CompileWikiError
-from compile_wiki.core.files import write_text
+from compile_wiki.actions.erase.copies import clearing_copies, shared_files
+from compile_wiki.core.files import decode, write_bytes
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.markdown import escape
 from compile_wiki.core.text.redact import REDACTED, Redactor
-from compile_wiki.delivery import snapshot
 from compile_wiki.pipeline import publish
 from compile_wiki.store import Store, open_store
-from compile_wiki.team import view
+from compile_wiki.store.purge import Purge
 from compile_wiki.team.names import holds_secret
 from compile_wiki.wiki import memory_index
 from compile_wiki.wiki.history import History
@@ -37,7 +32,7 @@ def secrets_by_place(project: Project, store: Store) -> dict[str, set[str]]:
 def shared_files_with_secrets(project: Project, scrub: "Scrub | None" = None) -> list[Path]:
     """These belong to the project's repository, which we do not rewrite."""
     scrub = scrub or Scrub(project, set())
-    texts = {path: _decoded(path.read_bytes()) for path in shared_files(project) if path.is_file()}
+    texts = {path: decode(path.read_bytes()) for path in shared_files(project) if path.is_file()}
     return [path for path, text in texts.items() if scrub(text) != text or holds_secret(path.name, scrub)]
 
 
@@ -64,40 +59,27 @@ class Scrub:
         return self._redact(self._known.sub(REDACTED, text))
 
     def file(self, data: bytes) -> bytes:
-        text = _decoded(data)
+        text = decode(data)
         return data if (clean := self(text)) == text else clean.encode()
 
 
 def _purge(project: Project) -> Scrub:
     with project.lock("compile"), open_store(project) as store:
-        history = History(project)
-        if on_hold := history.why_on_hold():
-            raise CompileWikiError(on_hold)
+        History(project).refuse_if_on_hold()
         scrub = Scrub(project, set().union(*secrets_by_place(project, store).values()))
         with publish.editing(project, store, "check"):
-            for one in store.learnings.all():
-                words = scrub(one.statement), scrub(one.why), scrub(one.fix)
-                store.learnings.save(replace(one, statement=words[0], why=words[1], fix=words[2]))
-        with project.lock():
-            commits = rewrite(history, scrub.file)
-            remove_copies(project, store)
+            for learning in store.learnings.all():
+                store.learnings.save(learning.with_words(scrub))
+        with clearing_copies(project, store, scrub.file):
             for page in _pages(project):
-                if (clean := scrub.file(data := page.read_bytes())) != data:
-                    write_text(page, clean.decode())
-            with store.db.transaction():
-                store.learnings.rename_commits(commits)
-                store.state.wiki_head = history.head()
-                store.erased.scrub_everything(scrub)
-            store.erased.compact()
-            snapshot.write(project, store)
-            view.write_declined(project, store)
-        publish.refresh(project, store)
+                write_bytes(page, scrub.file(page.read_bytes()))
+            Purge(store.db).scrub_everything(scrub)
     return scrub
 
 
 def _places(project: Project, store: Store) -> Iterator[tuple[str, list[str]]]:
-    yield from store.erased.texts_by_place()
-    yield "pages", [_decoded(page.read_bytes()) for page in _pages(project)]
+    yield from Purge(store.db).texts_by_place()
+    yield "pages", [decode(page.read_bytes()) for page in _pages(project)]
     if (history := History(project)).head():
         log = history.git("log", "--all", "--patch", "--unified=0", "--format=%B")
         yield "the wiki's git history", re.split(r"(?m)^diff --git .*", re.sub(r"(?m)^[-+]", "", log))
@@ -113,7 +95,3 @@ def _secrets_in(text: str, redact: Redactor) -> set[str]:
     if redact(text) == text:
         return set()
     return {text[start:end] for start, end in redact.spans(text)} - {REDACTED}
-
-
-def _decoded(data: bytes) -> str:
-    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")

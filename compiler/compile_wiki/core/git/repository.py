@@ -63,6 +63,7 @@ class Repository:
 
     @cached_property
     def _refs(self) -> list[list[str]]:
+        """Each branch's full name, its commit, and the name that it points to if it is a remote's HEAD."""
         fields = "--format=%(refname) %(objectname) %(symref)"
         listed = self._read("for-each-ref", fields, "refs/heads", "refs/remotes") if self._is_git else ""
         return [line.split(" ") for line in listed.split("\n") if line]
@@ -112,7 +113,10 @@ class Repository:
         log = self._read("log", "-g", "--branches", "--no-show-signature", "--date=unix", "--format=%gD %p")
         # Within one second, the branch that began with a root commit came first.
         moves = re.findall(r"(?m)^(?:refs/heads/)?(.+)@\{(\d+)\} (.*)$", log)
-        return min(((int(at), bool(parents), name) for name, at, parents in moves), default=(0, False, ""))[2]
+        if not moves:
+            return ""
+        _, _, first = min((int(at), bool(parents), name) for name, at, parents in moves)
+        return str(first)
 
     @cached_property
     def tips(self) -> list[str]:
@@ -206,9 +210,9 @@ class Repository:
         commits = [line.split() for line in listed.splitlines()]
         times = {commit: int(at) for at, commit, *_ in commits}
         changes = [" ".join(commit[1:3]) for commit in commits]
-        paths = (
-            ("--", *(f":(literal){file}" for file in sorted(files))) if len(files) <= MOST_PATTERNS else CODE
-        )
+        paths: tuple[str, ...] = CODE
+        if len(files) <= MOST_PATTERNS:
+            paths = ("--", *(f":(literal){file}" for file in sorted(files)))
         hunks, at, file, is_header = list[Hunk](), 0, "", True
         for line in self._patch_lines(changes, paths):
             if line in times or line.startswith("diff "):
@@ -218,8 +222,10 @@ class Repository:
                 is_header = False
             elif is_header and line.startswith("+++ "):
                 file = line.removeprefix("+++ b/").rstrip("\t")
-            elif not is_header and line.startswith(("-", "+")):
-                (hunks[-1].added if line[0] == "+" else hunks[-1].removed).append(line[1:])
+            elif not is_header and line.startswith("+"):
+                hunks[-1].added.append(line[1:])
+            elif not is_header and line.startswith("-"):
+                hunks[-1].removed.append(line[1:])
         return hunks
 
     def _patch_lines(self, changes: list[str], paths: tuple[str, ...] = CODE) -> Iterator[str]:

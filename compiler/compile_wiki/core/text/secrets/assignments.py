@@ -58,9 +58,10 @@ def _is_no_variable(text: str, span: Span) -> bool:
 
 
 def _fits(name: Name, value: str) -> bool:
-    if is_placeholder(value) or (
-        words_of(value[:100]) == words_of(name.text) != [] and names_a_secret(value)
-    ):
+    """Whether the value could be the kind of secret that the name speaks of."""
+    if is_placeholder(value):
+        return False
+    if names_a_secret(value) and words_of(value) == words_of(name.text):  # As in `api_key=apiKey`.
         return False
     if name.text.lower() in ("auth", "credentials") and re.fullmatch(r"[A-Za-z0-9+/]{12,}+=*+", value):
         return not re.fullmatch(r"[A-Za-z][a-z]++(?:[A-Z][a-z]{2,}+)*", value)  # Base64, and not words.

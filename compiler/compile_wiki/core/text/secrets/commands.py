@@ -97,9 +97,9 @@ def _takes(tools: dict[str, str], flag: str, command: str) -> bool:
         return False
     # In `docker run --name mongo -p 27017:27017`, the flag is docker's.
     is_dockers = flag == "-p" and re.search(r"(?:docker|podman|compose) (?:run|create)", command)
-    return bool(re.search(tools[flag], command)) and not (
-        is_dockers and not re.search(r" -u ?\w| -h", command)
-    )
+    if is_dockers and not re.search(r" -u ?\w| -h", command):
+        return False
+    return bool(re.search(tools[flag], command))
 
 
 def _after(lead: str, text: str, span: Span) -> Span:

@@ -58,6 +58,7 @@ def _block(text: str, name: Name, opening: re.Match[str]) -> Found:
 
 
 def _bare(text: str, name: Name, sign: re.Match[str]) -> tuple[Span, bool]:
+    """The plain word or words after the sign, and whether they can be a secret."""
     start, end = span = values.word(text, sign.end())
     value, after = text[start:end], text[end : end + 200].partition("\n")[0]
     is_tight = sign["equals"] == "=" and sign[0].startswith("=") and " " not in sign[0]
@@ -83,7 +84,9 @@ def _bare(text: str, name: Name, sign: re.Match[str]) -> tuple[Span, bool]:
         if ";" in name.before[-2:] and (field := re.match(r"""[^;"'=]++(?=;)""", after)):
             end += field.end()  # A connection string's field ends at the semicolon.
         elif name.says is Says.PASSWORD and name.starts_line and re.fullmatch(r"(?: [\w!]++){1,6}", rest):
-            end += 0 if re.match(_PROGRAMS, rest[1:]) else len(rest)  # An env file's value, or a command.
+            is_command = re.match(_PROGRAMS, rest[1:])
+            if not is_command:  # It is an env file's value, with spaces.
+                end += len(rest)
         return (start, end), True
     is_plain_word = re.fullmatch(r"[A-Z]?[a-z'-]++|[A-Z]++|\d{1,3}", value)
     is_sentence = rest.startswith(" ") and bool(
