@@ -16,7 +16,7 @@ from compile_wiki.core.learning import topic_name
 from compile_wiki.evaluate import cases
 from compile_wiki.exchange import markdown_file, memory_log, records
 from compile_wiki.hook import switches
-from compile_wiki.sources import commands
+from compile_wiki.hook.shell.steps import steps
 from compile_wiki.wiki.memory_index import END, START, around_block, write_block
 from support.hooks import settings_path
 from support.wiki import LINT
@@ -143,7 +143,7 @@ def test_any_index_is_refused_or_keeps_the_words_around_our_block(tmp_path, text
     )
 )
 def test_any_shell_command_splits_into_steps_that_repeat_themselves(command):
-    assert all(step.text and step.repeats(step) == bool(step.words) for step in commands.steps(command))
+    assert all(step.text and step.repeats(step) == bool(step.words) for step in steps(command))
 
 
 @seeded

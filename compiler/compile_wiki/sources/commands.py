@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from compile_wiki.hook.shared.steps import Step, steps
+from compile_wiki.hook.shell.steps import Step, steps
 from compile_wiki.sources.paths import names_memory
 from compile_wiki.sources.source import Redact
 

@@ -10,7 +10,7 @@ from compile_wiki.core.text.lines import clip, one_line
 from compile_wiki.hook.shared.causes import broken_rules, causes
 from compile_wiki.hook.shared.harmless import changed_flags, doubt_about_step, setup_kind
 from compile_wiki.hook.shared.signature import telling_lines
-from compile_wiki.hook.shared.steps import Step, steps
+from compile_wiki.hook.shell.steps import Step, steps
 from compile_wiki.sources import proof
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import Failure

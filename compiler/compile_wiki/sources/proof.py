@@ -11,8 +11,8 @@ from compile_wiki.hook.shared.causes import broken_rules
 from compile_wiki.hook.shared.harmless import is_test_file, setup_kind
 from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.hook.shared.signature import signature, states_a_failure
-from compile_wiki.hook.shared.steps import Step, steps
 from compile_wiki.hook.shell import outline
+from compile_wiki.hook.shell.steps import Step, steps
 from compile_wiki.sources.digest import Failure
 
 _SUCCESS = re.compile(

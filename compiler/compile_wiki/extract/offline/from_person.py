@@ -23,7 +23,7 @@ from compile_wiki.extract.offline.statements import (
 from compile_wiki.extract.offline.surroundings import doubt_in_message
 from compile_wiki.extract.standing import Messages
 from compile_wiki.hook.shared.keywords import terms
-from compile_wiki.hook.shared.steps import interchangeable
+from compile_wiki.hook.shell.steps import interchangeable
 from compile_wiki.sources.commands import actions
 from compile_wiki.sources.digest import REMEMBER, SHELLS, Line
 from compile_wiki.sources.passages import PASTED

@@ -7,7 +7,7 @@ This is in `hook/` because hooks must check what an earlier release published, u
 import re
 from collections.abc import Sequence
 
-from compile_wiki.hook.shared.steps import Step, steps
+from compile_wiki.hook.shell.steps import Step, steps
 
 _TASK = r"(?:(?:npm|pnpm|yarn|bun|mise|deno|composer)(?: run| task)?|make|just|task|rake|gradlew?|mvnw?) "
 _PATHS = r"(?: [\w./*@:,{}\[\]()=-]+)*"
@@ -162,7 +162,7 @@ def doubt_about_step(step: Step, failed: Sequence[Step], error: str) -> str:
     if step.only_looks or any(step.text == old.text for old in failed):
         return ""
     had = {variable for old in failed for variable in old.variables}
-    is_plain = not step.passes_on and not re.search(r"\b(?:sudo|doas) |\$\(|`| -c ", step.text)
+    is_plain = not step.does_more and not re.search(r"\b(?:sudo|doas) |\$\(|`| -c ", step.text)
     if is_plain and all(new in had or _is_plain_variable(new, error) for new in step.variables):
         is_rerun = any(step.repeats(old) and not changed_flags(step, old) for old in failed)
         is_check = _CHECK.fullmatch(_without_flags(step)) and _has_only(step, _CHECK_FLAGS)

@@ -1,6 +1,6 @@
-"""The programs on a command line, roughly: a quoted `;` or `|` also ends one.
+"""The programs on a command line, by plain splitting: a quoted `;` or `|` also ends one.
 
-`hook/shell/` is exact, but loading it would slow down the hook that follows every command.
+The reader in `hook/shell/` is exact, but loading it would slow down the hook that follows every command.
 """
 
 _LAUNCHERS = (
@@ -34,3 +34,9 @@ def given(flag: str, command: str) -> Words:
                 if word.startswith("-") and word.partition("=")[0].lstrip("-") == flag:
                     return [*words[:at], word.partition("=")[0]]
     return []
+
+
+def last_program(command: str) -> str:
+    """The program after the last `&&`. Stored signatures hash it, so it must go on ignoring quotes."""
+    words = command.rpartition("&&")[2].split()
+    return next((word.rpartition("/")[2] for word in words if "=" not in word), "")

@@ -5,6 +5,8 @@ Plain string methods throughout, because compiling patterns would slow the hook 
 
 import zlib
 
+from compile_wiki.hook.shared.programs import last_program
+
 _KEPT_AT_EACH_END = 5000  # What the client keeps of a long output, so a whole one hashes the same.
 _LONGEST_LINE = 400
 _MOST_LINES = 5
@@ -55,8 +57,6 @@ def signature(command: str, output: str) -> str:
     if sum(map(str.isalpha, text)) < 4:
         return ""
     if not tests and len(text.split()) < 3 and ":" not in cause:  # "Killed" depends on what was run.
-        from compile_wiki.hook.shell.outline import last_program  # Late: few errors need it.
-
         text += "\n" + last_program(command)
     data = text.encode("utf-8", "replace")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"

@@ -15,7 +15,7 @@ def commands(line: str, folder: str = "", root: str = "") -> list[Command]:
 
     `root` is the top of the repository. A line that is broken, too long or too deep gives nothing.
     """
-    shell = _ScriptShell(folder, root or folder)
+    shell = ScriptShell(folder, root or folder)
     try:
         shell.read(line)
     except (Unreadable, RecursionError):
@@ -23,14 +23,14 @@ def commands(line: str, folder: str = "", root: str = "") -> list[Command]:
     return shell.found
 
 
-class _ScriptShell(Shell):
+class ScriptShell(Shell):
     """A shell that can read the scripts in its commands, as `eval` and `bash -c` need."""
 
     def read(self, script: str) -> None:
-        _Reader(script, self).block("")
+        ScriptReader(script, self).block("")
 
 
-class _Reader(WordReader):
+class ScriptReader(WordReader):
     """Goes through one script, and hands each command to the shell."""
 
     def block(self, end: str) -> str:
@@ -185,7 +185,7 @@ class _Reader(WordReader):
         if operator in ("<<", "<<-"):
             is_quoted = any(mark in self.text[start : self.at] for mark in "'\"\\")
             body = self._here_document(word, "\t" if operator == "<<-" else "")
-            return body if is_quoted else _Reader(body, self.shell).quoted("")
+            return body if is_quoted else ScriptReader(body, self.shell).quoted("")
         if operator == "<<<":
             return word + "\n"
         if ">" in operator and not (operator == ">&" and (word.isdigit() or word == "-")):

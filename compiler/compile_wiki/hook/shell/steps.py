@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from compile_wiki.hook.shell import outline
+from compile_wiki.hook.shell.launchers import is_assignment
 
+_LAUNCHER = re.compile(
+    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run|(?:npm|pnpm|yarn|mise|bundle) exec(?: --)?"
+    r"|npx|bunx|uvx|sudo|time|env|timeout \d+\w?|python[\d.]* -m) "
+)
+_BEFORE_PROGRAM = ("export", "if", "then", "else", "while", "until", "do", "!")
 _LOOKS = re.compile(
     r"(?:ls|ll|dir|cat|head|tail|less|wc|grep|egrep|rg|ag|find|fd|tree|stat|file|which|where|type|command -v"
     r"|test|\[\[?|diff|cmp|echo|printf|pwd|cd|pushd|popd|sleep|true|false|ps|pgrep|lsof|du|df|awk|jq|yq|sort"
     r"|uniq|cut|tr|nl|xxd|od|dig|nslookup|ping|ss|netstat|uname|whoami|id|pg_isready|sed"
-    r"|printenv|date|for|done|fi|#\S*|(?:Get|Select|Test)-\w+|Set-Location"
+    r"|printenv|date|for|done|fi|(?:Get|Select|Test)-\w+|Set-Location"
     r"|git (?:status|diff|log|show|blame|grep|ls-\w+|rev-\w+|merge-base|check-ignore|remote -v"
     r"|stash (?:list|show)|worktree list|branch(?: -[avr]+| --show-current| --list)*$)"
     r"|gh \w+ (?:view|list|checks|diff|status|watch)"
@@ -50,7 +56,8 @@ class Step:
     text: str  # Without its redirections and pipes, unless they change something.
     variables: tuple[str, ...]  # Set for it, as NAME=value.
     words: tuple[str, ...]  # The program's name and arguments, without any launcher such as `uv run`.
-    passes_on: bool = False  # Its output goes to a file, or to a program that does more than look.
+    # Its output goes to a file or to a program that does more than look, or a word hides further steps.
+    does_more: bool = False
 
     @cached_property
     def plain(self) -> str:
@@ -59,7 +66,7 @@ class Step:
 
     @property
     def only_looks(self) -> bool:
-        if self.passes_on:
+        if self.does_more:
             return False
         if not self.words:
             return not self.variables
@@ -103,19 +110,42 @@ class Step:
 
 def steps(command: str) -> list[Step]:
     found = []
-    for tokens, rest in outline.split(command):
-        after = " ".join(rest)
-        piped_to = [_step(part.split()) for part in _QUOTED.sub("", after).split("|")[1:]]
-        acts = any(not step.only_looks and not step.plain.startswith("tee /tmp/") for step in piped_to)
-        if acts or _WRITES.search(_QUOTED.sub("", " ".join(tokens + rest))):
-            found.append(Step(" ".join(tokens + rest), *outline.variables_and_words(tokens), passes_on=True))
-        elif tokens:
-            found.append(_step(tokens))
+    for typed in outline.split(command):
+        if _does_more(typed):
+            text = " ".join(typed.words + typed.rest)
+            found.append(Step(text, *_variables_and_words(typed.words), does_more=True))
+        elif typed.words:
+            found.append(_step(typed.words))
     return found
 
 
-def _step(tokens: list[str]) -> Step:
-    return Step(" ".join(tokens), *outline.variables_and_words(tokens))
+def _does_more(typed: outline.TypedStep) -> bool:
+    if typed.hides_steps or _WRITES.search(_QUOTED.sub("", " ".join(typed.words + typed.rest))):
+        return True
+    piped_to = [_step(part.split()) for part in _QUOTED.sub("", " ".join(typed.rest)).split("|")[1:]]
+    return any(not step.only_looks and not step.plain.startswith("tee /tmp/") for step in piped_to)
+
+
+def _step(words: list[str]) -> Step:
+    return Step(" ".join(words), *_variables_and_words(words))
+
+
+def _variables_and_words(words: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A step's variables, and its program and arguments: `A=1 uv run bin/x -q` has `A=1` and `x -q`."""
+    variables = []
+    while words:
+        if is_assignment(words[0]):
+            variables.append(words[0])
+            words = words[1:]
+        elif words[0] in _BEFORE_PROGRAM:
+            words = words[1:]
+        else:
+            words = [words[0].strip("\"'(").rpartition("/")[2], *words[1:]]
+            launcher = _LAUNCHER.match(" ".join(words[:4]))
+            if not launcher:
+                break
+            words = words[launcher[0].count(" ") :]
+    return tuple(variables), tuple(words)
 
 
 def _unquoted(word: str) -> str:
