@@ -50,10 +50,9 @@ class RecordedModel:
         name = f"{request.stage}-{fingerprint(request.system, request.text, schema)[:12]}"
         asked = {"system": request.system, "text": request.text, "schema": json.loads(schema)}
         path = self.folder / f"{name}.reply.json"
+        request_path = self.folder / f"{name}.request.json"
         with self._lock:
-            write_text(
-                self.folder / f"{name}.request.json", json.dumps(asked, ensure_ascii=False) + "\n", 0o644
-            )
+            write_text(request_path, json.dumps(asked, ensure_ascii=False) + "\n", 0o644)
         if not path.exists() and self.live:
             write_text(path, self.live.ask(request).model_dump_json(indent=1) + "\n", 0o644)
         if not path.exists():

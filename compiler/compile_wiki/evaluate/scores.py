@@ -38,7 +38,8 @@ class Rate:
         size, share = len(self.outcomes), self.value or 0
         centre = share + Z**2 / (2 * size)
         margin = Z * math.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2))
-        return max((centre - margin) / (1 + Z**2 / size), 0), min((centre + margin) / (1 + Z**2 / size), 1)
+        scale = 1 + Z**2 / size
+        return max((centre - margin) / scale, 0), min((centre + margin) / scale, 1)
 
     def to_json(self) -> dict[str, Any] | None:
         if self.value is None:

@@ -161,11 +161,13 @@ def _score_case(scores: Scores, case: Case, learned: list[tuple[Learning, str]],
         is_gold = any(label.matches(learning.text()) for label in case.learnings)
         scores.rates["precision"].outcomes.append(is_gold)
         scores.lengths.append(len(learning.statement.split()))
-        if not is_gold:
-            type = "extra" if case.learnings else "junk"
-            if type == "junk":
-                scores.counts["junk"] += 1
-            if any(label.matches(learning.text()) for label in case.stale):
-                type = "stale"
-                scores.counts["stale"] += 1
-            scores.findings.append(Finding(type, name, learning.text(), quote))
+        if is_gold:
+            continue
+        type = "extra"
+        if not case.learnings:
+            type = "junk"
+            scores.counts["junk"] += 1
+        if any(label.matches(learning.text()) for label in case.stale):
+            type = "stale"
+            scores.counts["stale"] += 1
+        scores.findings.append(Finding(type, name, learning.text(), quote))

@@ -8,6 +8,7 @@ from compile_wiki.sources.digest import Failure, Line
 
 EARLIER_LINES = 4
 EARLIER_CHARS = 400
+FULL_ENOUGH = 0.7  # Once a piece has used this share of its room, it may end before the user's next turn.
 
 
 @dataclass
@@ -15,12 +16,16 @@ class Chunk:
     lines: list[Line]
     earlier: list[Line] = field(default_factory=list)  # What came before, so that "yes, do that" makes sense.
     failures: list[Failure] = field(default_factory=list)
-    redo: bool = False
+    redo: bool = False  # Its lines were read before, and what they no longer teach is withdrawn.
 
     @classmethod
     def from_json(cls, body: dict[str, Any]) -> "Chunk":
-        lines, earlier = ([Line(**line) for line in body[name]] for name in ("lines", "earlier"))
-        return cls(lines, earlier, [Failure(**failure) for failure in body["failures"]], body["redo"])
+        return cls(
+            lines=[Line(**line) for line in body["lines"]],
+            earlier=[Line(**line) for line in body["earlier"]],
+            failures=[Failure(**failure) for failure in body["failures"]],
+            redo=body["redo"],
+        )
 
     @property
     def is_commits(self) -> bool:
@@ -51,18 +56,17 @@ class Chunk:
             end = self._end_of_piece(start, max_tokens - Chunk([], earlier).tokens())
             lines = self.lines[start:end]
             ids = {line.id for line in lines}
-            pieces.append(
-                Chunk(lines, earlier, [f for f in self.failures if (f.part_of or f.id) in ids], self.redo)
-            )
+            failures = [failure for failure in self.failures if (failure.part_of or failure.id) in ids]
+            pieces.append(Chunk(lines, earlier, failures, self.redo))
             start, earlier = end, pieces[-1].tail()
         return pieces
 
     def _end_of_piece(self, start: int, room: int) -> int:
-        used, turn = 0, None
+        used, late_turn = 0, None
         for at in range(start, len(self.lines)):
-            if self.lines[at].role == "user" and used > room * 0.7:
-                turn = at
+            if self.lines[at].role == "user" and used > room * FULL_ENOUGH:
+                late_turn = at
             used += estimate_tokens(str(self.lines[at])) + 1
             if used > room:
-                return turn or max(at, start + 1)
+                return late_turn or max(at, start + 1)
         return len(self.lines)

@@ -11,12 +11,10 @@ from compile_wiki.core.templates import Template
 from compile_wiki.extract.chunk import Chunk
 from compile_wiki.extract.commits import ground_in_commit
 from compile_wiki.extract.ground import Ungrounded, ground, ground_remark
-from compile_wiki.llm.request import Model, Request, estimate_tokens, schema_json
+from compile_wiki.llm.request import Model, Request, room_for_text
 
 # Pydantic and the offline rules are both slow to import, and a compile needs only one of them.
 if TYPE_CHECKING:
-    from pydantic import BaseModel
-
     from compile_wiki.extract.schema import Handoff
 
 # A first compile has no topics to pick from, and would coin one for every entry.
@@ -44,7 +42,6 @@ class Extractor:
         """`topics` are those in use, the largest first."""
         self.model, self.prompt, self.for_commits = model, prompt, for_commits
         self.topics = offered_topics(topics)
-        self.system = prompt.render(topics=self.topics) if model else ""
 
     def _prompt_for(self, chunk: Chunk) -> Template:
         return self.for_commits if chunk.is_commits else self.prompt
@@ -52,16 +49,17 @@ class Extractor:
     def request(self, chunk: Chunk) -> Request[Any]:
         from compile_wiki.extract.schema import Extraction, Items
 
+        system = self._prompt_for(chunk).render(topics=self.topics)
         if chunk.is_commits:
-            return Request("commits", self.for_commits.render(topics=self.topics), chunk.text(), Items)
-        return Request("extract", self.system, chunk.text(), Extraction)
+            return Request("commits", system, chunk.text(), Items)
+        return Request("extract", system, chunk.text(), Extraction)
 
     def fit(self, chunk: Chunk) -> list[Chunk]:
         """The chunk, in as many pieces as the model's limit asks for."""
         if not self.model:
             return [chunk]
-        request: Request[BaseModel] = self.request(chunk)
-        room = self.model.request_tokens - estimate_tokens(request.system + schema_json(request.schema))
+        request = self.request(chunk)
+        room = room_for_text(self.model.request_tokens, request.system, request.schema)
         if room < MIN_DIGEST_TOKENS:
             raise CompileWikiError(
                 f"{self._prompt_for(chunk).path} leaves no room for a transcript in "

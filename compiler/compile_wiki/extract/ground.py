@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # Pydantic is slow to import, and only a compile with a model
 
 NO_QUOTE = "its quote is not in the transcript"
 MAX_CHARS = 600
+MAX_PATH_CHARS = 240
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _URL = re.compile(r"""https?://[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?]""", re.IGNORECASE)
@@ -41,12 +42,11 @@ def ground(item: "Item", chunk: Chunk, is_conversation: bool = True) -> Candidat
         raise Ungrounded("it is a preference that the user did not state")
     if role == "user" and _is_what_if(item.quote, line):
         raise Ungrounded("the user only asked what if")
-    held = ""
+    reason_to_wait = ""
     if role == "user" and is_conversation:
-        held = Messages(chunk.earlier + chunk.lines).doubt(item.quote, line)
-    if held == BORROWED:
+        reason_to_wait = Messages(chunk.earlier + chunk.lines).doubt(item.quote, line)
+    if reason_to_wait == BORROWED:
         role = "tool"  # As for any paste: it neither confirms nor outranks what the user said.
-    trust: Trust = "observed" if line.verified else "assistant"
     relations = [relation for relation in item.relations[:4] if relation.target]
     learning = Learning(
         id=make_id(line.id, wording(statement)),
@@ -59,12 +59,18 @@ def ground(item: "Item", chunk: Chunk, is_conversation: bool = True) -> Candidat
         files=[path for path in dict.fromkeys(map(relative_path, item.files)) if path][:8],
         relations=[{"type": r.type, "target": one_line(r.target)[:120]} for r in relations],
         importance=min(max(item.importance, 1), 5),
-        trust="user" if role == "user" else trust,
+        trust=_trust(role, line),
     )
-    if reason := held or doubt(learning, chunk):
+    if reason := reason_to_wait or doubt(learning, chunk):
         learning.status, learning.note = "proposed", reason
     quote = one_line(item.quote).removeprefix(f"{line.role.upper()}: ")
     return Candidate(learning, line.evidence(quote, role))
+
+
+def _trust(role: Role, line: Line) -> Trust:
+    if role == "user":
+        return "user"
+    return "observed" if line.verified else "assistant"
 
 
 def ground_remark(item: "RemarkItem", chunk: Chunk) -> Remark:
@@ -78,8 +84,8 @@ def ground_remark(item: "RemarkItem", chunk: Chunk) -> Remark:
     quote = one_line(item.quote).removeprefix("USER: ")
     evidence = line.evidence(quote, role)
     remark = Remark(make_id("remark", line.id, wording(statement)), statement, evidence)
-    held = Messages(chunk.earlier + chunk.lines).doubt(item.quote, line)
-    if reason := held or doubt(remark.as_learning(), chunk):
+    messages = Messages(chunk.earlier + chunk.lines)
+    if reason := messages.doubt(item.quote, line) or doubt(remark.as_learning(), chunk):
         raise Ungrounded(reason)
     return remark
 
@@ -88,7 +94,9 @@ def relative_path(text: str) -> str:
     """The path within the repository, or "" if it is not one."""
     path = PurePosixPath(one_line(text).replace("\\", "/"))
     is_outside = path.is_absolute() or ".." in path.parts or str(path).startswith("~") or ":" in str(path)
-    return "" if is_outside or not path.parts or len(str(path)) > 240 else str(path)
+    if is_outside or not path.parts or len(str(path)) > MAX_PATH_CHARS:
+        return ""
+    return str(path)
 
 
 def quoted_line(quote: str, chunk: Chunk, is_pitfall: bool = False) -> tuple[Line, Role]:
@@ -96,16 +104,28 @@ def quoted_line(quote: str, chunk: Chunk, is_pitfall: bool = False) -> tuple[Lin
     needle = re.sub("^(user|assistant|tool|commit): ", "", plain(quote)).strip(" .")
     found: list[tuple[Line, Role]] = []
     for line in reversed(chunk.earlier + chunk.lines):
-        whole = plain(line.lead + line.text)
-        at = whole.rfind(needle)
-        # One word proves little, unless it is all that was said.
-        if at >= 0 and (len(words(needle)) > 1 or needle == plain(line.text).strip(' ."')) and needle:
-            is_in_lead = at + len(needle) <= len(plain(line.lead))
-            role = "tool" if line.lead == PASTED else line.role
-            found.append((line, "assistant" if is_in_lead else role))
+        if role := _speaker_of(needle, line):
+            found.append((line, role))
     if not found:
         raise Ungrounded(NO_QUOTE)
-    return max(found, key=lambda f: (f[1] == "user", is_pitfall and f[0].verified, f[1] == "assistant"))
+
+    def rank(place: tuple[Line, Role]) -> tuple[bool, bool, bool]:
+        line, role = place
+        return role == "user", is_pitfall and line.verified, role == "assistant"
+
+    return max(found, key=rank)
+
+
+def _speaker_of(needle: str, line: Line) -> Role | None:
+    """Whose words these are, if the line holds them."""
+    at = plain(line.lead + line.text).rfind(needle)
+    if not needle or at < 0:
+        return None
+    if len(words(needle)) < 2 and needle != plain(line.text).strip(' ."'):
+        return None  # One word proves little, unless it is all that was said.
+    if at + len(needle) <= len(plain(line.lead)):
+        return "assistant"
+    return "tool" if line.lead == PASTED else line.role
 
 
 def _is_what_if(quote: str, line: Line) -> bool:

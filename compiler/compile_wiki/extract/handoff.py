@@ -47,7 +47,8 @@ def take_summary(handoffs: Handoffs, lines: list[Line], summary: "Summary") -> N
     if is_subagent or lines[-1].at < handoff.summarised_at or not one_line(summary.goal + summary.state):
         return
     handoff.goal = clip(summary.goal, MAX_CHARS) or handoff.goal
-    for name in ("state", "next_steps", "blockers"):
-        setattr(handoff, name, clip(getattr(summary, name), MAX_CHARS))
+    handoff.state = clip(summary.state, MAX_CHARS)
+    handoff.next_steps = clip(summary.next_steps, MAX_CHARS)
+    handoff.blockers = clip(summary.blockers, MAX_CHARS)
     handoff.finished, handoff.summarised_at = summary.finished, lines[-1].at
     handoffs.save(handoff)

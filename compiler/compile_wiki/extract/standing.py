@@ -75,14 +75,17 @@ class Messages:
         asides += [one[0] for one in beside if len(one) == 1 and _ONLY.match(one[0])]
         if any(map(LIMIT.search, (*own, *asides, *headings))):
             return LIMITED
-        return TAKEN_BACK if self._is_taken_back(quote, line, [own[-1], *after[:2]]) else ""
+        rest_of_sentence = own[-1].partition(_needle(quote))[2]
+        return TAKEN_BACK if self._is_taken_back(quote, line, [rest_of_sentence, *after[:2]]) else ""
 
     def is_borrowed(self, quote: str, line: Line) -> bool:
         text, needle = plain(_typed(line)), _needle(quote)
         start = text.find(needle)
         if line.borrowed:
-            first = text.find(plain(line.borrowed))
-            if min(start, first) < 0 or first - len(needle) < start < first + len(plain(line.borrowed)):
+            borrowed = plain(line.borrowed)
+            borrowed_start = text.find(borrowed)
+            overlaps = borrowed_start - len(needle) < start < borrowed_start + len(borrowed)
+            if start < 0 or borrowed_start < 0 or overlaps:
                 return True
         if any(needle in quotation for quotation in _QUOTATION.findall(text)):
             return True
@@ -109,12 +112,12 @@ class Messages:
         return before, own or [text], after + _sentences(message[at + 1 :])
 
     def _neighbours(self, line: Line, start: int, end: int) -> list[list[Line]]:
+        """The session's messages from `start` up to `end`, where the line's own message is 0."""
         at = self.numbers[line]
         return [one for one in self.messages[max(at + start, 0) : at + end] if one[0].session == line.session]
 
     def _is_taken_back(self, quote: str, line: Line, following: list[str]) -> bool:
         """A bare "forget that" means what came just before it. Further on, it has to name the subject."""
-        following[0] = following[0].partition(_needle(quote))[2]
         later = [_sentences(message) for message in self._neighbours(line, 1, 1 + _LATER_MESSAGES)]
         subject = set(stems(quote)) - {"use", "alway", "never"}
         near = following + (later[0][:2] if later else [])
@@ -135,7 +138,7 @@ def _needle(quote: str) -> str:
 
 def _typed(line: Line) -> str:
     """An answer to the agent's question stands in quotation marks that the person did not type."""
-    return line.text[1:-1] if line.lead.endswith("=") else line.text
+    return line.text[1:-1] if line.is_answer else line.text
 
 
 def _sentences(lines: list[Line]) -> list[str]:

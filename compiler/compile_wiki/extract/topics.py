@@ -39,6 +39,7 @@ def topic_of_command(command: str) -> str:
     if re.match(r"(?:git|gh)\b", words):
         return "git"
     # A runner such as `npm` is tooling, so what it runs comes first.
-    return next(
-        (topic for topic in ("testing", "release", "data") if _PATTERNS[topic].search(words)), TOOLING
-    )
+    for topic in ("testing", "release", "data"):
+        if _PATTERNS[topic].search(words):
+            return topic
+    return TOOLING

@@ -128,11 +128,12 @@ class _Advice:
 
     def __init__(self, project: Project, settings: Settings) -> None:
         saved, provider = project.settings, settings.provider
-        has_own_provider = provider == saved.judge_provider != saved.provider
-        self._is_judge_setting = {
-            "model": has_own_provider or settings.model == saved.judge_model != "",
-            "base_url": has_own_provider or settings.base_url == saved.judge_base_url != "",
-        }
+        has_own_provider = provider == saved.judge_provider and provider != saved.provider
+        self._judges_own = set()  # The names of the settings that the judge has for itself.
+        if has_own_provider or (saved.judge_model and settings.model == saved.judge_model):
+            self._judges_own.add("model")
+        if has_own_provider or (saved.judge_base_url and settings.base_url == saved.judge_base_url):
+            self._judges_own.add("base_url")
         if has_own_provider:
             self.save_key = f"Save a valid key in {config.key_file(project.home, provider)}."
         else:
@@ -142,7 +143,7 @@ class _Advice:
             )
 
     def set(self, name: str, value: str) -> str:
-        prefix = "judge_" if self._is_judge_setting.get(name) else ""
+        prefix = "judge_" if name in self._judges_own else ""
         return f"`compile-wiki config set {prefix}{name} {value}`"
 
 

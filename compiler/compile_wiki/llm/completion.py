@@ -43,9 +43,9 @@ def outcome_of(completion: Any) -> Outcome:
 
 def _text_of(content: Any) -> str:
     """Content is a string, or a list of blocks of which some are text."""
-    if not isinstance(content, list):
-        return content if isinstance(content, str) else ""
-    return "".join(block.get("text") or "" for block in map(dict, content))
+    if isinstance(content, list):
+        return "".join(block.get("text") or "" for block in map(dict, content))
+    return content if isinstance(content, str) else ""
 
 
 def _split_thinking(text: str) -> tuple[str, str]:

@@ -61,15 +61,23 @@ DEFAULTS = {
 
 def with_defaults(settings: Settings) -> Settings:
     """The settings, with the provider's defaults wherever they are empty."""
-    names = ("model", "base_url", "request_tokens", "reply_tokens", "parallel_calls")
     defaults = DEFAULTS[settings.provider]
-    filled = {name: getattr(settings, name) or getattr(defaults, name) for name in names}
-    known = known_model(replace(settings, **filled))
-    for name in ("input_price", "output_price"):
-        filled[name] = getattr(settings, name) or getattr(known, name)
-        if settings.provider == "claude-cli":  # It runs on the user's login, so only its calls are counted.
-            filled[name] = 0
-    return replace(settings, **filled)
+    settings = replace(
+        settings,
+        model=settings.model or defaults.model,
+        base_url=settings.base_url or defaults.base_url,
+        request_tokens=settings.request_tokens or defaults.request_tokens,
+        reply_tokens=settings.reply_tokens or defaults.reply_tokens,
+        parallel_calls=settings.parallel_calls or defaults.parallel_calls,
+    )
+    if settings.provider == "claude-cli":  # It runs on the user's login, so only its calls are counted.
+        return replace(settings, input_price=0, output_price=0)
+    known = known_model(settings)
+    return replace(
+        settings,
+        input_price=settings.input_price or known.input_price,
+        output_price=settings.output_price or known.output_price,
+    )
 
 
 def known_model(settings: Settings) -> KnownModel:

@@ -29,8 +29,13 @@ class Kind(StrEnum):
 BAD_REPLIES = {Kind.INVALID, Kind.REFUSED}
 OUTAGES = {Kind.TIMEOUT, Kind.DROPPED, Kind.UNREACHABLE, Kind.UNAVAILABLE}
 FATAL = {
-    *(Kind.UNAUTHORIZED, Kind.FORBIDDEN, Kind.NO_CREDIT, Kind.NOT_FOUND),
-    *(Kind.REJECTED, Kind.CRASHED, Kind.ONLY_THOUGHT),
+    Kind.UNAUTHORIZED,
+    Kind.FORBIDDEN,
+    Kind.NO_CREDIT,
+    Kind.NOT_FOUND,
+    Kind.REJECTED,
+    Kind.CRASHED,
+    Kind.ONLY_THOUGHT,
 }
 ANSWERED = {Kind.OK, *BAD_REPLIES, Kind.CUT_OFF, Kind.ONLY_THOUGHT}
 MAY_BE_BILLED = {*ANSWERED, Kind.TIMEOUT, Kind.DROPPED}
@@ -89,4 +94,6 @@ def kind_of_error(status: int | None, wording: str) -> Kind:
         return Kind.UNAVAILABLE
     if status == 429:
         return Kind.RATE_LIMITED
-    return Kind.UNAVAILABLE if status and status >= 498 else Kind.REJECTED  # Groq's 498: out of capacity.
+    if status and status >= 498:  # Groq's 498 means that it is out of capacity.
+        return Kind.UNAVAILABLE
+    return Kind.REJECTED

@@ -51,10 +51,9 @@ class Pace:
         self._alone = False
         for unit in ("requests", "tokens", "input-tokens"):
             for name in HEADERS:
-                limit, remaining, reset = (
-                    headers.get(name.format(part=part, unit=unit), "")
-                    for part in ("limit", "remaining", "reset")
-                )
+                limit = headers.get(name.format(part="limit", unit=unit), "")
+                remaining = headers.get(name.format(part="remaining", unit=unit), "")
+                reset = headers.get(name.format(part="reset", unit=unit), "")
                 if limit.isdecimal() and remaining.isdecimal() and int(limit):
                     used, seconds = int(limit) - int(remaining), seconds_until(reset)
                     rate = used / seconds if used > 0 and seconds else int(limit) / 60

@@ -103,7 +103,7 @@ class ProviderModel:
         """Send the request with a harmless text. Raise BadReply if that works, or return how it failed."""
         harmless = replace(request, system=_encodable(request.system), text=HARMLESS_TEXT)
         with self._probing:  # One at a time, since the first to fail may close the gate for the rest.
-            outcome = self._attempt(harmless, 0)
+            outcome = self._attempt(harmless, earlier_attempts=0)
             if outcome.kind in ANSWERED:
                 raise error_for_text(failure, self._settings)
             if outcome.kind in FATAL:
@@ -137,7 +137,7 @@ class ProviderModel:
             retry_error_callback=lambda _: outcomes[-1],
         )(attempt)
 
-    def _attempt(self, request: Request[Any], earlier: int) -> Outcome:
+    def _attempt(self, request: Request[Any], earlier_attempts: int) -> Outcome:
         client = self._connect()
         worst = self._estimate(request, self._settings.reply_tokens)
         row = self._gate.enter(request.stage, worst)
@@ -152,10 +152,14 @@ class ProviderModel:
                 self._gate.close(error_for(outcome, self._project, self._settings))
             return outcome
         finally:
-            unreported = worst if outcome.kind in MAY_BE_BILLED else Usage()
-            used = self._usage_of(*outcome.tokens) if outcome.tokens else unreported
+            if outcome.tokens:
+                used = self._usage_of(*outcome.tokens)
+            elif outcome.kind in MAY_BE_BILLED:
+                used = worst
+            else:
+                used = Usage()
             self._count(used)
-            self._gate.leave(row, used, outcome, _pause_after(outcome, earlier))
+            self._gate.leave(row, used, outcome, _pause_after(outcome, earlier_attempts))
             log.info(
                 "%s %s: %s, %d tokens in, %d out, %s, %.1f s",
                 *(request.stage, self.name, outcome.kind, used.input_tokens, used.output_tokens),

@@ -60,6 +60,11 @@ def schema_json(schema: "type[BaseModel]") -> str:
     return json.dumps(schema.model_json_schema(schema_generator=AllRequired), separators=(",", ":"))
 
 
+def room_for_text(request_tokens: int, system: str, schema: "type[BaseModel]") -> int:
+    """The tokens that a request has left for its text."""
+    return request_tokens - estimate_tokens(system + schema_json(schema))
+
+
 def parse_reply(schema: type[Reply], text: str) -> Reply | None:
     try:
         reply = schema.model_validate_json(text)

@@ -33,7 +33,7 @@ SCHEMA = (
     "CREATE INDEX attempts_by_day ON attempts (day)",
     f"PRAGMA user_version = {VERSION}",
 )
-TOTALS = "sum(calls), 0, sum(input_tokens), sum(output_tokens), sum(cost)"
+TOTALS = "sum(calls), 0, sum(input_tokens), sum(output_tokens), sum(cost)"  # The fields of a Usage.
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ def reserve(
             f"SELECT id, {column} FROM attempts WHERE day = ? AND priced = ?", (str(today), priced)
         ).fetchall()
         spent = sum(amount for row, amount in rows if row not in unsettled)
-        if spent + needed > limit and priced:
+        if spent + needed > limit:
+            if not priced:
+                raise _no_room(f"Today's budget of {limit} calls is used up", "daily_calls")
             cause = f"${spent:.4f} of today's ${limit:g} budget is spent, and a call may cost ${needed:.4f}"
             raise _no_room(cause, "daily_budget_usd")
-        if spent + needed > limit:
-            raise _no_room(f"Today's budget of {limit} calls is used up", "daily_calls")
         if sum(amount for _, amount in rows) + needed > limit:
             return None
         model = f"{settings.provider}/{settings.model}"

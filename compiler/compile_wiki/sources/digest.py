@@ -29,6 +29,11 @@ class Line:
     reverts: list[str] = field(default_factory=list, hash=False)
     agent: str = ""  # The intake fills it in.
 
+    @property
+    def is_answer(self) -> bool:
+        """Whether it answers the agent's question. It then reads `"question"="answer"`."""
+        return self.lead.endswith("=")
+
     def evidence(self, quote: str, role: Role) -> Evidence:
         return Evidence(self.id, quote, role, self.at, self.session, self.branch, self.agent)
 

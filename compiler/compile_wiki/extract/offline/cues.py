@@ -5,7 +5,8 @@ import re
 from compile_wiki.core.learning import Kind
 
 
-def words(pattern: str) -> re.Pattern[str]:
+def cue(pattern: str) -> re.Pattern[str]:
+    """A pattern that ignores case."""
     return re.compile(pattern, re.IGNORECASE)
 
 
@@ -85,64 +86,64 @@ _CONVENTIONS = (
 
 # Wording that leaves no doubt. What is less sure is weighed in `signals`.
 RULES: dict[Kind, re.Pattern[str]] = {
-    "preference": words(
+    "preference": cue(
         r"^I (?:always|never|generally|usually) (?:prefer|like|use)\b|^I prefer .+ (?:over|to|rather than)\b"
     ),
-    "process": words(rf"^(?:{_OCCASION}[^,]*, {_NO_NOUN}{_ORDER}|{_NO_NOUN}{_VERB} .*\b{_OCCASION})\b"),
-    "convention": words("|".join(_CONVENTIONS)),
-    "fact": words(
+    "process": cue(rf"^(?:{_OCCASION}[^,]*, {_NO_NOUN}{_ORDER}|{_NO_NOUN}{_VERB} .*\b{_OCCASION})\b"),
+    "convention": cue("|".join(_CONVENTIONS)),
+    "fact": cue(
         r"^remember(?: that\b|(?: this)?(?: for [\w ]+)?:)(?!.*\b(?:was|were|had|when|time|I|now)\b)"
     ),
 }
 
-LASTING = words(rf"\b(?:always|never|{SCOPE})")
+LASTING = cue(rf"\b(?:always|never|{SCOPE})")
 # It holds for some period, or somewhere else.
-NARROWED = words(
+NARROWED = cue(
     r"\b(?:while|during|as long as|before \w+day|(?:old|other|last|previous) (?:job|team|company))\b"
 )
 # What may surround a rule: a reason after it, a complaint before it, or a sign that it is for the agent.
-EXPLAINS = words(r"(?:it(?:'s| (?!was)\w+s)|we (?:had|got)|otherwise|because|I(?:'d)? (?:rather|prefer))\b")
-REPROACH = words(r"\byou(?:'ve| have| just| keep| \w+ed| broke| forgot| ran| did| left)\b|\bagain\b")
-ADDRESSED = words(rf"\b(?:{SCOPE}|{_SCOPE_ABROAD}|{HERE}|remember|by the way|btw)\b|今後|以后|앞으로")
-IRONY = words(
+EXPLAINS = cue(r"(?:it(?:'s| (?!was)\w+s)|we (?:had|got)|otherwise|because|I(?:'d)? (?:rather|prefer))\b")
+REPROACH = cue(r"\byou(?:'ve| have| just| keep| \w+ed| broke| forgot| ran| did| left)\b|\bagain\b")
+ADDRESSED = cue(rf"\b(?:{SCOPE}|{_SCOPE_ABROAD}|{HERE}|remember|by the way|btw)\b|今後|以后|앞으로")
+IRONY = cue(
     r"\b(?:oh|ah|yeah|yes|wow),? (?:great|brilliant|sure|right|perfect|wonderful|yes)"
     r"|^(?:sure|brilliant|genius|wonderful|fantastic)\b|\b(?:great|brilliant) (?:idea|plan|job)"
     r"|\b(?:so well|go wrong|why not|who needs|obviously|clearly|of course|apparently|totally|lol|haha\w*)\b"
     r"|\b(?:we|I) (?:just |all )?love\b| /s\b|[🙄🙃😂🤡]"
 )
-COMMAND = words(rf"^{_VERB}")
-NAMES_A_TOOL = words(rf"^(?:just )?use ({_THING})(?: instead)?\.$")
-QUESTION = words(
+COMMAND = cue(rf"^{_VERB}")
+NAMES_A_TOOL = cue(rf"^(?:just )?use ({_THING})(?: instead)?\.$")
+QUESTION = cue(
     r"[?？]\W*$|^(?:¿|(?:why|what|how|which|where|who)\b)|\b(?:or not|or false|, right|, oder)\W*$"
     r"|(?:^|, | [-—] )(?:(?:is|are|does|did|was|should|can|could|would|will) "
     r"(?:we|you|i|there|they|it|this|that|the)|do (?:we|you|i|they))\b"
 )
-ASKS_FOR_ADVICE = words(r"^(?:(?:should|shall) (?:we|I)|(?:can|could) you (?:explain|tell|show|check))\b")
-POLITE_REQUEST = words(r"^(?:can|could|would|will) (?:you|we) (?:please |just |also )*")
-WHAT_IF = words(
+ASKS_FOR_ADVICE = cue(r"^(?:(?:should|shall) (?:we|I)|(?:can|could) you (?:explain|tell|show|check))\b")
+POLITE_REQUEST = cue(r"^(?:can|could|would|will) (?:you|we) (?:please |just |also )*")
+WHAT_IF = cue(
     r"\b(?:what if|suppose|supposing|imagine|pretend|hypothetically|let'?s say|if we (?:were|had|ever)"
     r"|I wonder|wondering|thinking (?:about|of|out loud)|not sure|used to|just kidding|for the sake of)\b"
 )
-HEDGE = words(r"\b(?:maybe|perhaps|probably|likely|might|possibly|I (?:think|guess|believe|feel)|ideally)\b")
-ONE_OFF = words(
+HEDGE = cue(r"\b(?:maybe|perhaps|probably|likely|might|possibly|I (?:think|guess|believe|feel)|ideally)\b")
+ONE_OFF = cue(
     r"\b(?:for now|right now|just now|this time|this once|today|tonight|yet|temporarily|for the moment"
     r"|let me know|^tell me|your best guess"
     r"|(?:for|in|on) this (?:one|task|pr|run|session|change|commit|test|case|experiment|demo|ticket))\b"
 )
-REPORTED = words(
+REPORTED = cue(
     r"\b(?:says|said|claims?|told|wrote|reads|according to|suggest(?:s|ed)|gesagt|sagt|dijo|dit|disse)\b"
 )
 # With nothing before it, such a sentence cannot be understood on a page.
-POINTS_BACK = words(
+POINTS_BACK = cue(
     r"^(?:it|thats?|those|they)\b"
     r"|^(?:\S+ ){1,3}(?:it|that|this|them|those|these|so)(?: again| like that| here)?\W*$"
     r"|\b(?:do|like|we use) (?:that|it)\b|\b(?:this|these)\b(?! (?:repo|project|code ?base|team|monorepo))"
 )
-PASTED_WARNING = words(r"\b(?:error|warning|failed|exception):|^\W+ (?:warn|info|error)\b")
+PASTED_WARNING = cue(r"\b(?:error|warning|failed|exception):|^\W+ (?:warn|info|error)\b")
 
-FINDING_FRAME = words(
+FINDING_FRAME = cue(
     r"^.{0,40}?\b(?:(?:cause|issue|problem|culprit)(?: is| was|(?=:))|turns out)(?: that|:)? "
 )
-RECAP = words(
+RECAP = cue(
     r"^\W*(?:(?:final|amended|agreed|new|updated|the) (?:rule|policy|convention|contract)|recap)\b[^.]*:"
 )

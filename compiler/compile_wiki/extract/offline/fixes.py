@@ -37,17 +37,15 @@ _ONLY_REMOVES = re.compile(r"Edit \S+ \(remove `[^`]*`\)\.")
 def from_fixes(lines: Sequence[Line], failures: Sequence[Failure]) -> Iterator[Find]:
     verified = {line.id: line for line in lines if line.verified}
     routine = Counter[str]()
-    in_parts = {failure.part_of for failure in failures}
+    lint_reports = {failure.part_of for failure in failures}  # Each rule in one is a failure of its own.
     for failure in failures:
         if failure.part_of and _ONLY_REMOVES.fullmatch(failure.fix):
             continue
         if failure.part_of in verified and not failure.doubt:
             yield _example(failure, replace(verified[failure.part_of], id=failure.id))
-        if (
-            failure.id not in verified
-            or (failure.routine and failure.id in in_parts)
-            or not _is_worth_keeping(failure)
-        ):
+        if failure.routine and failure.id in lint_reports:
+            continue
+        if failure.id not in verified or not _is_worth_keeping(failure):
             continue
         if failure.routine:
             routine[failure.session] += 1

@@ -31,8 +31,12 @@ def _bonus(turn: Turn) -> float:
     """A point each if the assistant admitted a mistake, and if the user then confirmed the result."""
     if signals.STILL_BROKEN.search(turn.after):
         return -1
-    signs = (signals.CONCEDES.search(turn.lines[0].text), signals.CONFIRMS.search(turn.after))
-    return sum(1 for sign in signs if sign)
+    bonus = 0
+    if signals.CONCEDES.search(turn.lines[0].text):
+        bonus += 1
+    if signals.CONFIRMS.search(turn.after):
+        bonus += 1
+    return bonus
 
 
 def _findings(line: Line, bonus: float) -> Iterator[Find]:

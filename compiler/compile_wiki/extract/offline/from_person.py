@@ -19,6 +19,7 @@ from compile_wiki.extract.offline.statements import (
     thoughts,
     without_opening,
     without_quotations,
+    worded,
 )
 from compile_wiki.extract.offline.surroundings import doubt_in_message
 from compile_wiki.extract.standing import Messages
@@ -50,7 +51,7 @@ def from_person(turn: Turn, messages: Messages) -> Iterator[Find]:
 
 
 def _from_line(line: Line, bonus: float) -> Iterator[Find]:
-    if line.lead.endswith("="):
+    if line.is_answer:
         yield from _from_answer(line)
         return
     for thought in thoughts(line.text):
@@ -71,17 +72,17 @@ def _bonus(turn: Turn, line: Line) -> float:
 
 def _rules(line: Line, text: str) -> list[Find]:
     rules: list[Find] = []
-    follows = False
+    is_after_rule = False
     for sentence in sentences(text):
         said = without_opening(sentence)
         rule = _rule(line, sentence, said)
-        if follows and not rules[-1].why and _completes(said, rule):
+        if is_after_rule and not rules[-1].why and _completes(said, rule):
             rest, why = map(finished, split_reason(said))
             quote = span(text, [rules[-1].quote, sentence])
             rules[-1] = replace(rules[-1], quote=quote, statement=f"{rules[-1].statement} {rest}", why=why)
-            follows = False
+            is_after_rule = False
             continue
-        follows = rule is not None and not rule.doubt
+        is_after_rule = rule is not None and not rule.doubt
         if rule:
             rules.append(rule)
     return rules
@@ -94,8 +95,8 @@ def _rule(line: Line, sentence: str, said: str) -> Find | None:
         return None
     statement, why = split_reason(said)
     kind = _kind_of_rule(statement)
-    if not kind and (kind := _kind_of_rule(said)):
-        statement, why = said, ""
+    if not kind and _kind_of_rule(said):  # What looked like its reason is part of the rule.
+        kind, statement, why = _kind_of_rule(said), said, ""
     if not kind and line.lead == REMEMBER:
         kind = "convention"
     if not kind:
@@ -150,7 +151,7 @@ def _proposal(line: Line, thought: str, rules: list[Find], bonus: float) -> list
     """The likeliest sentence of a thought, with the neighbours that name its subject or its reason."""
     parts = sentences(thought)
     scores = [-1 if any(part in rule.quote for rule in rules) else _score(part) for part in parts]
-    best = max(range(len(parts)), key=scores.__getitem__)
+    best = scores.index(max(scores))
     helps = [
         score >= 0 and len(part) <= _MAX_NEIGHBOUR and (score >= 1 or len(terms(part)) > 1)
         for part, score in zip(parts, scores, strict=True)
@@ -164,11 +165,10 @@ def _proposal(line: Line, thought: str, rules: list[Find], bonus: float) -> list
     score = scores[best] + support + bonus
     if scores[best] < 1 or score < signals.WORTH_PROPOSING:
         return []
-    statement = " ".join(_worded(part) for part in parts[start:end])
+    quote = span(thought, parts[start:end])
+    statement = " ".join(worded(part) for part in parts[start:end])
     kind, doubt = signals.kind_of(parts[best]), "It may have been meant for one task only."
-    return [
-        Find(line, span(thought, parts[start:end]), kind, statement, doubt=doubt, score=score, is_guess=True)
-    ]
+    return [Find(line, quote, kind, statement, doubt=doubt, score=score, is_guess=True)]
 
 
 def _with_context(find: Find, turn: Turn) -> Find:
@@ -206,13 +206,8 @@ def _only_asks(said: str) -> bool:
     return bool(cues.QUESTION.search(said)) and not suggests
 
 
-def _worded(sentence: str) -> str:
-    said = finished(without_opening(sentence))
-    return f"{said[:-1]}?" if sentence.endswith("?") else said
-
-
 def _from_answer(line: Line) -> Iterator[Find]:
-    question, answer = line.lead[1:-2], line.text[1:-1]
+    question, answer = line.lead[1:-2], line.text[1:-1]  # Without the marks of `"question"="answer"`.
     if rules := [rule for thought in thoughts(answer) for rule in _rules(line, thought)]:
         yield from rules
     elif len(answer) <= MAX_STATEMENT and not cues.QUESTION.search(answer):

@@ -8,17 +8,17 @@ from compile_wiki.core.text.sentences import sentences
 from compile_wiki.core.text.similarity import stems
 from compile_wiki.extract.offline import cues, signals
 from compile_wiki.extract.offline.finds import turns
-from compile_wiki.extract.offline.statements import finished, is_prose, thoughts, without_opening
+from compile_wiki.extract.offline.statements import finished, is_prose, thoughts, without_opening, worded
 from compile_wiki.extract.standing import Messages
 from compile_wiki.sources.digest import Line
 from compile_wiki.sources.passages import PASTED
 
 _SHORT_MESSAGE = 600  # A longer one is mostly a task's details, or a paste that nothing marks as one.
 _MIN_STEMS = 2
-_REQUEST = cues.words(r"\b(?:let'?s|please)\b")
-_COMPLAINT = cues.words(r"\b(?:fail(?:s|ing|ed|ures?)|broken|wrong|missing)\b")
+_REQUEST = cues.cue(r"\b(?:let'?s|please)\b")
+_COMPLAINT = cues.cue(r"\b(?:fail(?:s|ing|ed|ures?)|broken|wrong|missing)\b")
 _ASKS = (cues.COMMAND, _REQUEST, cues.QUESTION, signals.SUGGESTS, cues.REPROACH, _COMPLAINT)
-_ASKS_FOR_FACTS = cues.words(r"(?:what|how|where|when|which|who) (?:\w+ )?(?:is|are|does|do|did|would|was)\b")
+_ASKS_FOR_FACTS = cues.cue(r"(?:what|how|where|when|which|who) (?:\w+ )?(?:is|are|does|do|did|would|was)\b")
 # The words with which people move any task along, as in "looks good, commit and push".
 _ROUTINE = frozenset(
     stems(
@@ -50,7 +50,7 @@ def remarks_in(lines: Sequence[Line], found: list[Candidate]) -> list[Remark]:
 def _typed_sentences(lines: Sequence[Line]) -> Iterator[tuple[Line, str]]:
     for turn in turns(lines):
         # An answer to the agent's question is mostly one of the choices that the agent wrote.
-        typed = [line for line in turn.lines if line.lead != PASTED and not line.lead.endswith("=")]
+        typed = [line for line in turn.lines if line.lead != PASTED and not line.is_answer]
         is_short = sum(len(line.text) for line in typed) <= _SHORT_MESSAGE
         for line in typed:
             if line.role != "user" or line.text.startswith("/"):
@@ -81,11 +81,11 @@ def _plain_statement(sentence: str) -> str:
     said = without_opening(sentence)
     if asked := cues.POLITE_REQUEST.match(said):
         return finished(said[asked.end() :])
-    return finished(said)[:-1] + "?" if sentence.endswith("?") else finished(said)
+    return worded(sentence)
 
 
 def _is_routine(statement: str) -> bool:
-    """ "Commit and push" is routine. "Don't push" is not, though it has no other words."""
+    """Whether it only moves a task along, as "Commit and push" does. "Don't push" says more."""
     if signals.CORRECTS.search(statement):
         return not stems(statement)
     own = [stem for stem in stems(statement) if not stem.isdigit()]

@@ -23,7 +23,10 @@ def extract(lines: Sequence[Line], failures: Sequence[Failure]) -> list[Candidat
     lines = [line for line in lines if line.lead != PLAN]  # Only a model can tell what lasts in a plan.
     messages = Messages(lines)
     for turn in turns(lines):
-        finds += from_person(turn, messages) if turn.lines[0].role == "user" else from_assistant(turn)
+        if turn.lines[0].role == "user":
+            finds += from_person(turn, messages)
+        else:
+            finds += from_assistant(turn)
     finds += from_fixes(lines, failures)
     return [_candidate(find) for find in _worth_a_look(finds)]
 
@@ -37,11 +40,15 @@ def _worth_a_look(finds: list[Find]) -> list[Find]:
     kept: dict[tuple[str, str], Find] = {}
     proposals: Counter[tuple[str, Role]] = Counter()
     for find in sorted(finds, key=lambda find: (bool(find.doubt), -find.score)):
-        key, speaker = (find.line.session, wording(find.statement)), (find.line.session, find.line.role)
-        if key not in kept and (not find.doubt or proposals[speaker] < _MAX_PROPOSALS[find.line.role]):
-            kept[key] = find
-            if find.doubt:
-                proposals[speaker] += 1
+        session, role = find.line.session, find.line.role
+        key = session, wording(find.statement)
+        if key in kept:
+            continue
+        if find.doubt:
+            if proposals[session, role] >= _MAX_PROPOSALS[role]:
+                continue
+            proposals[session, role] += 1
+        kept[key] = find
     chosen = set(kept.values())
     return [find for find in dict.fromkeys(finds) if find in chosen]
 
@@ -57,13 +64,17 @@ def _candidate(find: Find) -> Candidate:
         fix=find.fix,
         topic=find.topic or topic_of(f"{find.statement} {find.fix}"),
         files=list(find.files) or files_in(find.statement),
-        importance=4 if line.role == "user" and not find.doubt else 3,
+        importance=_importance(find),
         trust=_TRUST[line.role],
         status="proposed" if find.doubt else "active",
         note=find.doubt,
         model="offline",
     )
-    if find.minor:
-        learning.importance = 2
     evidence = line.evidence(find.quote, line.role)
     return Candidate(learning, evidence, guess=find.score if find.is_guess else 0)
+
+
+def _importance(find: Find) -> int:
+    if find.minor:
+        return 2
+    return 4 if find.line.role == "user" and not find.doubt else 3

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from compile_wiki.core.learning import Kind
 from compile_wiki.extract.offline import cues
-from compile_wiki.extract.offline.cues import words
+from compile_wiki.extract.offline.cues import cue
 
 WORTH_PROPOSING = 3
 CLEAR_RULE = 2 * WORTH_PROPOSING
@@ -29,13 +29,13 @@ def kind_of(text: str) -> Kind:
 _CLAUSE = r"(?:^|[,;:(—–] ?| - |\b(?:and|but|so|please|pls|just|also) )"
 _NOT = r"(?:do not|don'?t)"
 
-_PREFERENCE = words(
+_PREFERENCE = cue(
     r"\b(?:I|we)(?: would|'?d| really| much| \w+ly)* (?:prefer|rather|hate|dislike"
     rf"|{_NOT} (?:\w+ )?(?:want|like))\b"
     r"|\b(?:my preference|not a fan|prefiero|prefiro|préfère|preferisco|bevorzuge|lieber|предпочитаю)\b"
     r"|我喜欢|我不喜欢|我不想|我希望|が好き|선호"
 )
-_CHOICE = words(
+_CHOICE = cue(
     r"\b(?:let'?s|we'?ll|we will|I'?ll) (?:\w+ )?(?:use|keep(?! going)|stay|stick"
     r"|switch|migrate|adopt|standardi[sz]e"
     r"|go (?:with|for)|move to|(?:do|try) (?!(?:it|that|this|again|the|an?|some|all|one|\d+)\b))"
@@ -43,13 +43,13 @@ _CHOICE = words(
     r"|on purpose|by design|deliberate(?:ly)?|intentional(?:ly)?|decidimos|entschieden|décidé|решили)\b"
     r"|决定|採用|にしよう|하기로"
 )
-_HABIT = words(
+_HABIT = cue(
     rf"\b(?:always|never|nobody|no one)\b|, ever\b|\b{cues.SCOPE}"
     r"|\b(?:siempre|sempre|nunca|jamás|toujours|jamais|immer|niemals|nie|altijd|nooit|zawsze|nigdy|всегда"
     r"|никогда|selalu|asla|her zaman|luôn|không bao giờ)\b"
     r"|总是|永远|一律|每次|以后|始终|统一|必ず|常に|毎回|絶対|今後|ことになって|항상|절대|앞으로|매번"
 )
-_BAN = words(
+_BAN = cue(
     rf"{_CLAUSE}(?:{_NOT} (?!worry|know|think|see|understand|have|get)\w|(?:stop|quit) \w+ing|avoid\b)"
     rf"|\b(?:we|you) (?:{_NOT}|no longer) (?!know|see|get|think|understand)\w"
     r"|\b(?:not allowed|forbidden|banned|off.limits|(?:should|must)(?: not|n'?t)|no (?:uses|hagas)"
@@ -57,60 +57,60 @@ _BAN = words(
     r"|n'utilise|non usare|не (?:используй|надо|нужно|делай)|нельзя|jangan|đừng)\b"
     r"|不要|禁止|不能|别用|ないで|하지 ?마|지 말"
 )
-_NONE_OF = words(rf"{_CLAUSE}no (?!(?:idea|problem|worries|luck|change|errors?|it|i|that|the|thanks)\b)\w")
-_DUTY = words(
+_NONE_OF = cue(rf"{_CLAUSE}no (?!(?:idea|problem|worries|luck|change|errors?|it|i|that|the|thanks)\b)\w")
+_DUTY = cue(
     r"\b(?:must|should|(?:has|have|needs?|supposed|ought) to|\w+ needs (?:an?|the)|mandatory|required"
     r"|deben?|tienen? que|hay que|devem?|doit|doivent|il faut|muss|müssen|soll(?:te|en)?|долж\w+|нужно|harus"
     r"|phải)\b"
     r"|必须|应该|需要|べき|なければ|해야"
 )
-_REMINDER = words(
+_REMINDER = cue(
     r"\b(?:remember|(?:keep|bear) in mind|make sure|ensure|next time|in general|by default|usually|normally"
     r"|whenever|(?:every|each|any) ?time|where(?:ver)? possible|if possible|conventions?|policy|rule|standard"
     r"|I (?:already )?told you|you (?:keep|forgot)|(?:before|after) (?:you \w+|\w+ing))\b"
     r"|^(?:when|if) (?:you|we|\w+ing)\b|记住|覚えて|기억"
 )
-_CONTRAST = words(
+_CONTRAST = cue(
     r"\b(?:instead|rather than|in favou?r of|except(?:ion is)?|unless|(?:is|be|not) better"
     r"|too (?:slow|verbose|long|\w+y)"
     r"|en (?:vez|lugar) de|em vez de|au lieu de|plutôt|statt|invece|вместо)\b|(?:,|\band) not \S"
     r"|而不是|改用|ではなく|じゃなく|代わりに|대신|말고"
 )
-_PLACE = words(
+_PLACE = cue(
     r"\b(?:belongs?|lives?|go(?:es)?|stays?|(?:is|are) (?:kept|stored|defined)) (?:in|into|to|under|on|at)\b"
 )
-_MEANS = words(
+_MEANS = cue(
     rf"{_CLAUSE}(?:use|prefer|keep|follow|stick to|usa|utiliza|utilise|verwende|nutze|benutze|используй)\b"
     r"(?! going| it\b)|(?<!can )(?<!could )\b(?:we|you) (?:\w+ )?(?:use|using)\b|\bcan we (?:just )?use\b"
     r"|使用|を使|사용"
 )
-_WISH = words(r"\bI(?: do)? want\b|\bI(?:'?d| would) like\b")
-_LIMIT = words(
+_WISH = cue(r"\bI(?: do)? want\b|\bI(?:'?d| would) like\b")
+_LIMIT = cue(
     r"\b(?:(?:does ?n[o']?t|do ?n[o']?t|won'?t|can'?t|cannot) (?:support|allow|accept|handle|read|run on"
     r"|work (?:on|with|in))"
     r"|only (?:supports|works|accepts|runs)|requires|limit(?:ed)? (?:is|of|to)|at most|silently|deprecated"
     r"|source of truth|(?:is|are) (?:auto-?)?generated)\b"
 )
-_EVERY = words(
+_EVERY = cue(
     r"\b(?:all|every\w*|each|any(?:thing|where)|only|tod[oa]s|solo|tous|toutes|alle|nur|все|только)\b"
     r"|所有|全部|すべて|全て|모든"
 )
-_WE = words(r"\b(?:we|our|ours|nosotros|nuestr\w+|wir|unser\w*|nous|notre|мы|у нас)\b|我们|うちの|우리")
-_PRACTICE = words(
+_WE = cue(r"\b(?:we|our|ours|nosotros|nuestr\w+|wir|unser\w*|nous|notre|мы|у нас)\b|我们|うちの|우리")
+_PRACTICE = cue(
     rf"{_CLAUSE}we (?!(?:need|have|want|can|could|should|will|are|were|had|did|got|see|also|\w+ed)\b)\w"
 )
-_REASON = words(
+_REASON = cue(
     r"\b(?:because|since|otherwise|so that|or else|as (?:that|it|this)|porque|parce que|weil|sonst|perché"
     r"|потому что|иначе)\b|因为|否则|ので|だから|때문"
 )
-_NAME = words(r"`|\w[_/.]\w|(?<!\w)--?[a-z]|\d|(?-i:[a-z][A-Z]|\b[A-Z]{2,}\b|(?<=[a-z] )[A-Z][a-z])")
-_STORY = words(
+_NAME = cue(r"`|\w[_/.]\w|(?<!\w)--?[a-z]|\d|(?-i:[a-z][A-Z]|\b[A-Z]{2,}\b|(?<=[a-z] )[A-Z][a-z])")
+_STORY = cue(
     r"\b(?:never mind|it (?:always|never)"
     r"|(?:always|never) (?:\w+ed|the|been|seen|had|got|saw|forget|fails?|gets?|shows?"
     r"|returns?)"
     r"|should (?:\w+ )?have|I (?:just )?(?:ran|tried|got|get|see|saw|thought|noticed))\b"
 )
-_THIS_TASK = words(
+_THIS_TASK = cue(
     r"^(?:I|we) (?:\w+ )?need to (?:add|fix|create|implement|update)\b|\btests (?:still )?pass\b|"
     rf"\b(?:{_NOT} (?:\w+ ){{1,2}}anything|{_NOT} (?:fix|implement|start|stop|code)|in \d+ ?min\w*"
     r"|https?://|lines? \d+|(?:step|phase|option|task) \d|screenshot|image #\d)"
@@ -132,7 +132,7 @@ PERSON = [
     Signal(1, _WISH),
     Signal(1, _EVERY),
     Signal(1, _REASON),
-    Signal(1, words(rf"\b(?:{cues.HERE}|everywhere|across the|globally)")),
+    Signal(1, cue(rf"\b(?:{cues.HERE}|everywhere|across the|globally)")),
     Signal(0.5, cues.COMMAND),
     Signal(0.5, _WE),
     Signal(0.5, _NAME),
@@ -142,47 +142,43 @@ PERSON = [
     Signal(-4, cues.ONE_OFF),
 ]
 
-CORRECTS = words(f"{_BAN.pattern}|{_HABIT.pattern}")
+CORRECTS = cue(f"{_BAN.pattern}|{_HABIT.pattern}")
 
 # A correction is likelier to last than other words, and more so if the assistant accepted it.
-OBJECTS = words(
+OBJECTS = cue(
     r"^\W*(?:\w{2,4}\W+)?(?:no+|nope|nah|nein|non|нет|wait|stop|actually|ugh|careful|hold on|wrong"
     r"|why (?:did|are|would) you)\b"
     r"|\b(?:(?:scrap|scratch|undo|revert) that|not (?:correct|right|what I|how we)"
     r"|(?:that|this)(?:'?s| is) wrong)|^(?:不对|不是|いや|違う|아니)"
 )
-CONCEDES = words(
+CONCEDES = cue(
     r"^.{0,30}\b(?:you(?:'re| are) (?:\w+ )?right|good (?:point|call|catch|idea)|understood|noted|got it"
     r"|sorry"
     r"|I apologi[sz]e|my (?:mistake|bad)|I was wrong|makes sense|agreed|fair (?:point|enough))\b"
     r"|\b(?:from now on|going forward|I'll remember)\b"
 )
-SUGGESTS = words(
+SUGGESTS = cue(
     r"\b(?:(?:can|could|should|shall)(?:n'?t)? (?:we|you)|why (?:not|don'?t|aren'?t|are (?:we|you) not)"
     r"|(?:how|what) about|(?:is|would)(?:n'?t)? (?:it|that) (?:not )?(?:be )?(?:better|simpler|cleaner))\b"
 )
-STILL_BROKEN = words(
-    r"\b(?:still|same (?:error|thing|problem|issue|reason)|did ?n[o']?t (?:work|help|fix))\b"
-)
-CONFIRMS = words(
-    r"\b(?:that (?:was|did|fixed) it|(?:that|it) work(?:s|ed)|works now|fixed now|nice|perfect)\b"
-)
+STILL_BROKEN = cue(r"\b(?:still|same (?:error|thing|problem|issue|reason)|did ?n[o']?t (?:work|help|fix))\b")
+CONFIRMS = cue(r"\b(?:that (?:was|did|fixed) it|(?:that|it) work(?:s|ed)|works now|fixed now|nice|perfect)\b")
 
-CAUSE = words(
+CAUSE = cue(
     r"\b(?:root cause|(?:the|real|actual) (?:issue|problem|cause|culprit|reason|bug|catch|trick)"
     r"(?: here)?(?: is| was|:)|turns out|caused by|gotcha|found the (?:issue|problem|bug|cause)"
     r"|expected behaviou?r|by design)"
 )
-FIX = words(r"\b(?:fix|solution|workaround|instead|avoids?|solves?|(?:has|have|needs?) to|must|so)\b")
-_BEHAVES = words(
+FIX = cue(r"\b(?:fix|solution|workaround|instead|avoids?|solves?|(?:has|have|needs?) to|must|so)\b")
+_BEHAVES = cue(
     r"\b(?:does ?n[o']t|can ?not|can't|won't|only (?:\w+s|when|if)|requires|expects|ignores|skips|silently"
     r"|by default|not (?:supported|available|compatible)|(?:has|needs) to|must)\b"
 )
-_TRAP = words(
+_TRAP = cue(
     r"\b(?:fails?|crash\w*|hangs?|breaks?|segfault\w*|race|deadlock\w*|flak\w+|stale|lag|leaks?|times? out"
     r"|twice|limit\w*|incompatible|deprecated|thread.safe|cached?)\b"
 )
-_PROGRESS = words(
+_PROGRESS = cue(
     r"^(?:I|we|now|let|here|done|added|updated|fixed|removed|created|changed|committed|pushed|if you|you)\b"
     r"|\b(?:let me|let's|I'll|I will|I need|now|would|yet|(?:tests?|checks?) pass\w*)\b"
 )
@@ -190,19 +186,19 @@ _PROGRESS = words(
 ASSISTANT = [
     Signal(2.5, CAUSE),
     Signal(1.5, _BEHAVES),
-    Signal(1.5, words(r"\b(?:because|due to|which (?:means|causes)|(?:that's|which is) why)\b")),
+    Signal(1.5, cue(r"\b(?:because|due to|which (?:means|causes)|(?:that's|which is) why)\b")),
     Signal(1, _TRAP),
-    Signal(1, words("`")),
+    Signal(1, cue("`")),
     Signal(0.5, _CONTRAST),
     Signal(-1, cues.HEDGE),
-    Signal(-1.5, words(r"\b(?:typo|misspel\w+|unused|off.by.one|syntax error|my)\b")),
+    Signal(-1.5, cue(r"\b(?:typo|misspel\w+|unused|off.by.one|syntax error|my)\b")),
     Signal(-2, _PROGRESS),
 ]
 
 # Of the assistant's questions, those about how the project is built outlast those about what to do next.
 QUESTION = [
-    Signal(2, words(r"\b(?:which|where|what|how)\b")),
-    Signal(1, words(r"\b(?:should|use|prefer)\b")),
-    Signal(1, words(r"\b(?:go|live|method|approach|library|framework|format|convention|strategy|stored?)\b")),
-    Signal(-2, words(r"\b(?:first|next|now|proceed|continue|start|want to do)\b")),
+    Signal(2, cue(r"\b(?:which|where|what|how)\b")),
+    Signal(1, cue(r"\b(?:should|use|prefer)\b")),
+    Signal(1, cue(r"\b(?:go|live|method|approach|library|framework|format|convention|strategy|stored?)\b")),
+    Signal(-2, cue(r"\b(?:first|next|now|proceed|continue|start|want to do)\b")),
 ]

@@ -47,16 +47,16 @@ def reply_sentences(reply: str) -> list[str]:
 
 def thoughts(text: str) -> list[str]:
     """Runs of sentences on one subject. They end at a "what if", since what follows belongs to it."""
-    runs: list[list[int]] = []
+    runs: list[tuple[int, int]] = []  # Where each starts and ends.
     end = 0
     for sentence in sentences(text):
         if WHAT_IF.search(sentence):
             break
         start = text.index(sentence, end)
         end = start + len(sentence)
-        if not runs or _NEW_SUBJECT.match(sentence) or start - runs[-1][0] > MAX_STATEMENT:
-            runs.append([start, end])
-        runs[-1][1] = end
+        if runs and not _NEW_SUBJECT.match(sentence) and start - runs[-1][0] <= MAX_STATEMENT:
+            start, _ = runs.pop()
+        runs.append((start, end))
     return [text[start:end] for start, end in runs]
 
 
@@ -95,6 +95,12 @@ def finished(text: str) -> str:
     if text and not _NAME.match(text):
         text = text[0].upper() + text[1:]
     return text if not text or text.endswith(("。", "！")) else f"{text}."
+
+
+def worded(sentence: str) -> str:
+    """Finished, and without its opening. A question stays one."""
+    said = finished(without_opening(sentence))
+    return f"{said[:-1]}?" if sentence.endswith("?") else said
 
 
 def files_in(text: str) -> list[str]:

@@ -24,7 +24,7 @@ def doubt_in_message(rule: Find, rules: list[Find], message: list[Line]) -> str:
                 return "It stands beside something pasted, and may be part of that."
             said, before = [*said[:-1], "```"], [*before[:-1], "```"]  # What introduced it is settled.
             continue
-        for sentence in sentences(line.text.strip('"') if line.lead.endswith("=") else line.text):
+        for sentence in sentences(line.text.strip('"') if line.is_answer else line.text):
             said.append(sentence)
             is_past = is_past or sentence in rule.quote
             if not is_past:
