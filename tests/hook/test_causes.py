@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from compile_wiki.hook.shared.causes import causes, reports
 from compile_wiki.hook.shared.signature import signature
-from compile_wiki.sources.failures import causes_of, error_of
+from compile_wiki.sources.errors import causes_of, error_of
 
 CASES = [
     ("make", "a.go:3:1: G304: path (gosec)\nb.go:4:2: ctx (noctx)", ["rule gosec G304", "rule noctx"]),

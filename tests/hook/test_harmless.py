@@ -1,6 +1,7 @@
 import pytest
 
-from compile_wiki.hook.shared.harmless import doubt_about_advice, doubt_about_edit, doubt_about_fix, sets_up
+from compile_wiki.hook.harmless.edits import doubt_about_edit
+from compile_wiki.hook.harmless.prose import doubt_about_advice, doubt_about_fix, sets_up
 
 ERROR = "KeyError: 'DB_URL'. No module named 'yaml'. Set ALLOW_DIRTY to go on."
 CHECK = "pytest --strict-markers"

@@ -13,7 +13,7 @@ from compile_wiki.core.learning import HABIT, Learning
 from compile_wiki.core.text.dates import days_between
 from compile_wiki.core.text.sentences import sentences
 from compile_wiki.delivery import names
-from compile_wiki.hook.shared.harmless import is_only_commands, sets_up
+from compile_wiki.hook.harmless.prose import is_only_commands, sets_up
 from compile_wiki.hook.shared.keywords import words
 from compile_wiki.hook.shared.snapshot import MAX_CHARS
 from compile_wiki.store import Store

@@ -64,7 +64,8 @@ def _pitfalls(store: Store) -> Iterator[Answer]:
 
 def _explained(error: PastError, learning: Learning, is_quoted: bool) -> list[str]:
     """Those of the error's causes that the learning is about, and its signature if it is about the whole."""
-    from compile_wiki.sources.failures import ERROR_BREAK, causes_of  # Late: it is slow to import.
+    from compile_wiki.sources.digest import ERROR_BREAK
+    from compile_wiki.sources.errors import causes_of  # Late: it is slow to import.
 
     causes = list(causes_of(error.command, error.error))
     first = error.error.partition(ERROR_BREAK)[0]

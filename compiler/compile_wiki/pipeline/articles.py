@@ -16,7 +16,7 @@ from compile_wiki.core.text.lines import one_line
 from compile_wiki.core.text.markdown import masked
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.core.text.similarity import stems
-from compile_wiki.hook.shared import harmless
+from compile_wiki.hook.harmless.prose import doubt_about_advice, failed_command
 from compile_wiki.llm.request import Model, Request, ask_all, estimate_tokens, schema_json
 from compile_wiki.reconcile import policy
 from compile_wiki.store import Store
@@ -194,9 +194,9 @@ def _unsupported(text: str, entries: list[Learning], source: str) -> str:
     if any(link not in source for link in _LINK.findall(masked(text))):
         return "it has a link of its own"
     # Advice that an active entry gives has been checked or accepted already.
-    command = " && ".join(filter(None, (harmless.failed_command(one.statement) for one in entries)))
-    doubt = harmless.doubt_about_advice(affirmed_in(text), command, source)
+    command = " && ".join(filter(None, (failed_command(one.statement) for one in entries)))
+    doubt = doubt_about_advice(affirmed_in(text), command, source)
     parts = (part for one in entries for part in (one.statement, one.why, one.fix))
-    if doubt and all(harmless.doubt_about_advice(part, command, source) != doubt for part in parts):
+    if doubt and all(doubt_about_advice(part, command, source) != doubt for part in parts):
         return "it gives risky advice that its entries do not"
     return ""

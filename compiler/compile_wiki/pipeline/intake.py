@@ -18,8 +18,8 @@ from compile_wiki.hook.switches import kept_out
 from compile_wiki.pipeline.scope import Scope
 from compile_wiki.pipeline.work import NO_COMMITS, NO_FILE, Work
 from compile_wiki.sources.commits.source import COMMITS
-from compile_wiki.sources.digest import Digest, Failure, Line
-from compile_wiki.sources.failures import PROTESTED, reason_to_wait
+from compile_wiki.sources.digest import Digest, Failure, Line, reason_to_wait
+from compile_wiki.sources.protests import PROTESTED
 from compile_wiki.store import Store
 from compile_wiki.store.failures import PastError
 

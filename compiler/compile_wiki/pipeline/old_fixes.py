@@ -9,8 +9,7 @@ from compile_wiki.core.text.redact import Redactor
 from compile_wiki.pipeline.scope import Scope
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.apply import Reconciler
-from compile_wiki.sources.digest import Digest
-from compile_wiki.sources.failures import reason_to_wait
+from compile_wiki.sources.digest import Digest, reason_to_wait
 from compile_wiki.store import Store
 
 NOT_SEEN = "the same check was not seen to pass after this fix"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from compile_wiki.core.learning import Candidate, Evidence, Learning
 from compile_wiki.core.text.similarity import stems
-from compile_wiki.hook.shared import harmless
+from compile_wiki.hook.harmless.prose import doubt_about_advice, doubt_about_fix, failed_command
 from compile_wiki.reconcile import policy
 from compile_wiki.store import Store
 
@@ -48,19 +48,19 @@ def _doubt(store: Store, learning: Learning, evidence: list[Evidence]) -> str:
         if not learning.fix or not said or _is_said(learning.fix, said):
             return ""
     doubted = store.state.doubted_fixes
-    command, error = harmless.failed_command(learning.statement), learning.statement
+    command, error = failed_command(learning.statement), learning.statement
     for seen in evidence:
         if seen.line in doubted:
             return doubted[seen.line]
         if past := store.failures.fixed_on(seen.line):
             command, error = past.command, f"{past.error} {learning.statement}"
-            if doubt := harmless.doubt_about_fix(past.fix, command, error):
+            if doubt := doubt_about_fix(past.fix, command, error):
                 return doubt
-    doubt = harmless.doubt_about_fix(learning.fix, command, error)
+    doubt = doubt_about_fix(learning.fix, command, error)
     is_our_wording = learning.model == "offline" and learning.trust == "observed"
     if learning.trust != "user" and not is_our_wording:
         for text in (learning.statement, learning.why):
-            doubt = doubt or harmless.doubt_about_advice(text, command, error)
+            doubt = doubt or doubt_about_advice(text, command, error)
     return doubt
 
 

@@ -10,7 +10,7 @@ from compile_wiki.core.text.dates import days_between
 from compile_wiki.hook.shared.programs import given
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.status import reword
-from compile_wiki.sources.failures import causes_of
+from compile_wiki.sources.errors import causes_of
 from compile_wiki.store import Store
 
 RECENT_DAYS = 90

@@ -18,7 +18,7 @@ from compile_wiki.llm.spending import spend_by_day
 from compile_wiki.reconcile.status import MERGED
 from compile_wiki.report import outcome, trends
 from compile_wiki.search import graph
-from compile_wiki.sources.failures import ERROR_BREAK
+from compile_wiki.sources.digest import ERROR_BREAK
 from compile_wiki.store import Store, open_store
 from compile_wiki.store.failures import PastError
 from compile_wiki.store.learnings import Step

@@ -10,7 +10,7 @@ from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.files import read_text
 from compile_wiki.core.git.repository import Repository
 from compile_wiki.hook.shared.keywords import names
-from compile_wiki.sources.failures import ERROR_BREAK
+from compile_wiki.sources.digest import ERROR_BREAK
 from compile_wiki.store.failures import PastError
 
 MOST_READ = 10  # A name that more files share, such as `__init__.py`, is not worth reading them all.

@@ -8,26 +8,18 @@ from typing import Any
 
 from compile_wiki.core.learning import Role, fingerprint
 from compile_wiki.core.text.lines import clip, one_line
-from compile_wiki.hook.shared.harmless import doubt_about_edit
+from compile_wiki.hook.harmless.edits import doubt_about_edit
 from compile_wiki.hook.shared.signature import signature
 from compile_wiki.sources import paths
-from compile_wiki.sources.commands import MAX_COMMAND, actions, kept_of, runs_us
+from compile_wiki.sources.commands import MAX_COMMAND, actions, folder_of, kept_of, runs_us
 from compile_wiki.sources.digest import PLAN, Digest, Failure, Line
-from compile_wiki.sources.failures import (
-    PROTESTED,
-    OpenFailures,
-    describe,
-    describe_edit,
-    error_of,
-    files_named,
-    folder_of,
-    is_hidden_failure,
-    is_miswritten,
-)
+from compile_wiki.sources.errors import describe, error_of, files_named, is_hidden_failure, is_miswritten
+from compile_wiki.sources.failures import OpenFailures
 from compile_wiki.sources.findings import Change, findings_in
-from compile_wiki.sources.hunks import Hunk, changes_in, shows_a_secret
+from compile_wiki.sources.hunks import Hunk, changes_in, describe_edit, shows_a_secret
 from compile_wiki.sources.passages import PASTED, assistants_passages, persons_passages
 from compile_wiki.sources.plans import reasons_in
+from compile_wiki.sources.protests import PROTESTED
 from compile_wiki.sources.source import Redact
 from compile_wiki.sources.tags import without_ours
 

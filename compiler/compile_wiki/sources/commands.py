@@ -1,5 +1,6 @@
 """What a shell command is for."""
 
+import posixpath
 import re
 from functools import lru_cache
 
@@ -30,3 +31,15 @@ def kept_of(command: str, redact: Redact) -> str:
 
 def may_write(command: str) -> bool:
     return bool(_WRITES.search(command))
+
+
+def folder_of(command: str, cwd: str) -> str:
+    """Where the command ran. `cwd` may be from before it or after it."""
+    if "cd" not in command:
+        return cwd
+    for step in steps(command):
+        if step.is_cd:
+            target = posixpath.normpath(step.plain.removeprefix("cd").strip())
+            if not cwd.endswith("/" + target.lstrip("./")):
+                cwd = posixpath.normpath(posixpath.join(cwd, target))
+    return cwd

@@ -8,6 +8,7 @@ from compile_wiki.core.learning import Evidence, Role
 
 REMEMBER = "(to remember) "  # The lead of a note that the person asked the agent to keep.
 PLAN = "(approved plan) "  # The lead of the agent's plan. The person agreed to it, and did not say it.
+ERROR_BREAK = " ¦ "  # Between the lines of a failure's error.
 SHELLS = ("Bash", "PowerShell")  # As a lead names them: "(rejecting Bash npm install) ".
 
 
@@ -59,6 +60,13 @@ class Failure:
     first_id: str = ""  # A failure gets a new Line and id when it is fixed. This is the id from before.
     doubt: str = ""  # Why a person must see the fix before an agent does.
     part_of: str = ""  # For one rule of a linter's report, the Line of the whole. Its signature is its cause.
+
+
+def reason_to_wait(failure: Failure) -> str:
+    """Its doubt without any words from the transcript, for a place that a purge does not reach."""
+    if "`" not in failure.doubt:  # A doubt puts such words in backticks.
+        return failure.doubt
+    return "a step before the pass is not of a kind that is known to be harmless"
 
 
 @dataclass

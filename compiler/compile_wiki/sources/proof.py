@@ -7,8 +7,9 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from compile_wiki.hook.harmless.commands import FORMATTER, GENERATOR, INSTALL, PULL, SERVICE, setup_kind
+from compile_wiki.hook.harmless.edits import is_test_file
 from compile_wiki.hook.shared.causes import broken_rules
-from compile_wiki.hook.shared.harmless import is_test_file, setup_kind
 from compile_wiki.hook.shared.keywords import terms
 from compile_wiki.hook.shared.signature import signature, states_a_failure
 from compile_wiki.hook.shell import outline
@@ -50,11 +51,11 @@ _MISSING = (
 )
 # For each kind of step, the words of the errors that it can cure.
 _CURES = {
-    "a pull": rf"rejected|behind|fast.forward|diverged|{_MISSING}",
-    "an install of what the project declares": _MISSING,
-    "a generator": rf"{_MISSING}|\btype\b|implement|argument|symbol",
-    "a formatter": r"format|fmt|lint|style|prettier|black|ruff|isort|spotless|rubocop|biome|indent|space",
-    "starting a service": _NO_CONNECTION,
+    PULL: rf"rejected|behind|fast.forward|diverged|{_MISSING}",
+    INSTALL: _MISSING,
+    GENERATOR: rf"{_MISSING}|\btype\b|implement|argument|symbol",
+    FORMATTER: r"format|fmt|lint|style|prettier|black|ruff|isort|spotless|rubocop|biome|indent|space",
+    SERVICE: _NO_CONNECTION,
 }
 _MISWRITTEN = re.compile(r"(?i)(?:syntax|parse) error|no matches found|unrecognized|invalid|illegal|usage:")
 _DOES_NOT_COMPILE = re.compile(
@@ -70,6 +71,13 @@ def hides_status(command: str, failed: Sequence[Step]) -> bool:
     rerun = next((step for step in steps(command) if any(map(step.repeats, failed))), None)
     start = max(command.find(rerun.text), 0) if rerun else 0
     return not outline.stops_at_failure(command[start:])
+
+
+def hides_outcome(command: str, output: str) -> bool:
+    """Whether a failure would have shown neither in the exit status nor in the output."""
+    if head := re.search(r"\| ?head\b\D{0,9}(\d*)", command):
+        return len(output.splitlines()) >= int(head[1] or 10)
+    return bool(re.search(r"\|\| *(?:true|:|echo)|\| ?(?:grep|wc)\b|2> ?/dev/null *[|;]", command))
 
 
 def fails_as_before(failure: Failure, output: str) -> bool:
@@ -107,9 +115,9 @@ def step_may_cure(step: Step, failure: Failure) -> bool:
     kind = setup_kind(step, failure.error)
     if not kind or step.plain in failure.error:
         return True
-    if kind != "starting a service" and _is_about_the_moment(failure):
+    if kind != SERVICE and _is_about_the_moment(failure):
         return False
-    told = f"{failure.command} {failure.error}" if kind == "a formatter" else failure.error
+    told = f"{failure.command} {failure.error}" if kind == FORMATTER else failure.error
     return bool(re.search(_CURES[kind], told, re.IGNORECASE))
 
 

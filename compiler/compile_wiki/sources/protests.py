@@ -5,6 +5,8 @@ import re
 from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.text.sentences import sentences
 
+PROTESTED = "you objected after this step"  # The doubt about such a fix.
+
 _SAYS_NO = re.compile(
     r"(?i)\W*(?:no+|nope|nein|non|não|nee|нет|stop|wait|ugh|wtf|halt|stopp)\s*(?:[,.!—-]|$)"
 )

@@ -17,7 +17,8 @@ from compile_wiki.hook.identity import checkout_of
 from compile_wiki.sources.builder import DigestBuilder, State
 from compile_wiki.sources.commands import MAX_COMMAND
 from compile_wiki.sources.digest import Digest
-from compile_wiki.sources.failures import OpenFailures, is_hidden_failure
+from compile_wiki.sources.errors import is_hidden_failure
+from compile_wiki.sources.failures import OpenFailures
 from compile_wiki.sources.hunks import changes_in, shows_a_secret
 from compile_wiki.sources.records import (
     Record,

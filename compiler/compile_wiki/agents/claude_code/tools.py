@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from compile_wiki.core.text.lines import clip
-from compile_wiki.hook.shared.harmless import doubt_about_edit
+from compile_wiki.hook.harmless.edits import doubt_about_edit
 from compile_wiki.sources.commands import kept_of
-from compile_wiki.sources.failures import describe_edit
-from compile_wiki.sources.hunks import Hunk
+from compile_wiki.sources.hunks import Hunk, describe_edit
 from compile_wiki.sources.paths import names_memory
 from compile_wiki.sources.records import Record, mapping, string
 from compile_wiki.sources.source import Redact

@@ -10,10 +10,9 @@ from compile_wiki.core.text.lines import GAP, clip
 from compile_wiki.extract.offline.finds import Find
 from compile_wiki.extract.offline.statements import finished
 from compile_wiki.extract.topics import TOOLING, topic_of_command
-from compile_wiki.hook.shared.harmless import doubt_about_advice
+from compile_wiki.hook.harmless.prose import doubt_about_advice
 from compile_wiki.sources.commands import actions
-from compile_wiki.sources.digest import Failure, Line
-from compile_wiki.sources.failures import ERROR_BREAK
+from compile_wiki.sources.digest import ERROR_BREAK, Failure, Line
 
 _MAX_CHANGES = 2  # A long search proves little.
 _MAX_ROUTINE = 1  # For one session's lines.

@@ -73,9 +73,7 @@ class Snapshot:
 
     def may_tell(self, entry: Entry) -> bool:
         if self.is_unchecked and not entry["rule"] and " (team)" not in entry["line"]:
-            from compile_wiki.hook.shared.harmless import (
-                is_doubtful,  # Slow, and needed only after an upgrade.
-            )
+            from compile_wiki.hook.harmless.prose import is_doubtful  # Slow, and only for upgrades.
 
             if is_doubtful(entry.get("whole_line") or entry["line"]):
                 return False
