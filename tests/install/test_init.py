@@ -83,6 +83,18 @@ def test_a_new_provider_drops_what_was_meant_for_the_old(repo, init, cli, home):
     assert config.load(home, repo) == config.Settings(provider="anthropic", enabled=True)
 
 
+@pytest.mark.parametrize("scope", [(), ("--here",)])
+def test_an_endpoint_that_is_set_before_the_first_provider_is_kept(repo, init, cli, home, scope):
+    cli("config", "set", "base_url", "http://127.0.0.1:9", *scope)
+    init("--provider", "anthropic")
+    assert config.load(home, repo).base_url == "http://127.0.0.1:9"
+
+
+def test_an_endpoint_that_is_set_under_offline_gets_a_warning(repo, init, cli):
+    init("--provider", "offline")
+    assert "Choose one first" in cli("config", "set", "base_url", "http://127.0.0.1:9")
+
+
 def test_a_second_project_does_not_change_the_provider_of_the_first(repo, other, init, home):
     init()
     assert "this project only" in init("--project", other, "--provider", "groq", "--model", "small")

@@ -89,6 +89,9 @@ def _change(name: str, value: Any, here: bool, folder: Path | None) -> None:
         save = choices.save_own if here else choices.save_shared
         save({name: value})
         say(f"{'Unset' if value is None else 'Set'} {name} for {choices.root if here else 'all projects'}.")
+        chosen = (choices.shared | choices.own).get("provider")
+        if value and name in config.PROVIDER_BOUND and chosen == "offline":
+            warn(f"`offline` does not use {name}, and choosing another provider clears it. Choose one first.")
     try:
         project = saved_project(folder)
         if project.store_path.exists() and not project.is_excluded:

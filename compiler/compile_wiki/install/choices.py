@@ -41,7 +41,7 @@ class Choices:
         return name in self.own or (name in PROVIDER_BOUND and "provider" in self.own)
 
     def save_shared(self, values: Mapping[str, Any]) -> None:
-        if _changes_provider(values, self.shared):
+        if _changes_provider(values, self.shared.get("provider")):
             values = dict.fromkeys(PROVIDER_BOUND) | dict(values)
             for root, table in self.tables.items():
                 if "provider" not in table:
@@ -49,7 +49,8 @@ class Choices:
         config.save(self.home, values)
 
     def save_own(self, values: Mapping[str, Any]) -> None:
-        if _changes_provider(values, self.own, self.shared.get("provider", Settings.provider)):
+        inherited = self.shared.get("provider")
+        if _changes_provider(values, self.own.get("provider", inherited), inherited):
             values = dict.fromkeys(PROVIDER_BOUND) | dict(values)
         config.save(self.home, values, self.root)
 
@@ -59,11 +60,14 @@ class Choices:
         self.save_own({name: value if is_needed else None})
 
 
-def _changes_provider(
-    values: Mapping[str, Any], table: Mapping[str, Any], inherited: str = Settings.provider
-) -> bool:
-    before = table.get("provider", inherited)
-    return "provider" in values and (values["provider"] or inherited) != before
+def _changes_provider(values: Mapping[str, Any], before: str | None, inherited: str | None = None) -> bool:
+    """Whether a provider that the user chose gives way to another.
+
+    A first choice is no change: an endpoint that was set ahead of it is meant for it.
+    """
+    if "provider" not in values or before is None:
+        return False
+    return (values["provider"] or inherited or Settings.provider) != before
 
 
 def checked_key(provider: str, key: str) -> str:
