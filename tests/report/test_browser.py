@@ -115,7 +115,7 @@ def test_long_lists_and_busy_nodes_are_drawn_a_part_at_a_time(wiki, open_report)
     for _ in range(2):
         page.click(".more")
     assert len(set(statements(page))) == 120 and page.is_hidden(".more")
-    assert "109 more links" in visit(page, "graph")
+    assert "112 more links" in visit(page, "graph")
 
 
 def test_spend_is_plotted_from_the_ledger(wiki, open_report, home):
@@ -135,6 +135,8 @@ def test_the_demos_report_links_a_reversal_in_the_graph_and_has_a_dark_side(cli,
     page.emulate_media(color_scheme="dark")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
     page.click("nav >> text=Graph")
+    while page.is_visible(".diagram .more"):
+        page.click(".diagram .more")
     page.click(".node >> text=Use requests, not httpx.")
     assert page.inner_text(".relations") == "This learning supersedes Use httpx, not requests."
 
@@ -186,6 +188,16 @@ def test_a_quote_loses_the_stars_of_bold_and_keeps_all_others(wiki, open_report)
     assert page.locator("blockquote strong").all_inner_texts() == ["Bug:", "really fails"]
 
 
+def test_a_repeat_shows_the_line_that_already_says_it_without_stars(wiki, repo, open_report):
+    (repo / "CLAUDE.md").write_text("- **Always run make lint** before committing src/**.\n")
+    for day in ("02", "05"):
+        wiki.hear(LINT, at=f"2026-03-{day}T20:00:00Z")
+    page = open_report()
+    visit(page, "repeats")
+    page.click(".entry summary")
+    assert "Always run make lint before committing src/**." in page.inner_text(".record")
+
+
 def test_a_phone_shows_on_which_side_the_navigation_goes_on(wiki, open_report):
     wiki.learn(LINT)
     page = open_report()
@@ -223,6 +235,26 @@ def test_a_file_shows_its_own_links_first_and_others_are_found_by_name(wiki, cli
     assert page.locator(".node.file").count() == 1
     page.fill(".filter", "part29")
     assert page.inner_text(".file-row span") == "shop/part29.go"
+
+
+def test_a_files_picture_has_its_own_line_of_each_error_and_room_for_its_entries(wiki, cli, open_report):
+    session = wiki.session().user("Go.")
+    for number in range(15):
+        name = "x" * (number + 1)
+        lines = [f"shop/{file}.go:3:2: undefined: {name}" for file in ("tax", "cart", "till")]
+        session.fail("go build ./...", "\n".join(lines))
+    cli("run")
+    wiki.learn("Totals in cart.go are whole cents.")
+    page = open_report()
+    assert "¦" not in visit(page, "graph")
+    visit(page, f"graph/file:{quote('shop/cart.go', safe='')}")
+    assert page.inner_text(".node.learning span") == "Totals in cart.go are whole cents."
+    assert {text.partition(":")[0] for text in page.locator(".node.error span").all_inner_texts()} == {
+        "shop/cart.go"
+    }
+    page.locator(".node.error").first.click()
+    page.wait_for_selector("h1 >> text=Around this error")
+    assert "¦" not in page.inner_text("main")
 
 
 def test_an_article_cites_its_entries_and_is_found_by_its_words(wiki, cli, provider, open_report):

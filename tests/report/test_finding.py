@@ -1,9 +1,11 @@
 import pytest
 
+from compile_wiki.core.learning import Evidence
+from compile_wiki.store import open_store
 from support import team
 from support.report import statements
 from support.transcripts import Session
-from support.wiki import LINT
+from support.wiki import LINT, SAID_AT
 
 RETRIES = "Always retry uploads three times."
 PANIC = "panic: testing: test using t.Setenv can not use t.Parallel"
@@ -35,6 +37,26 @@ def test_errors_files_phrases_sessions_and_branches_are_found(history, open_repo
     for phrase in ('"run make lint"', "“run `make  lint`”", '"run make li'):
         assert search(page, phrase) == ["Entries · 1"]
     assert search(page, '"lint make"') == []
+
+
+def test_a_whole_name_comes_before_a_longer_one_that_ends_in_it(wiki, cli, open_report):
+    session = wiki.session().user("Go.").fail("go vet ./...", "cli/hooks.go:1:1: undefined: total")
+    for name in ("price", "tax"):
+        session.fail("go vet ./...", f"cli/git_hooks.go:1:1: undefined: {name}")
+    cli("run")
+    page = open_report()
+    assert search(page, "hooks.go") == ["Files · 2", "Errors · 3"]
+    assert page.locator(".file-row span").all_inner_texts() == ["cli/hooks.go", "cli/git_hooks.go"]
+    assert statements(page)[0].startswith("cli/hooks.go")
+
+
+def test_an_entry_that_is_found_by_a_quote_shows_the_quote(wiki, open_report):
+    [lint, _] = wiki.learn(LINT, "The pipeline runs at night.")
+    with open_store(wiki.project) as store:
+        store.learnings.add_evidence(lint, Evidence("1", "the pipeline broke again", "user", SAID_AT, "s"))
+    page = open_report()
+    assert search(page, "pipeline") == ["Entries · 2"]
+    assert page.locator(".detail").all_inner_texts() == ["Quote the pipeline broke again"]
 
 
 def test_the_report_finds_what_the_command_finds(history, cli, repo, open_report):

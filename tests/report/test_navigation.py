@@ -72,6 +72,14 @@ def test_a_second_slash_replaces_the_query_unless_it_goes_on_with_a_path(page):
     page.keyboard.type("/shop/app.py 119")
     assert page.input_value("#search") == "shop/app.py 119"
     assert statements(page)[0] == "Fact 119 on shop/app.py is active"
+    for typed, query in {
+        "/shop/retired": "retired",
+        "/hop/app": "app",
+        "/in shop/app.py?": "in shop/app.py?",
+    }.items():
+        page.keyboard.type(typed)
+        assert page.input_value("#search") == query
+        assert page.inner_text(".lead").endswith(f" for {query}")
     visit(page, "graph")
     page.locator(".filter").press_sequentially("shop/a")
     assert page.input_value(".filter") == "shop/a"

@@ -6,6 +6,17 @@ from support.report import statements, visit
 from support.wiki import LINT, SAID_AT, TABS
 
 
+def test_a_phone_keeps_the_buttons_in_one_row_and_gives_an_open_entry_its_whole_width(wiki, open_report):
+    wiki.learn(LINT, TABS, status="proposed")
+    page = open_report()
+    page.set_viewport_size({"width": 375, "height": 700})
+    visit(page, "review")
+    keep, reject = (page.locator(f"text={word} all").bounding_box() for word in ("Keep", "Reject"))
+    assert keep["y"] == reject["y"]
+    page.locator(".entry summary").first.click()
+    assert page.wait_for_selector(".record").bounding_box()["width"] > 300
+
+
 def test_many_proposals_make_a_short_list_and_one_command_that_works(wiki, cli, open_report):
     wiki.learn(LINT)
     with open_store(wiki.project.profile()) as profile:

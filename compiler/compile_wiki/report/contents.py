@@ -201,4 +201,7 @@ def _step(step: Step) -> dict[str, str]:
 def _graph(project: Project, store: Store) -> dict[str, Any]:
     """The graph without its unlinked nodes, which the pages already show."""
     whole = graph.build(store, project.root)
-    return whole.only({end for edge in whole.edges for end in (edge.source, edge.target)}).to_json()
+    shown = whole.only({end for edge in whole.edges for end in (edge.source, edge.target)}).to_json()
+    for node in shown["nodes"]:
+        node["label"] = node["label"].replace(ERROR_BREAK, "\n")
+    return shown

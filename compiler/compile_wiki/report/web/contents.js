@@ -31,11 +31,12 @@ const files = [...nodes.values()]
   .sort((one, other) => (errorsIn.get(other.label) ?? 0) - (errorsIn.get(one.label) ?? 0));
 
 const otherEnd = (edge, node) => nodes.get(edge.source === node.id ? edge.target : edge.source);
+const neighbours = (node) => node.edges.map((edge) => otherEnd(edge, node));
 const idOf = (node) => node.id.slice(node.id.indexOf(":") + 1);
 
 /** The whole paths of the files that a node is linked to. */
 function filesOf(key) {
   const node = nodes.get(key);
-  const linked = node ? node.edges.map((edge) => otherEnd(edge, node)) : [];
+  const linked = node ? neighbours(node) : [];
   return linked.filter(({ type }) => type === "file").map(({ label }) => label);
 }

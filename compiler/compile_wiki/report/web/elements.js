@@ -44,6 +44,12 @@ function marked(text, pattern) {
   return pattern ? text.split(pattern).map((part, at) => (at % 2 ? html("mark", part) : part)) : text;
 }
 
+/** A short stretch of the text, from a little before what `pattern` finds. */
+function excerpt(text, pattern) {
+  const start = Math.max(text.search(pattern) - 40, 0);
+  return (start ? "…" : "") + text.slice(start, start + 240);
+}
+
 /** The text with its code spans and its bold set as such, and with what `pattern` finds marked. */
 function prose(text, pattern) {
   const withCode = (part) =>

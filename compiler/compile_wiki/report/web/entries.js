@@ -28,10 +28,18 @@ function entryRow(entry, { open = false, pattern } = {}) {
     detail("Fix", entry.fix, pattern),
     detail("Why", entry.why, pattern),
     detail("Note", entry.note, pattern),
+    pattern && !open && detail("Quote", matchingQuote(entry, pattern), pattern),
     replacedBy.get(entry.id)?.map((old) => detail(old.was_merged ? "Merged from" : "Replaced", old.statement)),
     html("span.facts", badges(entry), facts(entry)),
   ];
   return foldable(`entry ${entry.id}`, "details.entry", summary, () => entryRecord(entry, pattern), open);
+}
+
+/** Why a search found the entry, if its own words do not show that. */
+function matchingQuote({ statement, fix, why, evidence }, pattern) {
+  if (pattern.test(line(statement, fix, why))) return;
+  const seen = evidence.find(({ quote }) => pattern.test(quote));
+  return seen && excerpt(seen.quote, pattern);
 }
 
 function badges(entry) {
@@ -40,7 +48,7 @@ function badges(entry) {
     entry.status !== "active" && html("span.badge.outline", entry.status),
     entry.is_teams && html("span.badge.outline", "team"),
     entry.pinned && html("span.badge.outline", "pinned"),
-    entry.stale && html("span.badge.warning", "files gone"),
+    entry.stale && html("span.badge.warning", "stale"),
     entry.trust === "assistant" && !entry.pinned && html("span.badge.outline", "unconfirmed"),
     guardsOf.has(entry.id) && html("span.badge", "guarded"),
     entry.came_again.length > 0 && html("span.badge.warning", "came again"),

@@ -3,18 +3,37 @@
 const COLUMN = { error: 0, fix: 0, file: 1, component: 1, learning: 2 };
 const COLUMN_TITLES = ["Errors and fixes", "Files and components", "Learnings"];
 // Each column's left and right side, in hundredths of the width. The stylesheet has the same grid.
-const SIDES = [[4, 32], [39, 59], [66, 96]];
-const CLUSTER_SIZE = 12;
+const SIDES = [[3, 32], [38, 64], [70, 97]];
+const CLUSTER_SIZE = 9;
+const SHOWN_CLUSTERS = 3;
 const SHOWN_FILES = 10;
 const SHOWN_LINKS = 10;
 
+const nameOf = (file) => file.label.split("/").at(-1);
+const namePattern = (file) => patternOf([nameOf(file)]);
+
+/** The most common first. Only a part of a long output is kept, so those that do not show the file come last. */
+function errorsAbout(file) {
+  const [ids, pattern] = [linkedIds(file, ["error"]), namePattern(file)];
+  const showsIt = (error) => error.occurrences.some(({ output }) => pattern.test(output));
+  return commonErrorsFirst.filter(({ id }) => ids.has(id)).sort((one, other) => showsIt(other) - showsIt(one));
+}
+
+/** The neighbours, one of each type in turn, so that a file's many errors leave room for its fixes and learnings. */
+function inTurns(centre) {
+  const byType = Map.groupBy(new Set(neighbours(centre)), ({ type }) => type);
+  if (centre.type === "file") byType.set("error", errorsAbout(centre).map(({ id }) => nodes.get(`error:${id}`)));
+  const turns = [...byType.values()].flatMap((group) => group.map((node, turn) => ({ node, turn })));
+  return turns.sort((one, other) => one.turn - other.turn).map(({ node }) => node);
+}
+
 /** The node and those nearest to it. */
-function around(start, most) {
+function around(start) {
   const found = new Set([start]);
   for (const node of found) {
-    for (const edge of node.edges) {
-      if (found.size === most) return [...found];
-      found.add(otherEnd(edge, node));
+    for (const next of inTurns(node)) {
+      if (found.size === CLUSTER_SIZE) return [...found];
+      found.add(next);
     }
   }
   return [...found];
@@ -25,8 +44,8 @@ function clusters() {
   const [found, covered] = [[], new Set()];
   for (const centre of [...nodes.values()].sort((one, other) => other.edges.length - one.edges.length)) {
     if (covered.has(centre)) continue;
-    found.push(around(centre, CLUSTER_SIZE));
-    for (const node of [...found.at(-1), ...centre.edges.map((edge) => otherEnd(edge, centre))]) covered.add(node);
+    found.push(around(centre));
+    for (const node of [...found.at(-1), ...neighbours(centre)]) covered.add(node);
   }
   return found;
 }
@@ -53,7 +72,8 @@ function cluster(members, focus) {
   const lines = [...new Set(members.flatMap((node) => node.edges.filter(inside)))].map((edge) =>
     svg("path", { d: curve(places.get(edge.source), places.get(edge.target)) }),
   );
-  const box = (node) => nodeBox(node, node.edges.filter((edge) => !inside(edge)).length, node === focus);
+  const [centre] = members;
+  const box = (node) => nodeBox(node, centre, node.edges.filter((edge) => !inside(edge)).length, node === focus);
   return html(
     "div.cluster",
     svg("svg", { viewBox: `0 0 100 ${rows}`, preserveAspectRatio: "none", "aria-hidden": true }, lines),
@@ -61,18 +81,21 @@ function cluster(members, focus) {
   );
 }
 
-function nodeBox(node, unshown, isFocus) {
+function nodeBox(node, centre, unshown, isFocus) {
   const caption = [node.status === "superseded" && node.status, node.type, unshown && `· ${count(unshown, "more link")}`];
   const box = link(`a.node.${node.type}`, address("graph", node.id));
+  // An error can point into several files, and the line that counts is the one about the file in the centre.
+  const isErrorInFile = node.type === "error" && centre.type === "file";
+  const text = isErrorInFile ? tellingOutput(errors.get(idOf(node)), namePattern(centre)) : node.label;
   // A box is too small for a deep path, whose end says the most.
-  const short = node.label.replace(/(?<![\w./-])(?:[\w.-]+\/){2,}/g, "…/");
+  const short = text.replace(/(?<![\w./-])(?:[\w.-]+\/){2,}/g, "…/");
   const label = [html("small", caption.filter(Boolean).join(" ")), html("span", prose(short))];
-  return fill(box, { title: node.label, "aria-current": isFocus }, label);
+  return fill(box, { title: text, "aria-current": isFocus }, label);
 }
 
 function diagram(groups, focus) {
   const titles = html("div.cluster.titles", COLUMN_TITLES.map((title) => html("h2.column", title)));
-  return html("div.card.diagram", titles, batched("clusters", "div", groups, (members) => cluster(members, focus), 10));
+  return html("div.card.diagram", titles, batched("clusters", "div", groups, (members) => cluster(members, focus), SHOWN_CLUSTERS));
 }
 
 function relation(edge, focus) {
@@ -90,15 +113,16 @@ function fileFacts(node) {
 }
 
 function linkedIds(node, types) {
-  const neighbours = node.edges.map((edge) => otherEnd(edge, node));
-  return new Set(neighbours.filter(({ type }) => types.includes(type)).map(idOf));
+  return new Set(neighbours(node).filter(({ type }) => types.includes(type)).map(idOf));
 }
 
 const entriesAbout = (node) => linkedIds(node, ["learning", "fix"]); // A fix has the id of its entry.
 
 function fileRow(node, { pattern }) {
-  const parts = [html("span", marked(node.label, pattern)), html("small", fileFacts(node))];
-  return link("a.file-row", address("graph", node.id), parts);
+  const name = nameOf(node);
+  const folder = node.label.slice(0, node.label.length - name.length);
+  const path = html("span", marked(folder, pattern), html("b", marked(name, pattern)));
+  return link("a.file-row", address("graph", node.id), path, html("small", fileFacts(node)));
 }
 
 /** With an empty field it lists `otherwise`. */
@@ -123,7 +147,7 @@ function graphView(key) {
 }
 
 function nodeView(node) {
-  const pictured = [...new Set([node, ...node.edges.map((edge) => otherEnd(edge, node))])].slice(0, CLUSTER_SIZE);
+  const pictured = [...new Set([node, ...inTurns(node)])].slice(0, CLUSTER_SIZE);
   return [
     link("a.back", address("graph"), "← All files"),
     node.type === "file" ? fileParts(node) : otherParts(node),
@@ -132,12 +156,10 @@ function nodeView(node) {
 }
 
 function fileParts(node) {
-  const [entryIds, errorIds] = [entriesAbout(node), linkedIds(node, ["error"])];
-  const pattern = patternOf([node.label.split("/").at(-1)]);
-  const namesIt = (error) => error.occurrences.some(({ output }) => pattern.test(output));
+  const entryIds = entriesAbout(node);
   const ownEntries = active.filter(({ id }) => entryIds.has(id));
-  const ownErrors = commonErrorsFirst.filter(({ id }) => errorIds.has(id)).sort((one, other) => namesIt(other) - namesIt(one));
-  const size = SHOWN_LINKS;
+  const ownErrors = errorsAbout(node);
+  const [size, pattern] = [SHOWN_LINKS, namePattern(node)];
   return [
     heading(node.label, fileFacts(node)),
     html("div", fileFinder([])),

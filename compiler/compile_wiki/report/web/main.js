@@ -72,11 +72,20 @@ function onQueryChanged() {
   }
 }
 
+/** The slash in "lint/" may be part of a path. Once the next letters show that it is not, it began a new query. */
+function restartAfterSlash({ data }) {
+  const query = search.value;
+  const isLetterAtEnd = /^[\p{L}\p{N}]$/u.test(data ?? "") && search.selectionStart === query.length;
+  if (isLetterAtEnd && endsInKnownPath(query.slice(0, -1)) && !endsInKnownPath(query)) {
+    search.value = query.slice(query.lastIndexOf("/") + 1);
+  }
+}
+
 function onKey(event) {
   const isInSearch = event.target === search;
   if (event.key === "/" && !event.ctrlKey && !event.metaKey) {
     if (event.target.matches(".filter")) return;
-    if (isInSearch && continuesWithSlash(search.value.slice(0, search.selectionStart))) return;
+    if (isInSearch && endsInKnownPath(`${search.value.slice(0, search.selectionStart)}/`)) return;
     event.preventDefault();
     search.focus();
     search.select();
@@ -120,6 +129,7 @@ addEventListener("popstate", () => {
 addEventListener("keydown", onKey);
 addEventListener("resize", showWhereNavigationGoesOn);
 nav.addEventListener("scroll", showWhereNavigationGoesOn);
+search.addEventListener("input", restartAfterSlash);
 search.addEventListener("input", onQueryChanged);
 document.getElementById("skip").addEventListener("click", () => main.focus());
 arrive();

@@ -9,6 +9,10 @@ function plain(text) {
   return text.normalize("NFD").replace(/[\u0300-\u036f`]|\*\*/g, "").replace(/\s+/g, " ").toLowerCase();
 }
 
+const escaped = (text) => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+/** Finds `hooks.go` in `cli/hooks.go`, but not in `git_hooks.go`. */
+const startOfName = (text) => new RegExp(`(?<![\\w-])${escaped(text)}`);
+
 const said = ({ quote, session, branch }) => [quote, session, branch];
 const failed = ({ command, output, files, session, branch }) => [command, output, files, session, branch];
 const entryTexts = ({ id, statement, why, fix, note, topic, kind, status, files, evidence }) => [
@@ -57,6 +61,8 @@ function parseQuery(query) {
   return { phrases, terms: terms.map(stem), words: [...new Set(words.map(stem))] };
 }
 
+const bestFirst = (items, scores) => items.toSorted((one, other) => scores.get(other) - scores.get(one));
+
 /** The items that hold the whole query, and those that hold enough of its words, the best first. */
 function find({ phrases, terms, words }) {
   const holds = (item, wanted) => wanted.every((text) => searchText(item).includes(text));
@@ -72,14 +78,16 @@ function find({ phrases, terms, words }) {
     total += rarity;
   }
   const partial = [...coverage.keys()].filter((item) => !whole.has(item) && coverage.get(item) >= ENOUGH_COVERAGE * total);
-  return [[...whole], partial.sort((one, other) => coverage.get(other) - coverage.get(one))];
+  const starts = terms.map(startOfName);
+  const exactness = new Map([...whole].map((item) => [item, starts.filter((start) => start.test(searchText(item))).length]));
+  return [bestFirst([...whole], exactness), bestFirst(partial, coverage)];
 }
 
 /** Finds any of the texts, and the rest of a word after a stem. */
 function patternOf(texts) {
-  const escaped = (text) => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&") + (/^[a-z]+$/.test(text) ? "[a-z]*" : "");
+  const withRest = (text) => escaped(text) + (/^[a-z]+$/.test(text) ? "[a-z]*" : "");
   const longestFirst = texts.toSorted((one, other) => other.length - one.length);
-  return new RegExp(`(${longestFirst.map(escaped).join("|")})`, "i");
+  return new RegExp(`(${longestFirst.map(withRest).join("|")})`, "i");
 }
 
 function searchView(query) {
@@ -87,8 +95,9 @@ function searchView(query) {
   const wanted = [...parsed.phrases, ...parsed.terms];
   const [whole, partial] = wanted.length ? find(parsed) : [[], []];
   const options = { pattern: patternOf(wanted), size: SHOWN_RESULTS, open: whole.length === 1 };
-  const groups = [...Map.groupBy(whole, (item) => groupOf.get(item))].map(([{ title, draw }, items]) =>
-    section([title, html("small", ` · ${number(items.length)}`)], rows(title, items, draw, options)),
+  const found = Map.groupBy(whole, (item) => groupOf.get(item).title);
+  const groups = SEARCHED.filter(({ title }) => found.has(title)).map(({ title, draw }) =>
+    section([title, html("small", ` · ${number(found.get(title).length)}`)], rows(title, found.get(title), draw, options)),
   );
   const partly = { pattern: patternOf([...wanted, ...parsed.words.filter((word) => word.length > 2)]), size: SHOWN_RESULTS };
   const leftOut = contents.mined.left_out;
@@ -103,22 +112,21 @@ function searchView(query) {
   ];
 }
 
-/** Whether the text before the caret, with a slash after it, is the start of a path or a branch that we have. */
-function continuesWithSlash(typed) {
-  const last = plain(typed).match(/[^\s"“]*$/)[0];
-  return last !== "" && [...groupOf.keys()].some((item) => searchText(item).includes(`${last}/`));
+/** Whether the last word has a slash, and is the start of a path or a branch that the report has. */
+function endsInKnownPath(query) {
+  const last = plain(query).match(/[^\s"“”]*$/)[0];
+  const start = startOfName(last);
+  return last.indexOf("/") > 0 && [...groupOf.keys()].some((item) => start.test(searchText(item)));
 }
 
 function passageRow({ id, file, text }, { open = false, pattern }) {
-  const start = Math.max(text.search(pattern) - 60, 0);
-  const excerpt = (start ? "…" : "") + text.slice(start, start + 240);
-  const summary = [html("span.statement", marked(file, pattern)), html("span.detail", marked(excerpt, pattern))];
+  const summary = [html("span.statement", marked(file, pattern)), html("span.detail", marked(excerpt(text, pattern), pattern))];
   const record = () => html("div.record.single", html("figure", html("blockquote.output", marked(text, pattern))));
   return foldable(`passage ${id}`, "details.entry", summary, record, open);
 }
 
 function articleRow(page, { open = false, pattern }) {
-  const summary = [html("span.statement", marked(page.title, pattern)), detail("Article", articleText(page), pattern)];
+  const summary = [html("span.statement", marked(page.title, pattern)), detail("Article", excerpt(articleText(page), pattern), pattern)];
   const record = () => html("div.record.single", html("footer", link("a", address("page", page.name), `${page.name}.md`)));
   return foldable(`article ${page.name}`, "details.entry", summary, record, open);
 }

@@ -61,7 +61,7 @@ function guardsView() {
     heading("Guards", "Checks that catch the agent at the moment when it would break a rule."),
     busiestFirst.length
       ? rows("guards", busiestFirst, guardRow)
-      : empty("No guards yet", "`compile-wiki guard suggest` drafts some from your rules."),
+      : empty("No guards yet", "Write one with `compile-wiki guard add`, or have a model draft some with `compile-wiki guard suggest`."),
   ];
 }
 
