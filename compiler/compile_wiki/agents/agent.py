@@ -79,6 +79,10 @@ class Agent(ABC):
         """Give or take back the permission to read these files. Return whether the settings changed."""
         return False
 
+    def has_plugin(self, project: Project | None = None) -> bool:
+        """Whether our plugin is installed in the client, or enabled for this project. It brings the hooks."""
+        return False
+
     def awaited_approval(self, project: Project) -> str:
         """What the user has yet to approve before our hooks run, and how, or "". We never approve it."""
         return ""

@@ -38,9 +38,14 @@ class Hook(NamedTuple):
         return Path(self.command[-2]).resolve()
 
 
+def launcher(home: Path) -> list[str]:
+    """Every hook's command, but for its last argument, which names the event."""
+    code = read_text(asset("hooks/launcher.py"))
+    return [sys.executable, "-I", "-S", "-c", code, str(PACKAGE.parent), str(home)]
+
+
 def _command(agent: Agent, home: Path, event: str) -> list[str]:
-    launcher, argument = read_text(asset("hooks/launcher.py")), agent.event_argument(event)
-    return [sys.executable, "-I", "-S", "-c", launcher, str(PACKAGE.parent), str(home), argument]
+    return [*launcher(home), agent.event_argument(event)]
 
 
 def _is_ours(command: list[str]) -> bool:
@@ -76,9 +81,20 @@ def installed() -> list[Agent]:
     return [agent for agent, file in files.items() if os.path.isfile(file) and ENTRY_POINT in read_text(file)]
 
 
+def by_plugin(agent: Agent) -> bool:
+    """Whether the agent gets our hooks from the plugin, which gives way to those that `init` registers."""
+    return agent.has_plugin() and agent not in installed()
+
+
+def connected() -> list[Agent]:
+    """The agents that run our hooks, from `init` or from the plugin."""
+    with_hooks = installed()
+    return [agent for agent in AGENTS if agent in with_hooks or agent.has_plugin()]
+
+
 def in_use() -> list[Agent]:
-    """Those that have hooks of ours, or else the first."""
-    return installed() or AGENTS[:1]
+    """Those that run our hooks, or else the first."""
+    return connected() or AGENTS[:1]
 
 
 def loaded_by_all(project: Project) -> list[Path]:
@@ -150,6 +166,8 @@ def problem(home: Path, *, with_guards: bool = False) -> str:
 
 
 def problem_of(agent: Agent, home: Path, *, with_guards: bool = False) -> str:
+    if by_plugin(agent):
+        return ""
     try:
         hooks = registered(agent)
     except CompileWikiError as error:

@@ -67,6 +67,7 @@ GROUPS = {
         "prompts": ("prompts:prompts", "List, show, edit, diff or reset prompts and page templates."),
         "eval": ("evaluate:evaluate", "Score prompts and models on labelled transcripts."),
         "mcp": ("mcp:mcp", "Serve the memory over MCP on stdio. `init` registers this."),
+        "plugin": ("plugin:plugin", "Make the Claude Code plugin run this install. It does so by itself."),
     },
 }
 COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 Json = dict[str, "Any"]
 
 FOLDER_VARIABLE = "CLAUDE_PROJECT_DIR"
+PLUGIN_VARIABLE = "COMPILE_WIKI_PLUGIN"  # Set for a hook that the Claude Code plugin has started.
 GUARDS_FILE = "guards-{}.json"  # For an event, in a project's folder. It exists only if guards need it.
 
 

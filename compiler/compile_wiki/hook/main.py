@@ -12,6 +12,8 @@ from compile_wiki.hook import (  # noqa: E402
     GUARD_EVENT,
     GUARDED_EVENTS,
     GUARDS_FILE,
+    PLUGIN_VARIABLE,
+    Json,
     spool,
     switches,
 )
@@ -61,6 +63,12 @@ def _run(home: str, agent: str, event: str, raw: bytes) -> None:
             notice = f"{switches.CONFIG} cannot be read. Run `compile-wiki doctor`."
             sys.stdout.write(payload.answer(event, "", notice))
         raise
+    welcome = ""
+    if event == "SessionStart" and _is_new_to_plugin(project, settings):
+        from compile_wiki.hook.claude_code import plugin
+
+        plugin.turn_on(home, folder)
+        settings, welcome = switches.saved_settings(home, project), plugin.TURNED_ON
     if not switches.is_on(project, settings):
         is_paused = settings.get("paused") and not switches.is_excluded(project, settings.get("exclude", ()))
         if is_paused and not switches.is_trial():
@@ -80,9 +88,16 @@ def _run(home: str, agent: str, event: str, raw: bytes) -> None:
             name = EVENTS[event].shell_handler or name
         handler = __import__(f"compile_wiki.hook.events.{name}", fromlist=["handle"])
         context, notice = handler.handle(Call(home, project, folder, settings, payload))
-        sys.stdout.write(payload.answer(event, context, notice))
+        sys.stdout.write(payload.answer(event, context, notice or welcome))
     else:
         spool.queue(home, event, project, raw)
+
+
+def _is_new_to_plugin(project: str, settings: Json) -> bool:
+    """Whether the plugin runs us in a project that the user has turned neither on nor off."""
+    if PLUGIN_VARIABLE not in os.environ or "enabled" in settings or switches.is_trial():
+        return False
+    return not switches.is_excluded(project, settings.get("exclude", ()))
 
 
 def _guard_files(home: str, project: str, event: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -15,14 +16,15 @@ from compile_wiki.agents import hooks
 from compile_wiki.agents.agent import Agent
 from compile_wiki.core import environment
 from compile_wiki.core.errors import CompileWikiError, explain
+from compile_wiki.core.files import PACKAGE
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.learning import Guard
 from compile_wiki.core.project import Project
-from compile_wiki.hook import FOLDER_VARIABLE, GUARD_EVENT, spool, switches
+from compile_wiki.hook import EVENTS, FOLDER_VARIABLE, GUARD_EVENT, spool, switches
 from compile_wiki.hook.events.session_start import STUCK_SECONDS
 from compile_wiki.hook.guards.session import GuardedSession
 from compile_wiki.index.chroma import NO_MODEL, Index
-from compile_wiki.install import samples
+from compile_wiki.install import plugin, samples
 from compile_wiki.pipeline import publish
 from compile_wiki.store import open_store
 
@@ -61,25 +63,18 @@ def _state(project: Project) -> Iterator[Finding]:
 
 def _hooks(project: Project) -> Iterator[Finding]:
     for agent in hooks.in_use():
-        yield from _hooks_of(agent, project)
+        check = _plugins_hooks if hooks.by_plugin(agent) else _hooks_of
+        yield from check(agent, project)
 
 
 def _hooks_of(agent: Agent, project: Project) -> Iterator[Finding]:
     if problem := hooks.problem_of(agent, project.home):
         yield Finding("fault", problem)
         return
-    names = []
-    for event, hook in hooks.registered(agent).items():
-        names.append(agent.events.get(event, (event, ""))[0])
-        status, stderr = _try(hook, hooks.trial_input(agent, event, project.root), project)
-        said = _last_line(stderr)
-        # The launcher hides every failure, so only the hook's own word shows that it ran.
-        if status or said != switches.TRIAL_PASSED:
-            cause = f"The {names[-1]} hook does not work ({said or 'it did not load'})"
-            advice = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
-            yield Finding("fault", f"{agent.title}: {cause}. {advice}")
-            return
-    yield Finding("ok", f"{agent.title}: {', '.join(names)} ran as registered.")
+    trial = _try_hooks(agent, project, list(hooks.registered(agent)), "as registered")
+    yield trial
+    if trial.level == "fault":
+        return
     advice = hooks.run_init(agent)
     if missing := hooks.tools_left_out(agent):
         yield Finding("warning", f"{agent.title}: No hook is registered for {', '.join(missing)}. {advice}")
@@ -89,8 +84,38 @@ def _hooks_of(agent: Agent, project: Project) -> Iterator[Finding]:
         )
 
 
-def _try(hook: hooks.Hook, input: str, project: Project) -> tuple[int, bytes]:
-    return _run(hook.command, input, TRIAL | {FOLDER_VARIABLE: str(project.root)})
+def _plugins_hooks(agent: Agent, project: Project) -> Iterator[Finding]:
+    advice = "Run `compile-wiki plugin`."
+    if not agent.has_plugin(project):
+        yield Finding("fault", f"The plugin is not enabled for this project. {hooks.run_init(agent)}")
+    elif not plugin.script_path(project.home).exists():
+        yield Finding("warning", f"The plugin has not found this install yet. {advice}")
+    else:
+        if not plugin.is_current(project.home):
+            yield Finding("warning", f"The plugin runs another install or version. {advice}")
+        yield _try_hooks(agent, project, list(EVENTS), "through the plugin")
+
+
+def _try_hooks(agent: Agent, project: Project, events: list[str], how: str) -> Finding:
+    names = []
+    for event in events:
+        names.append(agent.events.get(event, (event, ""))[0])
+        status, stderr = _try(agent, event, hooks.trial_input(agent, event, project.root), project)
+        said = _last_line(stderr)
+        # The launcher hides every failure, so only the hook's own word shows that it ran.
+        if status or said != switches.TRIAL_PASSED:
+            cause = f"The {names[-1]} hook does not work ({said or 'it did not load'})"
+            advice = f"Check the permissions of {project.home}. Else reinstall compile-wiki and run `init`."
+            return Finding("fault", f"{agent.title}: {cause}. {advice}")
+    return Finding("ok", f"{agent.title}: {', '.join(names)} ran {how}.")
+
+
+def _try(agent: Agent, event: str, input: str, project: Project) -> tuple[int, bytes]:
+    if hooks.by_plugin(agent):
+        command = plugin.hook_command(project.home, event)
+    else:
+        command = hooks.registered(agent)[event].command
+    return _run(command, input, TRIAL | {FOLDER_VARIABLE: str(project.root)})
 
 
 def _guards(project: Project) -> Iterator[Finding]:
@@ -111,7 +136,7 @@ def _guards(project: Project) -> Iterator[Finding]:
         name = f"The guard {guard['id']} on {guard['fires_on']}"
         if not samples.text_for(guard):
             yield Finding("warning", f"{name} was not tried, as no sample could be made for its pattern.")
-        elif missed := [agent.title for agent in hooks.installed() if not _fires(project, guard, agent)]:
+        elif missed := [agent.title for agent in hooks.connected() if not _fires(project, guard, agent)]:
             advice = "Run `compile-wiki`, which writes the hooks' files anew. If that fails, add it afresh."
             yield Finding("fault", f"{name} did not fire on a sample in {', '.join(missed)}. {advice}")
         else:
@@ -128,7 +153,7 @@ def _fires(project: Project, guard: Guard, agent: Agent) -> bool:
     )
     session.note_unchecked({guard["id"]: file})
     try:
-        _, stderr = _try(hooks.registered(agent)[event], input, project)
+        _, stderr = _try(agent, event, input, project)
     finally:
         Path(session.changes.path).unlink(missing_ok=True)
     words = stderr.decode(errors="replace").split()
@@ -157,7 +182,7 @@ def _last_line(data: bytes) -> str:
 
 
 def switched_off_hooks(project: Project) -> Iterator[Finding]:
-    for agent in hooks.installed():
+    for agent in hooks.connected():
         if message := agent.hooks_disabled(project):
             yield Finding("fault", message)
 
@@ -168,16 +193,17 @@ def _untrusted_hooks(project: Project) -> Iterator[Finding]:
 
 
 def clients(project: Project) -> Iterator[Finding]:
-    for agent in hooks.installed():
+    for agent in hooks.connected():
         yield from (Finding("warning", message) for message in agent.warnings(project))
 
 
 def _worker(project: Project) -> Iterator[Finding]:
     if hooks.problem(project.home):
         return
-    hook = hooks.registered(hooks.installed()[0])["Stop"]
+    hook = hooks.registered(hooks.in_use()[0]).get("Stop")
+    python, packages = (hook.python, hook.packages) if hook else (sys.executable, str(PACKAGE.parent))
     with tempfile.TemporaryDirectory() as empty_home:
-        status, stderr = _run(spool.worker_command(hook.python, hook.packages, empty_home), "", {})
+        status, stderr = _run(spool.worker_command(python, packages, empty_home), "", {})
     if status:
         raise CompileWikiError(f"The worker cannot start ({_last_line(stderr)}). {REINSTALL}")
     yield Finding("ok", "It starts.")

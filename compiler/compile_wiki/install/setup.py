@@ -15,7 +15,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.delivery import guards
 from compile_wiki.hook import GUARD_EVENT
 from compile_wiki.hook.switches import CONFIG
-from compile_wiki.install import wiki_folder
+from compile_wiki.install import plugin, wiki_folder
 from compile_wiki.install.choices import PROVIDER_CHOICE, Choices, checked_key, save_key
 from compile_wiki.llm.defaults import DEFAULTS
 from compile_wiki.pipeline.work import catch_up
@@ -63,6 +63,7 @@ def turn_on(
         changes.append(f"Saved the key in {save_key(home, root, key)}, which only you can read.")
     environment.record(home)
     hooks.cache_bytecode()
+    plugin.connect(home)  # The client may not have this install on its PATH.
     for agent in agents:
         changes += _add_hooks(agent, home)
     changes += set_wiki(Project.at(root, home), settings.wiki)
@@ -138,8 +139,9 @@ def turn_off(project: Project, *, all_projects: bool) -> list[str]:
         wiki_folder.hide_from_agents(Project(root, home, config.load(home, root)))
         for name in ("enabled", "paused"):
             Choices(home, root).switch(name, False)
+    changes += plugin.keep_off(project, all_projects=all_projects)
 
-    if Choices(home, project.root).is_any_enabled():
+    if hooks.installed() and Choices(home, project.root).is_any_enabled():
         return [*changes, "The hooks stay for the other projects. `uninstall --all-projects` removes them."]
     for agent in hooks.installed():
         changes += _remove_hooks(agent, home)

@@ -107,7 +107,7 @@ def _pointer_folder(project: Project, agent: Agent) -> Path | None:
 def show_to_agents(project: Project) -> list[str]:
     """Even a folder in the checkout needs the permission, for sessions in a subfolder or a worktree."""
     changes = []
-    for agent in hooks.installed() if _is_elsewhere(project) else []:
+    for agent in hooks.connected() if _is_elsewhere(project) else []:
         is_new = agent.set_readable(project.wiki, READABLE, is_allowed=True)
         if is_new:
             changes.append(f"Allowed reading the wiki's pages in {agent.hooks_file()}.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from compile_wiki.agents.agent import Agent
-from compile_wiki.agents.claude_code import mcp, memory, quirks
+from compile_wiki.agents.claude_code import mcp, memory, plugin, quirks
 from compile_wiki.agents.claude_code.settings import ClaudeSettings
 from compile_wiki.agents.settings import Json
 from compile_wiki.core.project import Project
@@ -70,6 +70,9 @@ class ClaudeCodeAgent(Agent):
         else:
             settings.stop_allowing(folder, names)
         return settings.save()
+
+    def has_plugin(self, project: Project | None = None) -> bool:
+        return plugin.is_enabled_in(project.root) if project else plugin.is_installed()
 
     def hooks_disabled(self, project: Project) -> str:
         return quirks.hooks_disabled(project)

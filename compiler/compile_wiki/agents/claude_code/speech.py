@@ -2,6 +2,7 @@
 
 import re
 
+from compile_wiki.hook.claude_code import COMMAND_PREFIX
 from compile_wiki.sources.digest import REMEMBER
 from compile_wiki.sources.records import Record, mapping, string, text_of
 from compile_wiki.sources.tags import OUR_TAG, without_blocks, without_ours
@@ -67,12 +68,16 @@ def is_from_sdk(record: Record) -> bool:
 
 def typed(prompt: str) -> tuple[str, str]:
     """A lead for the digest, and what the person typed in a prompt; no text if they typed none of it."""
+    # Our own commands have done all that their arguments ask for. "Forget X" must not teach X.
+    if prompt.lstrip().startswith(f"/{COMMAND_PREFIX}"):
+        return "", ""
     if "<" in prompt:
         if prompt.lstrip().startswith("<scheduled-task"):
             return "", ""
         if prompt.lstrip().startswith("<command-"):
             name = _inside("command-name", prompt).lstrip("/")
-            words = "" if name in _CLIENT_COMMANDS else without_ours(_inside("command-args", prompt))
+            is_said = name not in _CLIENT_COMMANDS and not name.startswith(COMMAND_PREFIX)
+            words = without_ours(_inside("command-args", prompt)) if is_said else ""
             return f"(/{name}) ", words
         prompt = without_blocks(_WRAPPERS, prompt)
     prompt = prompt.strip()

@@ -9,6 +9,8 @@ from _json import encode_basestring_ascii as quoted  # ASCII, so that no code pa
 from compile_wiki.hook import FOLDER_VARIABLE
 from compile_wiki.hook.shared.fast_json import parse_object
 
+COMMAND_PREFIX = "compile-wiki:"  # Of the plugin's commands.
+
 
 class Payload:
     """What Claude Code tells a hook, and how to reply. A field that the event does not have is empty.
@@ -55,6 +57,14 @@ class Payload:
 
     def is_from_background_task(self) -> bool:
         return self.prompt.lstrip().startswith("<task-notification>")
+
+    def is_our_command(self) -> bool:
+        return self.prompt.lstrip().startswith(f"/{COMMAND_PREFIX}")
+
+    def slash_command(self) -> tuple[str, str]:
+        """Which of our commands the user gave, and the text after it."""
+        name, text = self._fields.get("command_name", ""), self._fields.get("command_args", "")
+        return name.removeprefix(COMMAND_PREFIX), text.strip()
 
     def cwd(self) -> str:
         return str(self._fields["cwd"])
@@ -108,11 +118,11 @@ class Payload:
         return slice(first, first + limit if isinstance(limit, int) else None)
 
     def refusal(self, event: str, reason: str, *, ask: bool = False) -> str:
-        """What a hook prints to refuse a tool call or the end of a turn, or to `ask` the user about a call.
+        """What a hook prints to refuse a tool call, a command or the end of a turn, or to `ask` about a call.
 
         There is no counterpart that allows a call, since that would skip the user's own permissions.
         """
-        if event == "Stop":
+        if event in ("Stop", "UserPromptExpansion"):
             return '{"decision": "block", "reason": ' + quoted(reason) + "}"
         decision = "ask" if ask else "deny"
         fields = {"hookEventName": event, "permissionDecision": decision, "permissionDecisionReason": reason}

@@ -31,7 +31,8 @@ def _start_context(call: Call) -> str:
 
 
 def _look_up(db: Connection, call: Call) -> Entries:
-    if call.payload.is_from_background_task():
+    # Our commands never reach the model, and so neither would what is recalled for them.
+    if call.payload.is_from_background_task() or call.payload.is_our_command():
         return []
     matches = Matches(db, call.payload.prompt)
     Deliveries.of(call).add_to_task(matches.likely())
