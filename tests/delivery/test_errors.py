@@ -139,9 +139,8 @@ def test_remembering_a_rule_leaves_errors_and_handoffs_as_a_full_publish_would(r
 
     def published():
         with closing(sqlite3.connect(project.folder / RECALL_FILE)) as db:
-            return db.execute("SELECT * FROM errors").fetchall(), Snapshot(str(project.folder)).data[
-                "handoffs"
-            ]
+            errors = db.execute("SELECT * FROM errors").fetchall()
+        return errors, Snapshot(str(project.folder)).data["handoffs"]
 
     cli("remember", "Indent with tabs.")
     errors, handoffs = published()
@@ -150,6 +149,7 @@ def test_remembering_a_rule_leaves_errors_and_handoffs_as_a_full_publish_would(r
     assert errors and handoffs and (errors, handoffs) == published()
 
 
+@pytest.mark.usefixtures("yaml_was_missing")
 def test_a_failure_behind_a_pipe_is_answered_and_printed_text_is_not():
     for command in ("cat ci.log", "grep Error ci.log | tail", "docker logs web 2>&1 | tail", "./report.sh"):
         assert passed(command, NO_YAML) == ""
