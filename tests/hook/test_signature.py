@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from compile_wiki.hook.shared.signature import signature, telling_lines
+from compile_wiki.hook.shared.signature import signature, states_a_failure, telling_lines
 
 # An output, then what fills its gaps: the first time, when it recurs, and in a look-alike.
 CASES = {
@@ -146,3 +146,29 @@ def test_labelled_recurrences_match_and_near_misses_do_not(data):
             matched.append(case["same"])
     assert matched.count(True) >= 27
     assert matched.count(False) <= 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Using the default profile", "DEFAULT=1", "This note stays", "Cache invalidated", "An unbounded queue"],
+)
+def test_a_word_for_trouble_inside_another_word_is_no_error(line):
+    assert not states_a_failure(line)
+    assert telling_lines(f"{line}\npermission denied") == ["permission denied"]
+    assert signature("make", f"{line}\npermission denied") != signature("make", f"{line}\nno space left")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "default page fault",
+        "a segfault",
+        "AccessDenied",
+        "got SSLInvalid",
+        "ECONNREFUSED",
+        "it conflicts",
+        "连接failed",
+    ],
+)
+def test_a_word_for_trouble_counts_in_its_usual_forms(line):
+    assert states_a_failure(line)

@@ -21,6 +21,7 @@ _SUCCESS = re.compile(
     r"|\b(?:0|no) (?:issue|error|fail|offen)|[✓✔]| -> |\bexit\D{0,9}0\b"
 )
 _OUTPUT_DROPPED = re.compile(r"(?<![\d>])[12&]?>>? ?[^&\s]")
+_RUNS_TESTS = re.compile(r"(?<!\bla)test|spec(?!t)|jest|mocha|phpunit")  # Not "latest" or "inspect".
 _NO_TESTS = re.compile(
     r"(?i)\bno (?:tests?|specs?|examples)\b|\b0 (?:tests?|specs?|examples|items|runs|pass\w+)\b"
     r"|\btests(?: run)?:? 0\b|\b[1-9]\d* (?:skipped|deselected)|\btests are skipped"
@@ -46,15 +47,19 @@ _MISSING = (
     r"not (?:be )?(?:found|find|installed|recognized|available|defined|exist|contain|load|resolve)|missing"
     r"|\bno (?:such|module|rule|required|.{1,40}(?:found|provided))"
     r"|(?:n.t|to) (?:find|load|resolve|locate|open)"
-    r"|undefined|unresolved|unknown|has no|ENOENT|import|module|package|depend|version|lock|requir|install"
-    r"|out of (?:date|sync)|outdated|stale|generat|needed|not a git|configured to use|externally.managed"
+    r"|undefined|unresolved|unknown|has no|ENOENT|import(?!ant)|module|package|depend|requir|install"
+    r"|(?<!con)version|(?<![bc])lock|out of (?:date|sync)|outdated|stale|generat|needed"
+    r"|not a git|configured to use|externally.managed"
 )
 # For each kind of step, the words of the errors that it can cure.
 _CURES = {
     PULL: rf"rejected|behind|fast.forward|diverged|{_MISSING}",
     INSTALL: _MISSING,
     GENERATOR: rf"{_MISSING}|\btype\b|implement|argument|symbol",
-    FORMATTER: r"format|fmt|lint|style|prettier|black|ruff|isort|spotless|rubocop|biome|indent|space",
+    FORMATTER: (
+        r"(?<!in)format|fmt|lint|style|prettier|black|ruff|isort|spotless|rubocop|biome|indent"
+        r"|\b(?:white)?space"
+    ),
     SERVICE: _NO_CONNECTION,
 }
 _MISWRITTEN = re.compile(r"(?i)(?:syntax|parse) error|no matches found|unrecognized|invalid|illegal|usage:")
@@ -90,7 +95,7 @@ def doubt_about_pass(command: str, output: str, failed: Sequence[Step]) -> str:
         shows_pass = _SUCCESS.search(output) or not output.strip()
         if states_a_failure(output) or not shows_pass or _OUTPUT_DROPPED.search(command):
             return "the rerun's exit status was hidden, and its output does not show a pass"
-    runs_tests = any(re.search("test|spec|jest|mocha|phpunit", step.plain) for step in failed)
+    runs_tests = any(_RUNS_TESTS.search(step.plain) for step in failed)
     if runs_tests and _NO_TESTS.search(output) and not _SOME_TESTS.search(output):
         return "the rerun ran no tests"
     return ""

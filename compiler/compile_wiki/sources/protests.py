@@ -32,8 +32,8 @@ _OPENING = 300  # Someone who objects does so at once. The rest may be a new tas
 
 def subjects(fix: str) -> list[str]:
     """Hashes of the programs and files that a fix names, so that a cursor keeps none of its words."""
-    names = re.findall(r"(?i)(?:run `|edit (?:\S*/)?|&& )([\w.-]{2,})", fix)
-    return [_hash(name) for name in names] + ([_EDIT] if "edit " in fix.lower() else [])
+    names = re.findall(r"(?i)(?:run `|\bedit (?:\S*/)?|&& )([\w.-]{2,})", fix)
+    return [_hash(name) for name in names] + ([_EDIT] if re.search(r"(?i)\bedit ", fix) else [])
 
 
 def _hash(name: str) -> str:

@@ -21,7 +21,9 @@ _TROUBLE = (
     "failed", "failure", "invalid", "unknown", "unrecognized", "undefined", "unexpected", "missing",
     "not a ", "does not", "doesn't", "is not", "already", "timed out", "rejected", "illegal", "unbound",
     "fault", "conflict", "no space", "expected", "unsupported", "must ", "are ignored", "✗", "✘", "❌",
+    "segfault", "conflicted", "econnrefused",
 )  # fmt: skip
+_ENDINGS = ("", "s", "ing", "ly")  # As in "conflicts" and "unexpectedly".
 # These say that something failed, in the same words whatever it was.
 _SUMMARIES = (
     "could not compile", "aborting due to", "failed to push some refs", "build failed", "build failure",
@@ -47,7 +49,7 @@ _TO_SPACES = str.maketrans(_PUNCTUATION + "\\", " " * len(_PUNCTUATION) + "/")
 
 def signature(command: str, output: str) -> str:
     """A hash that is equal when the same error recurs, or "" if the output says too little."""
-    tests, errors = _findings(output)
+    tests, errors = _tests_and_errors(output)
     if tests:  # Tests that run in parallel fail in any order.
         errors.sort(key=_essence)
     cause = errors[0] if errors else ""
@@ -64,7 +66,7 @@ def signature(command: str, output: str) -> str:
 
 def telling_lines(output: str) -> list[str]:
     """The few lines that state the error, the cause first, without colour codes."""
-    tests, errors = _findings(output)
+    tests, errors = _tests_and_errors(output)
     lines = errors[: 2 if tests else _MOST_LINES] + tests
     return list(dict.fromkeys(lines))[:_MOST_LINES]
 
@@ -72,14 +74,14 @@ def telling_lines(output: str) -> list[str]:
 def states_a_failure(output: str) -> bool:
     """Whether a line reports an error or a failed test, which is all that shows with no exit status."""
     for line in reversed(plain_lines(output)):  # An error is most often near the end.
-        lower = line.lower().replace("default", "")  # It is no fault.
-        is_trouble = _states_error(line) or any(map(lower.__contains__, _TROUBLE)) or line.startswith("--> ")
+        lower = line.lower()
+        is_trouble = _states_error(line) or _tells_of_trouble(line) or line.startswith("--> ")
         if not _is_noise(lower) and (_is_failed_test(line) or (is_trouble and not _is_summary(lower))):
             return True
     return False
 
 
-def _findings(output: str) -> tuple[list[str], list[str]]:
+def _tests_and_errors(output: str) -> tuple[list[str], list[str]]:
     """The failed tests, and the best kind of error line that the output has."""
     tests: list[str] = []
     stated: list[str] = []
@@ -108,7 +110,7 @@ def _findings(output: str) -> tuple[list[str], list[str]]:
             stated.append(f"{line}: {before}")  # With no message, the code that raised it has to do.
         elif _states_error(line):
             stated.append(message)
-        elif any(map(lower.__contains__, _TROUBLE)):
+        elif _tells_of_trouble(line):
             troubled.append(message)
         else:
             other.append(line)
@@ -123,6 +125,26 @@ def plain_lines(output: str) -> list[str]:
     plain, *coloured = output.split("\x1b[")
     plain += "".join(part.lstrip("0123456789;?")[1:] for part in coloured)
     return [line.strip()[:_LONGEST_LINE] for line in plain.splitlines() if any(map(str.isalpha, line))]
+
+
+def _tells_of_trouble(line: str) -> bool:
+    """Only whole words count: "default" is no "fault"."""
+    lower = line.lower()
+    for phrase in filter(lower.__contains__, _TROUBLE):
+        start = -1
+        while (start := lower.find(phrase, start + 1)) >= 0:
+            ends = [start + len(phrase + end) for end in _ENDINGS if lower.startswith(phrase + end, start)]
+            if _is_between_words(line, start) and any(_is_between_words(line, end) for end in ends):
+                return True
+    return False
+
+
+def _is_between_words(line: str, at: int) -> bool:
+    """A capital also starts a word, as in `AccessDenied` and `SSLInvalid`."""
+    pair = line[at - 1 : at + 1] if at else ""
+    if len(pair) < 2 or not (pair.isascii() and pair.isalpha()):
+        return True
+    return pair[1].isupper() and (pair[0].islower() or line[at + 1 : at + 2].islower())
 
 
 def _is_exception(line: str) -> bool:

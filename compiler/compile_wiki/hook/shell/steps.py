@@ -32,7 +32,7 @@ _ACTS = re.compile(
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _WRITES = re.compile(r">(?![>&]|\s*(?:/dev/null|\$null|/tmp/))")
 _CHECK = re.compile(
-    r"\b(?:\w*tests?|specs?|jest|mocha|rspec|phpunit|tox|nox|\w*lint|ruff|flake8|mypy|pyright|ty|tsc|clippy"
+    r"\b(?:(?!latest)\w*tests?|specs?|jest|mocha|rspec|phpunit|tox|nox|\w*lint|ruff|flake8|mypy|pyright|ty|tsc|clippy"
     r"|vet|biome|prettier|black|fmt|format|\w*check|verify|build|compile|make|gcc|javac|rustc|pre-commit)\b"
 )
 _GIT_OPTIONS = re.compile(r"^git(?: -[Cc] \S+| --[\w-]+(?:=\S+)?)+(?= \w)")
