@@ -63,6 +63,28 @@ def test_a_path_guard_covers_a_worktree_too(add, repo):
     assert decision(write("src/app.py")) == ""
 
 
+@pytest.mark.slow
+def test_a_guard_for_one_branch_fires_only_where_that_branch_is_checked_out(add, repo, cli):
+    git(repo, "checkout", "-q", "-B", "trunk")
+    add("--command", "git commit", "--branch", "trunk")
+    add("--path", "src", "--branch", "trunk")
+    git(repo, "worktree", "add", "-q", ".claude/worktrees/fix")
+    assert decision(bash("git add . && git commit -m x")) == decision(write("src/new/app.py")) == "deny"
+    assert "Matches" in cli("guard", "test", "--command", "git commit")
+    for elsewhere in (
+        "git switch -c fix2 &&",
+        "cd .claude/worktrees/fix &&",
+        "cd .. &&",
+        'cd "$(mktemp -d)";',
+    ):
+        assert decision(bash(f"{elsewhere} git commit")) == ""
+    assert decision(bash("git -C .claude/worktrees/fix commit")) == ""
+    assert decision(write(".claude/worktrees/fix/src/app.py")) == ""
+    git(repo, "checkout", "-q", "-b", "feature")
+    assert decision(bash("git commit")) == decision(write("src/app.py")) == ""
+    assert "fired on a sample: 2 of 2" in cli("doctor")
+
+
 def test_a_content_guard_ignores_what_a_rewritten_file_already_had(add):
     add("--content", r"print\(", "--path", "*.py")
     Path("old.py").write_text("print(1)\n")

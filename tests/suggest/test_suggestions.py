@@ -55,6 +55,16 @@ def test_a_draft_is_replayed_and_its_printed_command_turns_it_on(wiki, rule, pro
     assert len(provider.requests) == 1
 
 
+def test_a_draft_for_one_branch_is_replayed_by_the_branch_of_each_call(wiki, rule, provider):
+    session = wiki.session().bash("git commit -m first")
+    session.branch = "fix"
+    session.bash("git commit -m second")
+    draft = {"rule": rule, "kind": "command", "command": "git commit", "branch": "main"}
+    (one,) = suggested(wiki, provider, draft)["suggestions"]
+    assert [firing["on"] for firing in one["firings"]] == ["git commit -m first"]
+    assert one["add"].endswith("--branch main")
+
+
 def test_a_key_accepts_it_but_not_for_an_agent(wiki, rule, provider, monkeypatch):
     provider.answer = lambda request: {"guards": [FORCE | {"rule": rule}]}
     monkeypatch.setattr("compile_wiki.cli.suggest.is_terminal", lambda: True)

@@ -42,6 +42,9 @@ def add(
     before: Annotated[
         str, typer.Option(metavar="WHEN", help="commit, push or stop. CMD must then have passed first.")
     ] = "",
+    branch: Annotated[
+        str, typer.Option(metavar="NAME", help="Stop CMD, or a change to GLOB, only on this branch.")
+    ] = "",
     mode: Annotated[str, typer.Option("--mode", metavar="MODE", help=f"{MODES} Default: remind.")] = "remind",
     folder: ProjectOption = None,
     as_json: JsonOption = False,
@@ -50,9 +53,18 @@ def add(
     kind = next((kind for kind, value in chosen.items() if value), None)
     if not kind:
         raise UsageError("Say what to guard against, with --command, --path or --content.")
-    fields = {"command": command, "without": without, "paths": path, "pattern": content, "before": before}
+    fields = {
+        "kind": kind,
+        "mode": mode,
+        "command": command,
+        "without": without,
+        "paths": path,
+        "pattern": content,
+        "before": before,
+        "branch": branch,
+    }
     project = current_project(folder)
-    id = guards.add(project, " ".join(words), {"kind": kind, "mode": mode, **fields}, by_agent())
+    id = guards.add(project, " ".join(words), fields, by_agent())
     (row,) = [row for row in guards.listed(project) if row["id"] == id and row["active"]]
     if as_json:
         say_json(row)

@@ -22,6 +22,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import clip, one_line
 from compile_wiki.hook import Json
 from compile_wiki.hook.guards.match import ToolCall, breach
+from compile_wiki.hook.identity import branch_of
 from compile_wiki.suggest.drafts import Suggestion
 from compile_wiki.suggest.history import Firing, History
 
@@ -33,6 +34,7 @@ OPTIONS = {
     "paths": "--path",
     "pattern": "--content",
     "before": "--before",
+    "branch": "--branch",
 }
 
 
@@ -89,7 +91,8 @@ def test(
     history = None
     if command or path:
         cwd = (folder or Path.cwd()).resolve()
-        call = ToolCall(command, str(cwd), [(str(cwd / path), "", content)] if path else [])
+        writes = [(str(cwd / path), "", content)] if path else []
+        call = ToolCall(command, str(cwd), writes, branch_of=branch_of)
         rows = [row | {"match": breach(row, call, str(project.worktree or project.root))} for row in rows]
     elif rows:
         with reading(project) as store:
@@ -117,10 +120,11 @@ def _verdict(row: Json, is_edit: bool) -> str:
         if row["kind"] == "before":
             return f"Matches `{match}`, if `{row['command']}` has not passed since the last change."
         return f"Matches `{match}`. The rule: {row['statement']}"
+    branch = " on that branch" if "branch" in row else ""
     if row["kind"] == "command":
-        return "No match: nothing in it runs that command with those flags."
+        return f"No match: nothing in it runs that command with those flags{branch}."
     if row["kind"] == "path":
-        return "No match: it changes none of those files."
+        return f"No match: it changes none of those files{branch}."
     if row["kind"] == "content":
         hint = "" if is_edit else " Try an edit with --path FILE --content TEXT."
         return f"No match: it adds no such text to a guarded file.{hint}"

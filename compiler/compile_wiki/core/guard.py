@@ -7,6 +7,8 @@ Every guard has an `id`, a `kind` and a `mode`. The rest depends on its kind:
     content  `pattern`: a regular expression, and optionally `paths`
     before   `command`, which must have passed `before` a commit, push or stop, and optionally the
              `paths` whose changes count
+
+A command or path guard with a `branch` fires only while that branch is checked out.
 """
 
 import json
@@ -20,8 +22,8 @@ MODES = ("watch", "remind", "ask", "deny")
 MOMENTS = {"commit": "a commit", "push": "a push", "stop": "the end of a turn"}
 # For each kind, the fields that it needs, and those that it may have.
 KINDS = {
-    "command": (("command",), ("without",)),
-    "path": (("paths",), ()),
+    "command": (("command",), ("without", "branch")),
+    "path": (("paths",), ("branch",)),
     "content": (("pattern",), ("paths",)),
     "before": (("command", "before"), ("paths",)),
 }
@@ -61,6 +63,8 @@ def _check(name: str, text: Any) -> None:
         raise ValueError(f"`{name}` must be one line of 1 to {MAX_CHARS} characters")
     if name == "before" and text not in MOMENTS:
         raise ValueError(f"`before` must be one of {', '.join(MOMENTS)}")
+    if name == "branch" and any(mark in text for mark in " *?["):
+        raise ValueError("`branch` must be the whole name of one branch, such as main")
     if name == "paths" and text.startswith("/"):
         raise ValueError(f"{text!r} is not a glob from the project's root, such as 'migrations/**'")
 
@@ -73,11 +77,12 @@ def check_of(guard: Guard) -> Guard:
 def describe(guard: Guard) -> str:
     """What it fires on, such as "running `git push --force`"."""
     paths = ", ".join(f"`{path}`" for path in guard.get("paths", ()))
+    branch = f" on the branch `{guard['branch']}`" if "branch" in guard else ""
     if guard["kind"] == "command":
         flags = " or ".join(f"`{flag}`" for flag in guard.get("without", ()))
-        return f"running `{guard['command']}`" + (f" without {flags}" if flags else "")
+        return f"running `{guard['command']}`" + (f" without {flags}" if flags else "") + branch
     if guard["kind"] == "path":
-        return f"changing {paths}"
+        return f"changing {paths}{branch}"
     if guard["kind"] == "content":
         return f"adding `{guard['pattern']}`" + (f" to {paths}" if paths else "")
     changes = f" after changes to {paths}" if paths else ""

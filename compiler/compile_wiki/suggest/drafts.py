@@ -27,6 +27,7 @@ class Draft(BaseModel):
     paths: list[str] = []
     pattern: str = ""
     before: Literal["commit", "push", "stop"] | None = None
+    branch: str = ""
     breaches: list[int] = Field([], description="The numbers of the rule's steps that it is meant to catch.")
 
     def guard(self) -> Json:

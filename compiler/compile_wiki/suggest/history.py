@@ -54,7 +54,7 @@ class History:
             else (self.redact(path), self.redact(old), self.redact(new))
             for path, old, new in call.writes
         ]
-        return ToolCall(self.redact(call.command), call.cwd, writes)
+        return ToolCall(self.redact(call.command), call.cwd, writes, branch_of=call.branch_of)
 
     def relative(self, path: str, act: Act, top: str) -> str:
         return paths.relative(path, act.cwd, top, self.root) or path

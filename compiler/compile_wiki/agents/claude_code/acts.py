@@ -27,7 +27,7 @@ def acts_in(transcript: str, closed: ClosedTimes) -> list[Act]:
         for block in map(mapping, content if isinstance(content, list) else []):
             if block.get("type") == "tool_use":
                 reply = None
-                if call := _call(block, cwd):
+                if call := _call(block, cwd, string(record.get("gitBranch"))):
                     id = string(block.get("id")) or f"{session}@{len(acts)}"
                     in_background = mapping(block.get("input")).get("run_in_background") is True
                     acts.append(Act(id, at, session, cwd, call, in_background))
@@ -58,14 +58,16 @@ def _open_records(transcript: str, closed: ClosedTimes) -> Iterator[tuple[str, R
                 yield at, record
 
 
-def _call(block: Record, cwd: str) -> ToolCall | None:
+def _call(block: Record, cwd: str, branch: str) -> ToolCall | None:
     if block.get("name") not in tools.EDITORS:
         command = tools.command_of(block)
-        return ToolCall(command, cwd) if command and block.get("name") in tools.SHELLS else None
+        if not command or block.get("name") not in tools.SHELLS:
+            return None
+        return ToolCall(command, cwd, branch_of=lambda path: branch)
     given = mapping(block.get("input"))
     file, edits = string(given.get("file_path") or given.get("notebook_path")), given.get("edits")
     writes = []
     for edit in map(mapping, edits if isinstance(edits, list) else [given]):
         new = edit.get("new_string") or edit.get("content") or edit.get("new_source")
         writes.append((file, string(edit.get("old_string")), string(new)))
-    return ToolCall(cwd=cwd, writes=writes)
+    return ToolCall(cwd=cwd, writes=writes, branch_of=lambda path: branch)

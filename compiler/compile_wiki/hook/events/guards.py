@@ -10,7 +10,7 @@ import sys
 from compile_wiki.hook import GUARD_EVENT, Json, spool
 from compile_wiki.hook.events import Call
 from compile_wiki.hook.guards.match import ToolCall, breach, unchecked
-from compile_wiki.hook.identity import checkout_of, folder_of, project_of, real_path
+from compile_wiki.hook.identity import branch_of, checkout_of, folder_of, project_of, real_path
 from compile_wiki.hook.shared.fast_json import parse_object
 from compile_wiki.hook.switches import TRIAL_FIRED, is_trial
 
@@ -61,6 +61,8 @@ def _report_once(call: Call) -> str:
 
 def _before_tool(call: Call, guards: list[Json]) -> str:
     tool, root = _tool_call(call, with_old_text=any(guard["kind"] == "content" for guard in guards))
+    if is_trial():  # `doctor` tries every guard, whichever branch is checked out.
+        guards = [guard | {"branch": ""} for guard in guards]
     breaches = [(guard, found) for guard in guards if (found := breach(guard, tool, root))]
     for guard in guards:
         if guard.get("pattern") in tool.slow_patterns:
@@ -151,7 +153,7 @@ def _tool_call(call: Call, *, with_old_text: bool) -> tuple[ToolCall, str]:
     payload = call.payload
     if payload.is_from_shell:
         place = real_path(payload.cwd())
-        tool = ToolCall(payload.command(), place)
+        tool = ToolCall(payload.command(), place, branch_of=branch_of)
     else:
         writes = []
         for file, old, new in payload.writes():
@@ -159,7 +161,7 @@ def _tool_call(call: Call, *, with_old_text: bool) -> tuple[ToolCall, str]:
             whole = _text_of(path) if with_old_text and payload.replaces_whole_file() else ""
             writes.append((path, old or whole, new))
         place = writes[0][0] if writes else call.folder
-        tool = ToolCall("", payload.cwd(), writes)
+        tool = ToolCall("", payload.cwd(), writes, branch_of=branch_of)
     checkout = checkout_of(place)
     if checkout and (checkout == call.project or project_of(checkout) == call.project):
         return tool, checkout

@@ -11,6 +11,10 @@ from compile_wiki.hook.guards.writes import MOST_WRITES, Write, writes_of
 from compile_wiki.hook.shell.script import commands
 from compile_wiki.hook.shell.state import Command, absolute
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 LONGEST_ANSWER = 200
 SECONDS_FOR_PATTERNS = 1  # For all of one call's. The rest are not tried.
 _NO_SUBCOMMANDS = ("make", "just", "rm", "cat", "cp", "mv", "touch", "chmod", "kill", "pkill", "killall")
@@ -22,6 +26,7 @@ _SUBCOMMANDS = ("run", "exec", "help", "show", "list", "view", "info", "search",
 class ToolCall:
     """A shell command, or `writes` as (path, old text, new text). `passed` is false for a call that failed.
 
+    `branch_of` names the branch that is checked out at a path. Without it, no guard for a branch fires.
     Make one for each call and use it for every guard, since it keeps what was read from the command.
     """
 
@@ -31,8 +36,10 @@ class ToolCall:
         cwd: str = "",
         writes: "list[tuple[str, str, str]] | tuple[tuple[str, str, str], ...]" = (),
         passed: bool = True,
+        branch_of: "Callable[[str], str] | None" = None,
     ) -> None:
         self.command, self.cwd, self.writes, self.passed = command, cwd, writes, passed
+        self.branch_of = branch_of
         self.slow_patterns: list[str] = []  # Those that ran out of time, and so did not match.
         self.seconds_on_patterns = 0.0
         self._readings: dict[str, _Reading] = {}
@@ -74,12 +81,14 @@ def breach(guard: Json, call: ToolCall, root: str) -> str:
     """
     reading, kind = call.reading(root), guard["kind"]
     if kind == "command":
-        return _quoted(_runs(guard, reading))
+        found = _runs(guard, reading)
+        return _quoted([one for one in found if _is_on_branch(guard, call, _folder(one, reading), root)])
     if kind == "before":
         return _quoted(_occasions(guard, reading, root))
     for write, path in reading.inside.items():
         if kind == "path":
-            if guard["paths"] and covers(guard["paths"], path, write.is_tree):
+            is_covered = guard["paths"] and covers(guard["paths"], path, write.is_tree)
+            if is_covered and _is_on_branch(guard, call, write.path, root):
                 return path
         elif write.new and covers(guard.get("paths") or [], path) and (line := _added(guard, call, write)):
             return f"{path}: {line}"[:LONGEST_ANSWER]
@@ -124,7 +133,7 @@ def problem(guard: Json) -> str:
             return "the command names no program, or has an unclosed quote"
         if any(not command.lead for command in found[1:]):
             return "the command must be a single one, with no `&&`, `;` or `|`"
-        if guard["kind"] == "command" and not breach(guard, ToolCall(guard["command"]), ""):
+        if guard["kind"] == "command" and not _runs(guard, ToolCall(guard["command"]).reading("")):
             return "the command has a flag that must also be absent"
     if guard["kind"] == "path" and not guard.get("paths"):
         return "it names no path"
@@ -166,13 +175,33 @@ def _added(guard: Json, call: ToolCall, write: Write) -> str:
         call.seconds_on_patterns += time.monotonic() - start
 
 
+def _is_on_branch(guard: Json, call: ToolCall, path: str, root: str) -> bool:
+    """Whether the guard is for every branch, or for the one that the project is surely on at `path`."""
+    if not guard.get("branch"):
+        return True
+    if not call.branch_of or not _relative(path, root):
+        return False
+    reading = call.reading(root)
+    for command in reading.by_program.get("git", ()):
+        if reading.arguments(command).operands[:1] in (["checkout"], ["switch"]):
+            return False  # As in `git switch -c fix && git commit`.
+    return bool(call.branch_of(path) == guard["branch"])
+
+
+def _folder(command: Command, reading: _Reading) -> str:
+    """Where the command works, or "" if only running the line would tell."""
+    if command.program != "git":
+        return command.folder
+    return absolute(reading.arguments(command).value("-C") or ".", command.folder)
+
+
 def _occasions(guard: Json, reading: _Reading, root: str) -> list[Command]:
     """The project's own commits or pushes, whichever the guard waits for."""
     found = []
     for command in reading.by_program.get("git", ()):
         arguments = reading.arguments(command)
         if arguments.operands[:1] == [guard["before"]] and not arguments.flags & {"--dry-run", "--help"}:
-            folder = absolute(arguments.value("-C") or ".", command.folder)
+            folder = _folder(command, reading)
             if not folder or _relative(folder, root):
                 found.append(command)
     return found
