@@ -6,7 +6,8 @@ import pytest
 
 from compile_wiki.hook.guards import content
 from compile_wiki.hook.guards.globs import covers
-from compile_wiki.hook.guards.match import ToolCall, breach, problem, unchecked, written_paths
+from compile_wiki.hook.guards.match import ToolCall, breach, unchecked
+from compile_wiki.hook.guards.validity import problem
 
 FORCE = {"kind": "command", "command": "git push --force"}
 GENERATED = {"kind": "path", "paths": ["src/gen/**", "uv.lock"]}
@@ -151,10 +152,9 @@ def test_a_path_guard_covers_edits_and_the_shell():
     assert [command for command in breaches + others if fires(GENERATED, command)] == breaches
     assert breach(GENERATED, edit("/repo/src/gen/a.py"), "/repo") == "src/gen/a.py"
     assert not breach(GENERATED, edit("/repo2/uv.lock"), "/repo")
-    assert written_paths(ToolCall("cd a; mv b.py c.py >/dev/null", "/repo")) == [
-        "/repo/a/c.py",
-        "/repo/a/b.py",
-    ]
+    move = ToolCall("cd a; mv b.py c.py >/dev/null", "/repo")
+    for path in ("a/b.py", "a/c.py"):
+        assert breach({"kind": "path", "paths": [path]}, move, "/repo") == path
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from compile_wiki.core.learning import Guard, looks_like_id, make_id
-from compile_wiki.hook.guards.match import problem
+from compile_wiki.hook.guards.validity import problem
 
 MODES = ("watch", "remind", "ask", "deny")
 MOMENTS = {"commit": "a commit", "push": "a push", "stop": "the end of a turn"}

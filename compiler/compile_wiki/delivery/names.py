@@ -10,8 +10,8 @@ from compile_wiki.core.errors import CompileWikiError
 from compile_wiki.core.git.run import run_git
 from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.markdown import pieces
-from compile_wiki.hook.shared.keywords import is_plain, names, stem, terms
-from compile_wiki.hook.shared.matching import HINT, MARKS, NAME, WHOLE
+from compile_wiki.hook.shared.keywords import WHOLE, is_plain, names, stem, terms
+from compile_wiki.hook.shared.matching import HINT, MARKS, NAME
 from compile_wiki.upkeep.words import symbols_in
 
 MOST_BYTES = 200_000

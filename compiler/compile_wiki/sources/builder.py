@@ -47,6 +47,8 @@ class DigestBuilder(ABC):
         self.state, self.root, self._redact = state, root, redact
         self.digest = Digest()
         self.lines: dict[str, Line] = {}
+        # The ids of what the person and the agent said, in order, which a rewind can take back.
+        self.said: list[str] = []
         self.failures: dict[str, Failure] = {}
         self.changed: dict[str, None] = {}
         self.open = OpenFailures(state.failures)
@@ -186,6 +188,8 @@ class DigestBuilder(ABC):
             self.lines[id] = Line(
                 id, role, text, state.at, state.session, state.branch, lead, verified, borrowed
             )
+        if role != "tool":  # A command failed or passed even if its turn is rewound.
+            self.said.append(id)
         return id
 
     def relative(self, path: str) -> str:

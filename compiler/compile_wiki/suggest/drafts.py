@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from compile_wiki.core.guard import KINDS, check_of, make_guard
 from compile_wiki.core.learning import Learning
 from compile_wiki.hook import Json
-from compile_wiki.hook.guards.match import problem
+from compile_wiki.hook.guards.validity import problem
 from compile_wiki.llm.request import Request, batches, estimate_tokens, schema_json
 from compile_wiki.suggest.history import Firing, History
 from compile_wiki.suggest.question import Question, common_commands

@@ -9,7 +9,8 @@ from pathlib import Path
 from compile_wiki.agents.claude_code import moves, speech, tools
 from compile_wiki.hook.guards.match import ToolCall
 from compile_wiki.hook.identity import checkout_of
-from compile_wiki.sources.records import Record, Records, mapping, moment, string, text_of
+from compile_wiki.sources.fields import Record, mapping, moment, string, text_of
+from compile_wiki.sources.records import Records
 from compile_wiki.sources.source import Act, ClosedTimes, is_closed
 
 

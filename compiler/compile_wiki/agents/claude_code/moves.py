@@ -8,7 +8,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import BinaryIO
 
-from compile_wiki.sources.records import Record, Records, string
+from compile_wiki.sources.fields import Record, string
+from compile_wiki.sources.records import Records
 
 
 def moved_to(record: Record) -> str:

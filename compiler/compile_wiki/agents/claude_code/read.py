@@ -19,18 +19,9 @@ from compile_wiki.sources.commands import MAX_COMMAND
 from compile_wiki.sources.digest import Digest
 from compile_wiki.sources.errors import is_hidden_failure
 from compile_wiki.sources.failures import OpenFailures
+from compile_wiki.sources.fields import Record, mapping, moment, string, text_of
 from compile_wiki.sources.hunks import changes_in, shows_a_secret
-from compile_wiki.sources.records import (
-    Record,
-    Records,
-    cursor_at,
-    keep_waiting,
-    mapping,
-    moment,
-    resumed,
-    string,
-    text_of,
-)
+from compile_wiki.sources.records import Records, cursor_at, keep_waiting, resumed
 from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, is_closed, never_closed
 
 NO_TYPE = "record with no type"

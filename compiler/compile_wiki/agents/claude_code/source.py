@@ -94,7 +94,8 @@ def _changed_since(folder: str, at: float) -> list[str]:
 
 
 def _started_in(transcript: str, root: Path) -> bool:
-    from compile_wiki.sources.records import Records, string
+    from compile_wiki.sources.fields import string
+    from compile_wiki.sources.records import Records
 
     unreadable, has_records = Counter[str](), False
     with suppress(OSError), open(transcript, "rb") as file:

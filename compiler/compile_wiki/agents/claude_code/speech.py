@@ -4,7 +4,7 @@ import re
 
 from compile_wiki.hook.claude_code import COMMAND_PREFIX
 from compile_wiki.sources.digest import REMEMBER
-from compile_wiki.sources.records import Record, mapping, string, text_of
+from compile_wiki.sources.fields import Record, mapping, string, text_of
 from compile_wiki.sources.tags import OUR_TAG, without_blocks, without_ours
 
 _WRAPPERS = re.compile(

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from compile_wiki.core.text.lines import clip
 from compile_wiki.hook.harmless.edits import doubt_about_edit
 from compile_wiki.sources.commands import kept_of
+from compile_wiki.sources.fields import Record, mapping, string
 from compile_wiki.sources.hunks import Hunk, describe_edit
 from compile_wiki.sources.paths import names_memory
-from compile_wiki.sources.records import Record, mapping, string
 from compile_wiki.sources.source import Redact
 
 SHELLS = ("Bash", "PowerShell")

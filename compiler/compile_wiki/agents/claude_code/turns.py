@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import count
 
-from compile_wiki.sources.records import Record, string
+from compile_wiki.sources.fields import Record, string
 
 START = 0  # The turn of whatever came before the first prompt that was read.
 

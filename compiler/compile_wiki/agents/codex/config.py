@@ -70,9 +70,8 @@ def state_of(hooks_file: Path, event: str, group: int, place: int) -> Json:
     """What the user decided about the hook at this position: `trusted_hash`, and perhaps `enabled`."""
     position = f"{_snake_case(event)}:{group}:{place}"
     resolved = hooks_file.parent.resolve() / hooks_file.name
-    return table("hooks", "state", f"{resolved}:{position}") or table(
-        "hooks", "state", f"{hooks_file}:{position}"
-    )
+    state = table("hooks", "state", f"{resolved}:{position}")
+    return state or table("hooks", "state", f"{hooks_file}:{position}")
 
 
 def hash_of(event: str, matcher: str, hook: Json) -> str:

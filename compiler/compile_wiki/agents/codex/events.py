@@ -12,21 +12,14 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from compile_wiki.agents.codex.header import Header
+from compile_wiki.sources.fields import Record, mapping, mappings, moment, parsed, string, text_of
 from compile_wiki.sources.hunks import Hunk, hunks_of
-from compile_wiki.sources.records import (
-    Record,
-    keep_waiting,
-    mapping,
-    mappings,
-    moment,
-    parsed,
-    string,
-    text_of,
-)
+from compile_wiki.sources.records import keep_waiting
 from compile_wiki.sources.source import ClosedTimes, is_closed
 
 _RESULT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d{1,20})$", re.MULTILINE)
+_SHELL = re.compile(r"(?:sh|shell|cmd)(?:\.exe)?$")
 _SHELL_FLAGS = ("-c", "-lc", "-Command", "/c")
 
 
@@ -198,9 +191,7 @@ def _command_line(command: object) -> str:
     if not isinstance(command, list):
         return string(command)
     words = [string(word) for word in command]
-    is_wrapped = (
-        len(words) in (3, 4) and words[-2] in _SHELL_FLAGS and re.search(r"(sh|shell|cmd)(\.exe)?$", words[0])
-    )
+    is_wrapped = len(words) in (3, 4) and words[-2] in _SHELL_FLAGS and _SHELL.search(words[0])
     return words[-1] if is_wrapped else shlex.join(words)
 
 

@@ -7,7 +7,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
-from compile_wiki.sources.records import Records, mapping, string
+from compile_wiki.sources.fields import mapping, string
+from compile_wiki.sources.records import Records
 
 _TURN = re.compile(rb'"type": ?"turn_context"[^\n]*')
 

@@ -3,12 +3,11 @@
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from compile_wiki.agents.codex import events, speech
 from compile_wiki.agents.codex.events import Events, Position
 from compile_wiki.agents.codex.header import Header, folders_if_moved, header_of
-from compile_wiki.core.learning import Role, fingerprint
+from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.text.dates import written_at
 from compile_wiki.core.text.lines import clip
 from compile_wiki.hook.codex import KILLED
@@ -66,9 +65,9 @@ class _Reading(DigestBuilder):
     def take(self, event: events.Event, position: Position, number: object) -> None:
         """`number` tells the record from the others of its file."""
         self.state.at, self.place, self.count = position.at, f"{position.at}@{number}", 0
-        folder = (
-            os.path.join(position.folder, event.cwd) if isinstance(event, events.Command) else position.folder
-        )
+        folder = position.folder
+        if isinstance(event, events.Command):
+            folder = os.path.join(folder, event.cwd)
         if folder != self.folder:
             self.folder = folder
             self.move_to("", None, folder)
@@ -92,13 +91,9 @@ class _Reading(DigestBuilder):
                     self.agent_edited(file, old, new, hunks)
             case events.Rewind(turns):
                 self._rewind(turns)
-
-    def add(self, role: Role, *details: Any, **named: Any) -> str:
-        """Also note the line's turn, since a later record can take it back."""
-        id = super().add(role, *details, **named)
-        if role != "tool" and self.state.turns:  # A command failed or passed even if its turn is rewound.
-            self.state.turns[-1].append(id)
-        return id
+        if self.state.turns:
+            self.state.turns[-1] += self.said
+        self.said.clear()
 
     def redacted(self, position: Position) -> Position:
         """Fit to be kept in the cursor."""

@@ -60,12 +60,9 @@ class Codex:
         session = _header(path).id
         if not session or not _NAME.fullmatch(name):
             return []
-        later = (
-            other for other in transcript_files(_DAY_FOLDER.sub("", folder)) if os.path.basename(other) > name
-        )
-        return [
-            other for other in later if (header := _header(other)).is_subagent and header.session == session
-        ]
+        others = transcript_files(_DAY_FOLDER.sub("", folder))
+        later = {other: _header(other) for other in others if os.path.basename(other) > name}
+        return [other for other, header in later.items() if header.is_subagent and header.session == session]
 
     def sessions(self, path: str) -> Sequence[str]:
         header = _header(path)

@@ -5,11 +5,11 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from compile_wiki.agents.gemini import speech
+from compile_wiki.agents.gemini import calls, speech
 from compile_wiki.agents.gemini.log import Log
 from compile_wiki.hook.gemini import EDITORS, SHELL, shell_result
 from compile_wiki.hook.guards.match import ToolCall
-from compile_wiki.sources.records import Record, mapping, mappings, moment, string
+from compile_wiki.sources.fields import Record, mapping, mappings, moment, string
 from compile_wiki.sources.source import Act, ClosedTimes, is_closed
 
 
@@ -24,25 +24,21 @@ def acts_in(transcript: Path, closed: ClosedTimes) -> list[Act]:
 
 
 def _acts(id: str, reply: Record, log: Log) -> list[Act]:
-    at, calls = moment(reply.get("timestamp")), mappings(reply.get("toolCalls"))
-    if not calls:  # A reply that calls no tool ends the turn.
+    at, tool_calls = moment(reply.get("timestamp")), mappings(reply.get("toolCalls"))
+    if not tool_calls:  # A reply that calls no tool ends the turn.
         ends_turn = speech.reply(reply) and not log.is_subagent
         return [Act(id, at, log.session, log.folder, None)] if ends_turn else []
     acts = []
-    for index, call in enumerate(calls):
+    for index, call in enumerate(tool_calls):
         given, failed = mapping(call.get("args")), call.get("status") != "success"
         cwd, in_background = log.folder, given.get("is_background") is True
         if call.get("name") == SHELL:
-            if folder := string(given.get("dir_path") or given.get("directory")):
+            if folder := calls.folder_of(call):
                 cwd = os.path.normpath(os.path.join(cwd, folder))
             tool = ToolCall(string(given.get("command")), cwd)
-            failed = failed or (shell_result(speech.result_of(call))[1] != 0 and not in_background)
+            failed = failed or (shell_result(calls.result_of(call))[1] != 0 and not in_background)
         elif call.get("name") in EDITORS:
-            old, new = (
-                string(given.get("old_string")),
-                string(given.get("new_string") or given.get("content")),
-            )
-            tool = ToolCall(cwd=cwd, writes=[(string(given.get("file_path")), old, new)])
+            tool = ToolCall(cwd=cwd, writes=[calls.edit_of(call)])
         else:
             continue
         acts.append(Act(f"{id}.{index}", at, log.session, cwd, tool, in_background, failed))

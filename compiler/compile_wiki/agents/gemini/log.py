@@ -11,7 +11,8 @@ from typing import BinaryIO
 
 from compile_wiki.agents.gemini import folders
 from compile_wiki.core.text.lines import clip
-from compile_wiki.sources.records import NOT_JSON, Record, Records, mapping, mappings, moment, string, text_of
+from compile_wiki.sources.fields import Record, mapping, mappings, moment, string, text_of
+from compile_wiki.sources.records import NOT_JSON, Records
 
 REWIND = "$rewindTo"
 COPY_SECONDS = 0.5  # The client writes all copies at once.
@@ -40,12 +41,12 @@ class Log:
     def __iter__(self) -> Iterator[Record]:
         for batch in _batches(_without_rollbacks(self._lines if self._whole is None else self._whole)):
             # To compress or repair its history, the client writes it out again under new ids.
-            if any(map(is_copied_reply, batch)):
+            if any(map(_is_copied_reply, batch)):
                 batch = [record for record in batch if "model" in record or "toolCalls" in record]
             yield from batch
 
 
-def is_copied_reply(record: Record) -> bool:
+def _is_copied_reply(record: Record) -> bool:
     """A reply that the model has just given is a string, and names the model."""
     is_reply = record.get("type") == "gemini"
     return is_reply and isinstance(record.get("content"), list) and "model" not in record

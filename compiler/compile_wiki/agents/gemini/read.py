@@ -3,18 +3,19 @@
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from compile_wiki.agents.gemini import folders, speech
+from compile_wiki.agents.gemini import calls, folders, speech
 from compile_wiki.agents.gemini.log import REWIND, Log
-from compile_wiki.core.learning import Role, fingerprint
+from compile_wiki.core.learning import fingerprint
 from compile_wiki.core.text.dates import written_at
 from compile_wiki.hook.gemini import EDITORS, SHELL, shell_result
 from compile_wiki.sources.builder import DigestBuilder, State
 from compile_wiki.sources.commands import kept_of
 from compile_wiki.sources.digest import Digest
+from compile_wiki.sources.fields import Record, mapping, mappings, moment, string
 from compile_wiki.sources.hunks import hunks_of
-from compile_wiki.sources.records import Record, cursor_at, mapping, mappings, moment, resumed, string
+from compile_wiki.sources.records import cursor_at, resumed
 from compile_wiki.sources.source import ClosedTimes, Cursor, Redact, is_closed
 
 _MAX_TAKEN = 100  # Only the latest messages are ever written again.
@@ -48,8 +49,7 @@ class _Reading(DigestBuilder):
         super().__init__(state, redact, root)
         self.taken = dict.fromkeys(state.taken)
         self.id = ""
-        self.said: list[str] = []  # The lines of the person and of the agent, in order.
-        self.said_before: dict[str, int] = {}  # For each message, how many of them came before it.
+        self.said_before: dict[str, int] = {}  # For each message, how many lines were said before it.
         self.rewound: set[str] = set()
         self.has_rewound = False
 
@@ -70,12 +70,6 @@ class _Reading(DigestBuilder):
 
     def record_id(self) -> str:
         return self.id
-
-    def add(self, role: Role, *details: Any, **named: Any) -> str:
-        id = super().add(role, *details, **named)
-        if role != "tool":  # A command failed or passed even if its turn is rewound.
-            self.said.append(id)
-        return id
 
     def _begin(self, record: Record, *name: str) -> bool:
         """Turn to a text or a tool call. False if it was read before, or falls in a closed time."""
@@ -107,25 +101,24 @@ class _Reading(DigestBuilder):
     def _call(self, call: Record) -> None:
         name, given = call.get("name"), mapping(call.get("args"))
         if name == SHELL:
-            self._command(given, speech.result_of(call))
+            self._command(call)
         elif call["status"] != "success":
             return
         elif name in EDITORS:
-            old = string(given.get("old_string"))
-            new = string(given.get("new_string") or given.get("content"))
             hunks = hunks_of(string(mapping(call.get("resultDisplay")).get("fileDiff")))
-            self.agent_edited(string(given.get("file_path")), old, new, hunks)
+            self.agent_edited(*calls.edit_of(call), hunks)
         elif name == "ask_user" and not self.in_subagent:
-            for question, answer in speech.answers(call):
+            for question, answer in calls.answers(call):
                 self.person_answered(question, answer)
         elif name == "complete_task":
             result = given.get("result")
             self.agent_said(string(result) or string(mapping(result).get("response")))
 
-    def _command(self, given: Record, result: str) -> None:
-        output, exit_code = shell_result(result)
+    def _command(self, call: Record) -> None:
+        given = mapping(call.get("args"))
+        output, exit_code = shell_result(calls.result_of(call))
         command, started_in = string(given.get("command")), self.state.cwd
-        if folder := self.redact(string(given.get("dir_path") or given.get("directory"))):
+        if folder := self.redact(calls.folder_of(call)):
             self.state.cwd = os.path.normpath(os.path.join(started_in, folder))
         if exit_code is not None:
             self.agent_ran(command, exit_code, output)

@@ -2,13 +2,12 @@
 
 import re
 
-from compile_wiki.sources.records import Record, mapping, mappings, parsed, string
+from compile_wiki.sources.fields import Record, mappings
 from compile_wiki.sources.tags import OUR_TAG, without_blocks
 
 _ADDED = re.compile(
     rf"<(hook_context|session_context|loaded_context|state_snapshot|{OUR_TAG})(?:\s[^<>]{{0,500}})?>"
 )
-_HOOK_CONTEXT = re.compile("<(hook_context)>")
 _ATTACHED = re.compile(r"--- Content from referenced \w+ ---")
 _SLASH_COMMAND = re.compile(r"(/[\w:-]+)(?:\s+|$)")
 _SHELL_INPUT = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n```", re.DOTALL)
@@ -57,22 +56,6 @@ def shell_input(message: Record) -> str:
 
 def reply(message: Record) -> str:
     return "".join(_texts(message.get("content")))
-
-
-def result_of(call: Record) -> str:
-    """What a tool gave the model, without what hooks added."""
-    parts = mappings(call.get("result"))
-    responses = [mapping(part.get("functionResponse")).get("response") for part in parts]
-    text = "\n".join(string(one.get("output") or one.get("error")) for one in map(mapping, responses))
-    return without_blocks(_HOOK_CONTEXT, text)
-
-
-def answers(call: Record) -> list[tuple[str, str]]:
-    """Each question of `ask_user` with the person's answer."""
-    given = mapping(parsed(result_of(call)).get("answers"))
-    questions = enumerate(mappings(mapping(call.get("args")).get("questions")))
-    pairs = [(string(one.get("question")), string(given.get(str(index)))) for index, one in questions]
-    return [(question, answer) for question, answer in pairs if answer]
 
 
 def _texts(content: object) -> list[str]:

@@ -57,7 +57,7 @@ class Arguments:
         self.follows: dict[int, str] = {}  # The flag before an operand, which may be that flag's value.
         self._take_values: list[str] = []
         self._names: dict[str, str] = {}
-        self._learn(self.program)
+        self._use_tables_of(self.program)
         rest, flag = words[::-1], ""
         while rest:
             word = rest.pop()
@@ -72,13 +72,12 @@ class Arguments:
 
     def spelled(self, flag: str) -> set[str]:
         """The main names of a flag, or of several in one word."""
-        other = Arguments(self.program, [*self.operands[:1], flag])
-        return other.flags
+        return Arguments(self.program, [*self.operands[:1], flag]).flags
 
     def value(self, *flags: str) -> str:
         return next((value for flag, value in self.values if flag in flags), "")
 
-    def _learn(self, name: str) -> None:
+    def _use_tables_of(self, name: str) -> None:
         if name in _TAKE_VALUES or self.program == "git":  # Git's own options end at its subcommand.
             self._take_values = _TAKE_VALUES.get(name, "").split()
         if name in _OTHER_NAMES:
@@ -88,11 +87,12 @@ class Arguments:
         if flag:
             self.flags.add(f"{flag}={word}")
             self.follows[len(self.operands)] = flag
-        if len(self.operands) <= len(self.follows):
+        if len(self.operands) <= len(self.follows):  # It may be the subcommand.
             word = self._names.get(word, word)
         if not self.operands:
-            self._learn(f"{self.program} {word}")
+            self._use_tables_of(f"{self.program} {word}")
         elif self.program == "git" and self.operands[0] == "push":
+            # `+main` forces, `:main` deletes, and `HEAD:refs/heads/main` pushes to `main`.
             if word.startswith(("+", ":")):
                 self.flags.add("--force" if word[0] == "+" else "--delete")
             word = word.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")

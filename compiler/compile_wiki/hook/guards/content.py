@@ -12,7 +12,7 @@ _MARKS = bytes(chr(code) in _SPECIAL for code in range(256))
 
 
 class TooSlow(Exception):
-    pass
+    """The search ran out of time."""
 
 
 def added(pattern: str, old: str, new: str) -> str:
@@ -107,8 +107,9 @@ def needed(pattern: str) -> list[str]:
 
 def _alternatives(pattern: str, marks: bytes, at: int) -> tuple[list[str], int]:
     """The needed words of the group that starts here, and where it ends."""
-    words: list[str] = []
-    best, shortest, run = [""], 0, ""
+    words: list[str] = []  # Those of the alternatives that have ended.
+    best, shortest = [""], 0  # The current alternative's best choice of words, and its shortest one's length.
+    run = ""  # The plain characters since the last special one.
     while True:
         end = marks.find(1, at)
         if end < 0:
@@ -155,7 +156,7 @@ def _alternatives(pattern: str, marks: bytes, at: int) -> tuple[list[str], int]:
                 best, shortest = inner, min(map(len, inner))
 
 
-if __name__ == "__main__":
+if __name__ == "__main__":  # As `_added_in_child` runs it.
     import json
 
     print(json.dumps(_added(*json.load(sys.stdin))))

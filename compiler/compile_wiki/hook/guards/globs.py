@@ -50,13 +50,10 @@ def _parts_fit(wanted: list[str], parts: list[str], is_tree: bool) -> bool:
 def _name_fits(wanted: str, name: str) -> bool:
     if fits(wanted, name):
         return True
-    # The shell's own glob, as in `rm *.lock`, leaves out hidden files.
-    return (
-        "*" in name
-        and "*" not in wanted
-        and wanted.startswith(".") <= name.startswith(".")
-        and fits(name, wanted)
-    )
+    # The name may be the shell's own glob, as in `rm *.lock`. That leaves out hidden files.
+    if wanted.startswith(".") and not name.startswith("."):
+        return False
+    return "*" in name and "*" not in wanted and fits(name, wanted)
 
 
 def fits(glob: str, text: str) -> bool:
@@ -68,7 +65,7 @@ def fits(glob: str, text: str) -> bool:
     if glob == text:  # A name such as `[id].tsx`.
         return True
     in_glob = in_text = 0
-    after_star, star_end = -1, 0
+    after_star, star_end = -1, 0  # On a mismatch, the last star takes one more character.
     while in_text < len(text):
         if glob.startswith("*", in_glob):
             in_glob += 1

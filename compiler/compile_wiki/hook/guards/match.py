@@ -34,11 +34,11 @@ class ToolCall:
         self,
         command: str = "",
         cwd: str = "",
-        writes: "list[tuple[str, str, str]] | tuple[tuple[str, str, str], ...]" = (),
+        writes: list[tuple[str, str, str]] | None = None,
         passed: bool = True,
         branch_of: "Callable[[str], str] | None" = None,
     ) -> None:
-        self.command, self.cwd, self.writes, self.passed = command, cwd, writes, passed
+        self.command, self.cwd, self.writes, self.passed = command, cwd, writes or [], passed
         self.branch_of = branch_of
         self.slow_patterns: list[str] = []  # Those that ran out of time, and so did not match.
         self.seconds_on_patterns = 0.0
@@ -65,8 +65,13 @@ class _Reading:
             room -= len(writes)
             self.steps.append((command, writes))
             self.by_program.setdefault(family(command.program), []).append(command)
-        self.writes = [write for _, writes in self.steps for write in writes]
-        self.inside = {write: path for write in self.writes if (path := _relative(write.path, root))}
+        # The writes inside the project, each with its path from the root.
+        self.inside = {
+            write: path
+            for _, writes in self.steps
+            for write in writes
+            if (path := _relative(write.path, root))
+        }
 
     def arguments(self, command: Command) -> Arguments:
         if command not in self._arguments:
@@ -81,7 +86,7 @@ def breach(guard: Json, call: ToolCall, root: str) -> str:
     """
     reading, kind = call.reading(root), guard["kind"]
     if kind == "command":
-        found = _runs(guard, reading)
+        found = matching_commands(guard, reading)
         return _quoted([one for one in found if _is_on_branch(guard, call, _folder(one, reading), root)])
     if kind == "before":
         return _quoted(_occasions(guard, reading, root))
@@ -93,11 +98,6 @@ def breach(guard: Json, call: ToolCall, root: str) -> str:
         elif write.new and covers(guard.get("paths") or [], path) and (line := _added(guard, call, write)):
             return f"{path}: {line}"[:LONGEST_ANSWER]
     return ""
-
-
-def written_paths(call: ToolCall) -> list[str]:
-    """The absolute paths that the call writes, moves or removes."""
-    return list(dict.fromkeys(write.path for write in call.reading("").writes))
 
 
 def unchecked(guard: Json, earlier: list[ToolCall], root: str, call: ToolCall | None = None) -> str:
@@ -112,7 +112,7 @@ def unchecked(guard: Json, earlier: list[ToolCall], root: str, call: ToolCall | 
     changed = ""
     for one in [*earlier, call] if call else earlier:
         reading = one.reading(root)
-        checks = _runs(guard, reading) if one.passed else []
+        checks = matching_commands(guard, reading) if one.passed else []
         for command, writes in reading.steps:
             if changed and one is call and command in occasions:
                 return changed
@@ -123,32 +123,6 @@ def unchecked(guard: Json, earlier: list[ToolCall], root: str, call: ToolCall | 
             if command in checks:
                 changed = ""
     return "" if call else changed
-
-
-def problem(guard: Json) -> str:
-    """Why the guard could never fire, or ""."""
-    if guard["kind"] in ("command", "before"):
-        found = commands(guard.get("command") or "")
-        if not found or not found[0].words:
-            return "the command names no program, or has an unclosed quote"
-        if any(not command.lead for command in found[1:]):
-            return "the command must be a single one, with no `&&`, `;` or `|`"
-        if guard["kind"] == "command" and not _runs(guard, ToolCall(guard["command"]).reading("")):
-            return "the command has a flag that must also be absent"
-    if guard["kind"] == "path" and not guard.get("paths"):
-        return "it names no path"
-    if any(".." in glob.split("/") or glob.startswith("~") for glob in guard.get("paths") or ()):
-        return "a path must go from the project's root, and stay inside it"
-    if guard["kind"] == "content":
-        import re  # Late: hooks do without it.
-
-        try:
-            re.compile(guard.get("pattern") or "")
-        except (re.error, OverflowError, RecursionError) as error:
-            return f"the pattern is not a regular expression: {error}"
-        if not guard.get("pattern"):
-            return "the pattern is empty"
-    return ""
 
 
 def _quoted(found: list[Command]) -> str:
@@ -163,6 +137,7 @@ def _relative(path: str, root: str) -> str:
 
 
 def _added(guard: Json, call: ToolCall, write: Write) -> str:
+    """The added line that the guard's pattern matches, or "". The search is charged to the call's time."""
     if guard["pattern"] in call.slow_patterns or call.seconds_on_patterns > SECONDS_FOR_PATTERNS:
         return ""
     start = time.monotonic()
@@ -207,15 +182,11 @@ def _occasions(guard: Json, reading: _Reading, root: str) -> list[Command]:
     return found
 
 
-def _runs(guard: Json, reading: _Reading) -> list[Command]:
+def matching_commands(guard: Json, reading: _Reading) -> list[Command]:
     """The call's commands that are the guard's."""
-    typed = guard["command"]
     if not reading.by_program:
         return []
-    words, variables = typed.split(), list[str]()
-    if not words or "=" in words[0] or "'" in typed or '"' in typed or "\\" in typed:
-        found = commands(typed)
-        words, variables = (found[0].words, found[0].lead) if found else ([], [])
+    words, variables = _words_and_variables(guard["command"])
     program = words[0].rpartition("/")[2] if words else ""
     candidates = reading.by_program.get(family(program))
     if not program or not candidates:
@@ -240,7 +211,17 @@ def _runs(guard: Json, reading: _Reading) -> list[Command]:
     ]
 
 
+def _words_and_variables(typed: str) -> tuple[list[str], list[str]]:
+    """Of a guard's command. Most are plain words, and need no shell reader."""
+    words = typed.split()
+    if words and "=" not in words[0] and not any(mark in typed for mark in "'\"\\"):
+        return words, []
+    found = commands(typed)
+    return (found[0].words, found[0].lead) if found else ([], [])
+
+
 def _has(given: Arguments, wanted: Arguments) -> bool:
+    """Whether the call has all of the guard's flags, and its subcommands and other operands in order."""
     if "--help" in given.flags and "--help" not in wanted.flags:
         return False
     # In `pytest -n auto`, `auto` may be the flag's value. If the call has the two together, that will do.

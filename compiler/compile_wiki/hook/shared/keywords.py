@@ -8,6 +8,7 @@ STOP_WORDS = frozenset(
     they this those through to too under until up us ve very want was we were what when where which while
     who why will with would yes you your d m don doesn isn""".split()  # noqa: SIM905
 )
+WHOLE = "="  # Before a term that is a whole identifier.
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 _PUNCTUATION = {code: " " for code in range(128) if not chr(code).isalnum()}
 _BETWEEN_NAMES = {code: " " for code in _PUNCTUATION if chr(code) not in "._"}
@@ -81,7 +82,7 @@ def _identifiers(text: str) -> list[str]:
     """Names such as `merge_tags`, `useCart` and `retry.py`. A whole name counts on top of its parts."""
     found = (name.strip("._") for name in text.translate(_BETWEEN_NAMES).split())
     return [
-        f"={name.lower()}"
+        WHOLE + name.lower()
         for name in found
         if len(name) > 4 and ("_" in name or "." in name or not (name[1:].islower() or name.isupper()))
         if name[0].isalpha() and name.isascii()

@@ -3,21 +3,20 @@
 import math
 from _sqlite3 import Connection, OperationalError
 
-from compile_wiki.hook.shared.keywords import names, terms
+from compile_wiki.hook.shared.keywords import WHOLE, names, terms
 from compile_wiki.hook.shared.recall import entries
 from compile_wiki.hook.shared.snapshot import Entries, Entry
 
 # In the table of terms, these mark the names that `delivery/names.py` finds for a learning.
 NAME, HINT = "@", "~"
-WHOLE = "="  # `terms` puts this before a whole identifier.
 MARKS = NAME + HINT + WHOLE
 
 MOST_CHARS, MOST_TERMS, MOST_NAMES, MOST_MATCHES = 6000, 80, 200, 20
 # A term weighs 1 if only one learning has it, less as more do. A symbol's or a file's name weighs more.
 NAME_WEIGHT = 2.0
 TELLING = 0.5  # A term that weighs less adds its weight, but does not count as named or shared.
-STRONG = 2.6
-LIKELY = 1.8
+STRONG = 2.6  # The least total weight of a learning that the text is surely about.
+LIKELY = 1.8  # And of one that may bear on it.
 LEAST_TERMS = 3  # So many commoner terms will do too, if they are half of the text.
 BY_CHANCE = 0.14  # Where both texts are long they share more, so a match must weigh more.
 USUAL_TERMS = 30  # A longer prompt is mostly pasted output, in which any few words can turn up.
@@ -50,8 +49,7 @@ class Matches:
         ids = self._db.execute("SELECT id FROM terms WHERE term = ? LIMIT ?", [term, common + 1]).fetchall()
         if len(ids) > common:
             return
-        rarity = 1 - math.log(len(ids)) / math.log(self._size + 100)
-        rarity *= worth
+        rarity = worth * (1 - math.log(len(ids)) / math.log(self._size + 100))
         for (id,) in ids:
             self.weights[id] = self.weights.get(id, 0) + most * rarity
             if rarity < TELLING:

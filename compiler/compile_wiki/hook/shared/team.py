@@ -54,12 +54,12 @@ def id_in(file: str) -> str:
     return id if is_id else ""
 
 
-def view_of(project_folder: str, checkout: str) -> Snapshot:
+def _view_of(project_folder: str, checkout: str) -> Snapshot:
     return Snapshot(os.path.join(project_folder, VIEWS, key_of(checkout)))
 
 
 def is_current(project_folder: str, checkout: str) -> bool:
-    view = view_of(project_folder, checkout)
+    view = _view_of(project_folder, checkout)
     return view.data.get("files", {}) == entry_files(checkout) and not view.is_outdated()
 
 
@@ -125,7 +125,7 @@ def _read(top: str, name: str) -> Entry | None:
 
 def _view_and_files(call: Call, *, at_start: bool) -> tuple[Snapshot, dict[str, list[int]]]:
     checkout = checkout_of(call.folder) or call.project
-    view, files = view_of(folder_of(call.home, call.project), checkout), entry_files(checkout)
+    view, files = _view_of(folder_of(call.home, call.project), checkout), entry_files(checkout)
     if view.data.get("files", {}) != files or (at_start and view.is_outdated()):
         _ask_for_view(call, checkout, view.folder, "" if at_start else repr(files))
     return view, files

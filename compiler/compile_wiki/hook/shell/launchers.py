@@ -1,7 +1,7 @@
 """The programs that start another, such as `sudo`, `xargs` and `bash -c`, and what each starts."""
 
-# Each with its options that take a value. The first word after the options is the program that it starts.
 _UV = "--with --python -p --project --directory --group --extra --package --env-file --from"
+# Each with its options that take a value. The first word after the options is the program that it starts.
 _LAUNCHERS = {
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir", "doas": "-u -C",
     "env": "-u -C -P --unset --chdir", "command": "", "builtin": "", "exec": "-a", "noglob": "",
@@ -74,7 +74,9 @@ def _by_launcher(name: str, arguments: list[str], stdin: str) -> list[Launch]:
             value = "".join(arguments[at : at + 1])
             at += 1
         options[option] = value
-    words = arguments[at + (name in _ONE_WORD_FIRST) :]
+    if name in _ONE_WORD_FIRST:
+        at += 1
+    words = arguments[at:]
     if name == "watch" or (name == "env" and "-S" in options):
         return [Launch([], " ".join(words))]
     if name == "parallel":

@@ -37,6 +37,7 @@ class Scanner:
         self.after_documents = 0  # Where the script goes on after this line's here-documents.
 
     def _here_document(self, last_line: str, indent: str) -> str:
+        """The body of the line's next here-document. The scanner stays on the line that opened it."""
         text, start = self.text, self.after_documents
         if start <= self.at:
             start = self._next("\n", self.at) + 1
@@ -75,6 +76,7 @@ class Scanner:
                 return
 
     def _plain(self, special: bytes) -> str:
+        """Pass the text up to the next special character, and give it."""
         start, end = self.at, special.find(1, self.at)
         self.at = end if end >= 0 else len(self.text)
         self.budget.spend(self.at - start)

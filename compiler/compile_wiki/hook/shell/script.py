@@ -65,14 +65,10 @@ class ScriptReader(WordReader):
         return "".join(printed)
 
     def _command(self, stdin: str) -> str:
+        """Read one command or group with its redirections, and give what it prints."""
         first = self._peek()
-        if first == "time":
-            start = self.at
-            self.at += len(first)
-            self._skip_blanks()
-            if self._sees("(") or self._peek() in ("{", "for", "while", "if"):
-                return ""
-            self.at = start
+        if first == "time" and self._skip_time():
+            return ""
         if first == "function" or self._defines_function(first):
             self._function()
             return ""
@@ -82,15 +78,15 @@ class ScriptReader(WordReader):
         targets: list[str] = []
         while True:
             self._skip_blanks()
-            number = self._peek()
-            if number.isdigit() and self.text.startswith(("<", ">"), self.at + len(number)):
-                self.at += len(number)
+            typed = self._peek()
+            if typed.isdigit() and self.text.startswith(("<", ">"), self.at + len(typed)):
+                self.at += len(typed)  # The 2 of `2>`.
             if not self._sees("<(", ">(") and (operator := self._take(*_REDIRECTIONS)):
                 stdin = self._redirection(operator, targets) or stdin
             elif grouped is not None or self.at >= len(self.text) or self.text[self.at] in "\n;&|)":
                 break
             else:
-                assigns = is_assignment(number) and (not words or words[0] in DECLARES or "=" in words[-1])
+                assigns = is_assignment(typed) and (not words or words[0] in DECLARES or "=" in words[-1])
                 words += self._word(splits=not assigns)
         if not words and not targets:
             return grouped or ""
@@ -102,6 +98,16 @@ class ScriptReader(WordReader):
         if targets:
             return ""
         return self.shell.root if words == ["git", "rev-parse", "--show-toplevel"] else command.output()
+
+    def _skip_time(self) -> bool:
+        """Pass over `time` if it times a group or a loop. Before a program, it is a launcher."""
+        start = self.at
+        self.at += len("time")
+        self._skip_blanks()
+        if self._sees("(") or self._peek() in ("{", "for", "while", "if"):
+            return True
+        self.at = start
+        return False
 
     def _compound(self, first: str) -> str | None:
         """Read a group, a loop, a case or a test, and give what it prints. None if there is none here."""

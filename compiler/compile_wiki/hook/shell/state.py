@@ -6,6 +6,7 @@ from compile_wiki.hook.shell.launchers import is_assignment, launched, listed, p
 from compile_wiki.hook.shell.scanner import Budget
 
 WORD_COST = 300  # Matching takes as long over a word as reading does over so many characters.
+WORD_BREAK = "\0"  # Between the words in one value, such as an array. No argument can hold it.
 DECLARES = ("export", "local", "declare", "readonly", "typeset")
 
 
@@ -116,7 +117,7 @@ class Shell:
 
     def _set_arguments(self, arguments: list[str]) -> None:
         self.variables.update({str(number): word for number, word in enumerate(arguments[:9], 1)})
-        self.variables["@"] = "\0".join(arguments)
+        self.variables["@"] = WORD_BREAK.join(arguments)
         self.variables["*"] = " ".join(arguments)
 
     def _change_folder(self, words: list[str]) -> None:

@@ -1,7 +1,9 @@
 """Read a word as the program gets it: without its quotes, and with its variables filled in."""
 
 from compile_wiki.hook.shell.scanner import ENDS_WORD, Scanner, Unreadable
-from compile_wiki.hook.shell.state import Shell
+from compile_wiki.hook.shell.state import WORD_BREAK, Shell
+
+LONGEST_NAME = 99  # Of a variable.
 
 
 class WordReader(Scanner):
@@ -33,7 +35,7 @@ class WordReader(Scanner):
     def _word(self, splits: bool = True) -> list[str]:
         """One word without its quotes. A variable in it can make it several words, or none."""
         text, start = self.text, self.at
-        parts, is_quoted = [], False  # A NUL, which no argument can hold, stands between words.
+        parts, is_quoted = [], False
         if self._peek() == "~" or self._sees("~/"):
             parts.append(self.shell.variables["HOME"])
             self.at += 1
@@ -46,8 +48,8 @@ class WordReader(Scanner):
             elif mark == "(":  # An array, or a pattern such as `!(a|b)`.
                 self.at += 1
                 if parts[-1].endswith("+="):
-                    parts.append("\0")
-                parts.append("\0".join(self._words_up_to(")")))
+                    parts.append(WORD_BREAK)
+                parts.append(WORD_BREAK.join(self._words_up_to(")")))
             elif mark in ENDS_WORD:
                 break
             elif mark in "'\"" or self._sees("$'", '$"'):
@@ -60,13 +62,13 @@ class WordReader(Scanner):
                 parts.append(self._take("}"))
             else:
                 value, is_known = self._expansion()
-                parts.append("\0".join(value.split()) if splits and is_known else value)
+                parts.append(WORD_BREAK.join(value.split()) if splits and is_known else value)
         if self.at == start:
             raise Unreadable
         word = "".join(parts)
         if not splits:
             return [word]
-        return [part for part in word.split("\0") if part or is_quoted]
+        return [part for part in word.split(WORD_BREAK) if part or is_quoted]
 
     def _quotation(self) -> str:
         opening = self._take("$'", '$"', "'", '"')
@@ -116,13 +118,18 @@ class WordReader(Scanner):
         else:
             self.at += 1
             if not self._take(*"@*#?$!0123456789"):
-                while self.at - start < 100 and f"_{self.text[self.at : self.at + 1] or ' '}".isidentifier():
-                    self.at += 1
+                self._skip_name()
             value = self.shell.variables.get(self.text[start + 1 : self.at])
         if value is None or (not value and "PWD" in self.text[start : self.at]):
             return self.text[start : self.at], False
         self.budget.spend(len(value))
         return value, True
+
+    def _skip_name(self) -> None:
+        for character in self.text[self.at : self.at + LONGEST_NAME]:
+            if not f"_{character}".isidentifier():
+                break
+            self.at += 1
 
     def _in_braces(self) -> str:
         parts = []
@@ -151,7 +158,10 @@ class WordReader(Scanner):
             if self._sees("$", "`"):
                 self._expansion()
                 continue
-            depth += self._sees("(") - self._sees(")")
+            if self._sees("("):
+                depth += 1
+            elif self._sees(")"):
+                depth -= 1
             self.at += 1
             if not depth:
                 if self._take(")"):
