@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from compile_wiki.core.learning import Evidence, Remark
+from compile_wiki.core.text.dates import timestamp
 from compile_wiki.exchange.records import VERSION
 from compile_wiki.store import open_store
 from compile_wiki.store.failures import PastError
@@ -56,6 +58,29 @@ def test_an_export_restores_everything_on_another_machine(wiki, cli, other, expo
     assert other.files() == pages and "Ask in the channel first." in other.read("tooling")
     assert other.cli("import", path, "--json")["imported"] == []
     assert len(other.commits()) == 1
+
+
+@pytest.mark.parametrize(
+    ("origin", "seen", "version"), [("session", [], 1), ("session", ["0123abcd"], 2), ("commit", [], 2)]
+)
+def test_an_export_has_version_1_only_if_that_can_hold_it(wiki, cli, origin, seen, version):
+    [id] = wiki.learn(LINT, topic="tooling", origin=origin)
+    with open_store(wiki.project) as store:
+        store.pages.save_summary("tooling", Summary("Tools", covers=[id], seen=seen))
+    header, *rows = map(json.loads, cli("export").splitlines())
+    assert header["version"] == version
+    if version == 1:
+        assert {name for row in rows for name in row}.isdisjoint({"guards", "sentences", "seen"})
+
+
+def test_a_remark_dated_in_the_future_is_moved_back(wiki, other, export):
+    wiki.learn(LINT)
+    future = Evidence("line", "Do we have tests?", "user", "2999-01-01T00:00:00.000Z", "one")
+    with open_store(wiki.project) as store:
+        store.remarks.add(Remark("r1234567", "Write tests.", future))
+    other.cli("import", export(wiki))
+    with open_store(other.project) as store:
+        assert store.remarks.get("r1234567").evidence.at <= timestamp()
 
 
 def test_later_decisions_win_in_both_directions(wiki, cli, other, export):

@@ -4,25 +4,35 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from compile_wiki.core.learning import Learning
+from compile_wiki.core.learning import Learning, Remark
 from compile_wiki.core.project import Project
 from compile_wiki.exchange import records
 from compile_wiki.exchange.records import Delivery, Entry, Erasure, Header, Page, Record, TopicSummary
 from compile_wiki.store import Store
 from compile_wiki.store.pages import Summary
 
+ADDED_FIELDS = ("guards", "sentences", "seen")  # Version 1 refuses these, so they are left out when empty.
+
 
 def lines(project: Project, store: Store) -> Iterator[str]:
-    names = {kind: name for name, kind in records.TYPES.items()}
+    """The version is the lowest that can hold the store, so that an earlier release reads it where it can."""
     with store.db.reading():
-        # The lowest version that can hold it, so that an earlier release reads it where it can.
-        version = records.VERSION if store.remarks.all() or store.learnings.guarded() else 1
-        yield json.dumps(asdict(Header(records.FORMAT, version, project.is_profile, store.today())))
-        for record in _records(store):
-            row = {"record": names[type(record)], **asdict(record)}
-            if row.get("guards") == []:
-                del row["guards"]  # Version 1 has no such field.
-            yield json.dumps(row)
+        found, today = list(_records(store)), store.today()
+    version = records.VERSION if any(map(_needs_version_2, found)) else 1
+    yield json.dumps(asdict(Header(records.FORMAT, version, project.is_profile, today)))
+    names = {kind: name for name, kind in records.TYPES.items()}
+    for record in found:
+        row = {name: value for name, value in asdict(record).items() if value or name not in ADDED_FIELDS}
+        yield json.dumps({"record": names[type(record)], **row})
+
+
+def _needs_version_2(record: Record) -> bool:
+    if isinstance(record, Entry):
+        is_from_commit = record.origin == "commit" or any(seen.role == "commit" for seen in record.evidence)
+        return is_from_commit or bool(record.guards)
+    if isinstance(record, TopicSummary):
+        return bool(record.sentences or record.seen)
+    return isinstance(record, Remark)
 
 
 def _records(store: Store) -> Iterator[Record]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from compile_wiki.core.learning import ID_PATTERN, Learning
-from compile_wiki.exchange.records import checked
+from compile_wiki.exchange.fields import checked
 from compile_wiki.reconcile.policy import Stamp
 
 VERSION = 1
