@@ -1,6 +1,6 @@
 """Move imported originals aside, and take their lines out of the folder's MEMORY.md."""
 
-from itertools import count
+from collections.abc import Iterator
 from pathlib import Path
 
 from compile_wiki.core.files import read_text, saved_like, write_text
@@ -30,16 +30,23 @@ def archive(project: Project, store: Store, folder: Path, files: list[MemoryFile
                 originals[str(file.path)] = {"ids": file.imported, "to": str(target), "lines": []}
         finally:
             if moved:
-                for index in filter(is_index, list(folder.iterdir())):
-                    lines, kept = read_text(index).split("\n"), []
-                    for line in lines:
-                        if (path := pointed_at(line, folder)) in moved:
-                            originals[str(path)]["lines"].append([str(index), line])
-                        else:
-                            kept.append(line)
-                    if kept != lines:
-                        write_text(index, saved_like(index, "\n".join(kept)))
+                for path, index, line in _cut_index_lines(folder, moved):
+                    originals[str(path)]["lines"].append([str(index), line])
             store.state.archived_originals = originals
+
+
+def _cut_index_lines(folder: Path, moved: set[Path]) -> Iterator[tuple[Path, Path, str]]:
+    """Remove the lines that point to these files. Yield each with its file and the index that held it."""
+    for index in filter(is_index, list(folder.iterdir())):
+        lines, kept = read_text(index).split("\n"), []
+        for line in lines:
+            path = pointed_at(line, folder)
+            if path and path in moved:
+                yield path, index, line
+            else:
+                kept.append(line)
+        if kept != lines:
+            write_text(index, saved_like(index, "\n".join(kept)))
 
 
 def put_back(store: Store, undone: set[str]) -> int:
@@ -69,5 +76,8 @@ def _reason_to_stay(store: Store, file: MemoryFile) -> str:
 
 
 def _free_name(path: Path) -> Path:
-    names = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
-    return next(name for name in names if not name.exists() and not name.is_symlink())
+    free, number = path, 1
+    while free.exists() or free.is_symlink():
+        number += 1
+        free = path.with_stem(f"{path.stem}-{number}")
+    return free

@@ -33,10 +33,10 @@ def grouped(passages: list[Passage]) -> list[list[Passage]]:
     """Each rule with its Why and its How to apply."""
     groups: list[list[Passage]] = []
     for at, passage in enumerate(passages):
-        last, following = passages[at - 1], passages[at + 1 : at + 2]
-        is_near = bool(groups) and passage.heading == last.heading
-        if is_near and not passage.label and not any(p.label == "why" for p in following):
-            if last.label == "why" and any(p.label == "how" for p in following):
+        is_near = at > 0 and passage.heading == passages[at - 1].heading
+        next_label = passages[at + 1].label if at + 1 < len(passages) else ""
+        if is_near and not passage.label and next_label != "why":
+            if passages[at - 1].label == "why" and next_label == "how":
                 passage.label = "why"
             elif passage.is_cross_reference or _REFERS_BACK.match(passage.lead):
                 passage.label = "more"
@@ -92,8 +92,10 @@ def drafts(group: list[Passage], title: str, kind: Kind, importance: int, is_asi
 
 def _parts(passage: Passage) -> list[str]:
     """Sentences and items. An item stays whole if it can, since its sentences lean on each other."""
-    items = [[item] if len(item) <= MAX_CHARS - SUBJECT_CHARS else sentences(item) for item in passage.items]
-    return sentences(passage.lead) + [part for item in items for part in item]
+    parts = list(sentences(passage.lead))
+    for item in passage.items:
+        parts += [item] if len(item) <= MAX_CHARS - SUBJECT_CHARS else sentences(item)
+    return parts
 
 
 def _new_in(passages: list[Passage], said: str) -> list[str]:

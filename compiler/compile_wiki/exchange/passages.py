@@ -30,7 +30,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 @dataclass
 class Passage:
     heading: str
-    label: str  # "why", "how", or "" for the rule itself.
+    label: str  # "why", "how", "more" for what goes on from the one before, or "" for the rule itself.
     lead: str
     items: list[str] = field(default_factory=list)
     source: str = ""  # All of it as it was written, long code included.

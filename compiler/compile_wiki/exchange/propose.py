@@ -18,7 +18,7 @@ from compile_wiki.extract.ground import Ungrounded, doubt, ground, relative_path
 from compile_wiki.extract.offline.statements import files_in
 from compile_wiki.extract.schema import Item
 from compile_wiki.extract.topics import topic_of
-from compile_wiki.llm.request import Model, Request, batches, estimate_tokens, schema_json
+from compile_wiki.llm.request import Model, Request, batches, estimate_tokens, room_for_text
 from compile_wiki.sources.digest import Line
 from compile_wiki.wiki.layout import OWN_PAGE_AT
 
@@ -40,7 +40,7 @@ class Proposer:
         if not self.model or file.is_log:
             yield file.notes, None
             return
-        room = self.model.request_tokens - estimate_tokens(self.system + schema_json(Entries))
+        room = room_for_text(self.model.request_tokens, self.system, Entries)
         limit = min(room, TEXT_TOKENS)
         for notes in batches(file.notes, lambda batch: estimate_tokens(_text(batch)) <= limit):
             fits = estimate_tokens(_text(notes)) <= room

@@ -23,6 +23,9 @@ from compile_wiki.store.pages import PageRecord, Summary
 from compile_wiki.wiki import page as pages
 from compile_wiki.wiki.layout import PROFILE_PAGE
 
+# An entry waits for review if it has this relation to a learning here, which has this status.
+_DOUBTS = {("supersedes", "active"), ("unsure", "active"), ("unsure", "retired"), ("unsure", "superseded")}
+
 
 def restore(project: Project, path: Path, by_agent: bool) -> MemoryFile:
     header, found = records.read(path, Redactor(project.settings.redact))
@@ -90,7 +93,8 @@ class Restorer:
         learnings, decided = self.store.learnings, self.store.state.decided_elsewhere
         self.purged = {entry.id for entry in entries if self._is_erased(entry.statement, entry.id)}
         self.purged |= {e.id for e in entries if e.origin == "wording" and e.superseded_by in self.purged}
-        self.left_out += Counter({"purged here, and left out": len(self.purged)})
+        if self.purged:
+            self.left_out["purged here, and left out"] = len(self.purged)
         here = {learning.id: learning for learning in learnings.all() if learning.note != WITHDRAWN}
         standing = {
             entry.id: here[entry.id]
@@ -155,9 +159,6 @@ class Restorer:
                 self.left_out["pages that are here already, and keep their own prose"] += 1
         elif self.was_empty or any(entry.id in self.file.imported for entry in page.entries):
             self.store.pages.save(PageRecord(record.name, page.text(), head=record.head))
-
-
-_DOUBTS = {("supersedes", "active"), ("unsure", "active"), ("unsure", "retired"), ("unsure", "superseded")}
 
 
 def _shown(learning: Learning) -> tuple[object, ...]:

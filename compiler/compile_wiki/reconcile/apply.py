@@ -36,19 +36,10 @@ class Reconciler:
         related = self._related(new, verdicts)
         duplicates = [(old, relation) for old, relation in related if relation in ("same", "refines")]
         duplicates.sort(key=lambda pair: (pair[0].status != "active", pair[0].status != "proposed"))
-        is_doubtful = new.status != "active" or any(relation == "unsure" for _, relation in related)
-        if policy.is_routine_fix(new) and is_doubtful and not duplicates and new.note != NEEDS_REVIEW:
-            return
-        # One that may repeat or reverse an active entry is always worth a look.
-        touches_active = any(old.status == "active" and relation != "distinct" for old, relation in related)
-        if not (duplicates or touches_active):
-            waiting = self.learnings.count("proposed")
-            if not policy.is_worth_review(candidate, waiting):
-                return
-            if not (candidate.guess or self.review_required) and policy.is_crowded_out(new, waiting):
-                new.status, new.closed_at = "archived", new.said_at
-                new.note = f"{new.note}, and too much already waited for review"
-        stored = self._merge(candidate, *duplicates[0]) if duplicates else self._add(candidate)
+        if duplicates:
+            stored = self._merge(candidate, *duplicates[0])
+        else:
+            stored = self._add_if_worth_it(candidate, related)
         if stored is None:
             return
         for other, relation in related:
@@ -76,6 +67,24 @@ class Reconciler:
             elif relation != "refines":  # Refining one part would drop the others.
                 related.append((whole, relation))
         return related
+
+    def _add_if_worth_it(
+        self, candidate: Candidate, related: list[tuple[Learning, Relation]]
+    ) -> Learning | None:
+        """What would only lengthen the review is dropped, or archived at once."""
+        new = candidate.learning
+        is_doubtful = new.status != "active" or any(relation == "unsure" for _, relation in related)
+        if policy.is_routine_fix(new) and is_doubtful and new.note != NEEDS_REVIEW:
+            return None
+        # One that may repeat or reverse an active entry is always worth a look.
+        if not any(old.status == "active" and relation != "distinct" for old, relation in related):
+            waiting = self.learnings.count("proposed")
+            if not policy.is_worth_review(candidate, waiting):
+                return None
+            if not (candidate.guess or self.review_required) and policy.is_crowded_out(new, waiting):
+                new.status, new.closed_at = "archived", new.said_at
+                new.note = f"{new.note}, and too much already waited for review"
+        return self._add(candidate)
 
     def _add(self, candidate: Candidate) -> Learning:
         self.learnings.save(candidate.learning)

@@ -119,11 +119,7 @@ class Curator:
                 learning.replaces = later.id if later else ""
                 self.learnings.save(learning)
             return learning
-        conflicting = self.learnings.get(learning.replaces) or successor(self.learnings, learning)
-        if learning.note == MERGED:
-            conflicting = None  # What it was merged into says more, and does not contradict it.
-        if conflicting and conflicting.status == "superseded":
-            conflicting = successor(self.learnings, conflicting)
+        conflicting = self._in_its_place(learning)
         is_guarded = learning.guards or (conflicting and conflicting.guards)
         if self.on_page and is_guarded and learning.status != "active":
             learning.status, learning.replaces = "proposed", conflicting.id if conflicting else ""
@@ -144,6 +140,15 @@ class Curator:
             supersede(self.learnings, conflicting, learning)
         self.learnings.save(learning)
         return learning
+
+    def _in_its_place(self, learning: Learning) -> Learning | None:
+        """What would conflict with the learning if it were active."""
+        if learning.note == MERGED:
+            return None  # What it was merged into says more, and does not contradict it.
+        other = self.learnings.get(learning.replaces) or successor(self.learnings, learning)
+        if other and other.status == "superseded":
+            return successor(self.learnings, other)
+        return other
 
     def pin(self, learning: Learning, on: bool = True) -> None:
         if self.by_agent:

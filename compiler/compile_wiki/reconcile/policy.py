@@ -131,7 +131,7 @@ def comes_back(closed: Learning, new: Learning, replacement: Learning | None) ->
 
 def waits_in_doubt(new: Learning, known: Learning) -> Learning | None:
     """Which of two that may conflict waits for review: the later one, unless a person judged that one."""
-    is_users_later_word = new.trust == "user" and "" < known.closed_at < new.said_at
+    is_users_later_word = new.trust == "user" and known.closed_at and known.closed_at < new.said_at
     if known.status in ("archived", "proposed") or is_users_later_word:
         return None
     is_unjudged = known.status == "active" and not known.reviewed and not known.pinned
@@ -175,8 +175,10 @@ def waits_after_sync(earlier: Learning, later: Learning, is_proved: bool) -> Lea
 
     Mere doubt holds back nothing that a person wrote, accepted or pinned.
     """
-    free = [one for one in (later, earlier) if (not one.pinned if is_proved else is_untouched(one))]
-    return free[0] if free else None
+    for one in (later, earlier):
+        if is_untouched(one) or (is_proved and not one.pinned):
+            return one
+    return None
 
 
 def rank(learning: Learning) -> tuple[float, bool]:

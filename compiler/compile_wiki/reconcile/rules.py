@@ -66,9 +66,9 @@ def proved_pairs(learnings: list[Learning]) -> Iterator[tuple[Learning, Learning
         # Comparing only those that share a rare word keeps this linear.
         rarest = sorted((len(holders[word]), word) for word in own if holders[word])[:RAREST_WORDS]
         near = {other for _, word in rarest for other in holders[word][-MOST_PER_WORD:]}
-        shares = sorted((-len(own & stems_of[other]) / len(own | stems_of[other]), other) for other in near)
-        for share, other in shares[:MOST_JUDGED]:
-            if -share >= MIN_SHARED:
+        shares = {other: len(own & stems_of[other]) / len(own | stems_of[other]) for other in near}
+        for other in sorted(near, key=lambda other: (-shares[other], other))[:MOST_JUDGED]:
+            if shares[other] >= MIN_SHARED:
                 verdict = judge(learnings[at], learnings[other])
                 if verdict in ("same", "supersedes"):
                     yield learnings[other], learnings[at], verdict

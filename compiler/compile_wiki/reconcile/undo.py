@@ -79,9 +79,9 @@ def _reactivates(step: Step) -> bool:
 
 def _is_still_replaced(learnings: Learnings, learning: Learning, steps: list[Step]) -> bool:
     """Whether what replaced it is still in use. One that was merged comes back even so."""
-    return (
-        steps[0].kind != "upkeep" and learning.note != MERGED and successor(learnings, learning) is not None
-    )
+    if steps[0].kind == "upkeep" or learning.note == MERGED:
+        return False
+    return successor(learnings, learning) is not None
 
 
 def _restore_fields(learnings: Learnings, learning: Learning, step: Step) -> None:

@@ -25,6 +25,7 @@ def groups_of(remarks: list[Remark], closeness: Closeness) -> list[list[Remark]]
 
     groups = []
     while near := {centre: some for centre, some in near.items() if sessions(some) > 1}:
+        # The remark whose neighbours span the most sessions takes them, and they join no other group.
         centre = max(near, key=lambda one: (sessions(near[one]), table[one, list(near[one])].mean()))
         members = near[centre]
         closest_first = sorted(members - {centre}, key=lambda number: (-table[centre, number], number))

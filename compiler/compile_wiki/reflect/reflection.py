@@ -14,7 +14,7 @@ from compile_wiki.core.text.redact import Redactor
 from compile_wiki.core.text.similarity import stems
 from compile_wiki.extract.extractor import offered_topics
 from compile_wiki.index.chroma import Index
-from compile_wiki.llm.request import Model, Request, ask_all, batches, estimate_tokens, schema_json
+from compile_wiki.llm.request import Model, Request, ask_all, batches, estimate_tokens, room_for_text
 from compile_wiki.reconcile.result import Result
 from compile_wiki.reflect.subjects import Note, Subject, sessions_of, subjects_of
 from compile_wiki.store import Store
@@ -51,11 +51,13 @@ class Reflection:
         told = instruction_lines(loaded_by_all(project))  # An entry that repeats one of these may expire.
         self.instructions = [(line, set(stems(line))) for _, line in told]
         self.redact = Redactor(project.settings.redact)
+        self.instruction_by_id: dict[str, str] = {}
+        self.questions: list[Question] = []
 
     def ask(self, index: Index) -> None:
         subjects = subjects_of(self.ids, self.store, index)
-        self.said = {subject.new.id: self._instruction_on(subject.new) for subject in subjects}
-        room = self.model.request_tokens - estimate_tokens(self.system + schema_json(Reflected))
+        self.instruction_by_id = {subject.new.id: self._instruction_on(subject.new) for subject in subjects}
+        room = room_for_text(self.model.request_tokens, self.system, Reflected)
 
         def fits(some: list[Subject]) -> bool:
             return len(_notes_of(some)) <= NOTES_PER_CALL and estimate_tokens(self._text(some)) <= room
@@ -92,30 +94,30 @@ class Reflection:
         return list(dict.fromkeys(checker.to_revisit)) if len(self.questions) > 1 else []
 
     def _text(self, subjects: list[Subject]) -> str:
-        lines = [self._line(note) for note in _notes_of(subjects)]
-        said = dict.fromkeys(self.said[subject.new.id] for subject in subjects)
+        lines = []
+        for note in _notes_of(subjects):
+            if note.id not in self.lines:
+                self.lines[note.id] = self._line(note)
+            lines.append(self.lines[note.id])
+        said = dict.fromkeys(self.instruction_by_id[subject.new.id] for subject in subjects)
         if instructions := [f"- {line}" for line in said if line]:
             lines += ["", "The instruction files say:", *instructions]
         return "\n".join(lines)
 
     def _line(self, note: Note) -> str:
-        if note.id not in self.lines:
-            if isinstance(note, Remark):
-                marks, text = ["remark", note.evidence.at[:10]], note.statement
-                if note.evidence.quote != note.statement:
-                    text += f' Quote: "{clip(note.evidence.quote, 160)}"'
-            else:
-                marks, text = self._marks(note), all_words(note)
-                if code := self.store.state.changed_in_code.get(note.id):
-                    text += f" The code has changed: {code}"
-            sessions = sorted(session[:4] for session in sessions_of(self.store, note))
-            marks.append(
-                f"{len(sessions)} sessions" if len(sessions) > 2 else f"session {'+'.join(sessions)}"
-            )
-            if note.id in self.new:
-                marks.append("new")
-            self.lines[note.id] = f"{note.id} [{', '.join(marks)}] {text}"
-        return self.lines[note.id]
+        if isinstance(note, Remark):
+            marks, text = ["remark", note.evidence.at[:10]], note.statement
+            if note.evidence.quote != note.statement:
+                text += f' Quote: "{clip(note.evidence.quote, 160)}"'
+        else:
+            marks, text = self._marks(note), all_words(note)
+            if code := self.store.state.changed_in_code.get(note.id):
+                text += f" The code has changed: {code}"
+        sessions = sorted(session[:4] for session in sessions_of(self.store, note))
+        marks.append(f"{len(sessions)} sessions" if len(sessions) > 2 else f"session {'+'.join(sessions)}")
+        if note.id in self.new:
+            marks.append("new")
+        return f"{note.id} [{', '.join(marks)}] {text}"
 
     def _marks(self, learning: Learning) -> list[str]:
         marks = [f"{_WHOSE[learning.trust]} {learning.kind}", learning.said_at[:10]]

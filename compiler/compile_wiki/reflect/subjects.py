@@ -85,11 +85,12 @@ def _related(store: Store, note: Note, cosines: dict[str, float]) -> list[Note]:
 
 def _as_shown(store: Store, note: Note) -> list[Note]:
     """What stands for the note today. What the user rejected or reworded is shown too, as a warning."""
-    learning = note
-    if isinstance(learning, Remark):
-        if not learning.learning:
-            return [learning]
-        learning = store.learnings.require(learning.learning)
+    if isinstance(note, Learning):
+        learning = note
+    elif note.learning:
+        learning = store.learnings.require(note.learning)
+    else:
+        return [note]
     if policy.is_routine_fix(learning):
         return []
     if learning.status in (*IN_USE, "retired"):

@@ -9,7 +9,7 @@ from compile_wiki.core.guard import KINDS, check_of, make_guard
 from compile_wiki.core.learning import Learning
 from compile_wiki.hook import Json
 from compile_wiki.hook.guards.validity import problem
-from compile_wiki.llm.request import Request, batches, estimate_tokens, schema_json
+from compile_wiki.llm.request import Request, batches, estimate_tokens, room_for_text
 from compile_wiki.suggest.history import Firing, History
 from compile_wiki.suggest.question import Question, common_commands
 
@@ -53,7 +53,7 @@ def requests_for(
     questions: list[Question], system: str, history: History, most_tokens: int
 ) -> list[Request[Drafts]]:
     heading = f"Commands that agents often run here: {common_commands(history)}"
-    room = most_tokens - estimate_tokens(system + schema_json(Drafts))
+    room = room_for_text(most_tokens, system, Drafts)
 
     def text(batch: list[Question]) -> str:
         return "\n\n".join([heading, *(question.text for question in batch)])
@@ -71,18 +71,18 @@ def checked(drafts: list[Draft], questions: list[Question], history: History) ->
             suggestion = Suggestion(question.rule, draft.guard())
             if check_of(suggestion.guard) in in_use:
                 continue
-            suggestion.dropped = _flaw(suggestion.guard)
+            suggestion.dropped = _why_invalid(suggestion.guard)
             if not suggestion.dropped:
                 suggestion.firings = history.replay(suggestion.guard, question.quotes)
                 meant = {act.id for number, act in enumerate(question.shown, 1) if number in draft.breaches}
-                suggestion.dropped = _fault(suggestion.firings, meant, history)
+                suggestion.dropped = _why_refuted(suggestion.firings, meant, history)
             if any(one.guard == suggestion.guard and not one.dropped for one in found):
                 suggestion.dropped = "another rule has the same guard"
             found.append(suggestion)
     return found
 
 
-def _flaw(guard: Json) -> str:
+def _why_invalid(guard: Json) -> str:
     """Why `guard add` would refuse it."""
     try:
         return problem(make_guard("", guard))
@@ -90,7 +90,7 @@ def _flaw(guard: Json) -> str:
         return str(error)
 
 
-def _fault(firings: list[Firing], meant: set[str], history: History) -> str:
+def _why_refuted(firings: list[Firing], meant: set[str], history: History) -> str:
     # The model sees only excerpts, so the breach may be another step before the same words.
     if meant and not any(firing.act.id in meant or firing.correction for firing in firings):
         return "it misses the breach that led to the rule"

@@ -48,12 +48,11 @@ class History:
 
     def redacted(self, call: ToolCall) -> ToolCall:
         """Each text is redacted whole, since a part of a secret may not look like one."""
-        writes = [
-            (self.redact(path), "", "")
-            if paths.holds_secrets(path)
-            else (self.redact(path), self.redact(old), self.redact(new))
-            for path, old, new in call.writes
-        ]
+        writes = []
+        for path, old, new in call.writes:
+            if paths.holds_secrets(path):
+                old = new = ""
+            writes.append((self.redact(path), self.redact(old), self.redact(new)))
         return ToolCall(self.redact(call.command), call.cwd, writes, branch_of=call.branch_of)
 
     def relative(self, path: str, act: Act, top: str) -> str:
@@ -83,15 +82,16 @@ def _tops(acts: list[Act], root: Path) -> list[str]:
 
 
 def _matches(guard: Json, session: list[tuple[Act, str]]) -> Iterator[tuple[Act, str, str]]:
+    """Each act that breaches the guard, with its checkout and, for a `before` guard, the unchecked file."""
+    if guard["kind"] != "before":
+        yield from ((act, top, "") for act, top in session if act.call and breach(guard, act.call, top))
+        return
     earlier: list[ToolCall] = []
     for act, top in session:
-        if guard["kind"] != "before":
-            if act.call and breach(guard, act.call, top):
-                yield act, top, ""
-        elif changed := unchecked(guard, earlier, top, act.call):
+        if changed := unchecked(guard, earlier, top, act.call):
             yield act, top, changed
             if not act.call:
                 earlier = []  # At the end of a turn, a guard speaks of a change only once.
-        if act.call and guard["kind"] == "before":
+        if act.call:
             passed = not (act.failed or act.in_background)
             earlier.append(act.call if passed else ToolCall(act.call.command, act.cwd, passed=False))

@@ -39,9 +39,8 @@ def settle(replica: Replica) -> None:
 
 def _pairs(replica: Replica) -> list[Pair]:
     learnings = replica.store.learnings
-    latest = replica.progress.seen | {
-        replica.writer: replica.ledger.last_number_of(replica.name, replica.identity)
-    }
+    own_number = replica.ledger.last_number_of(replica.name, replica.identity)
+    latest = replica.progress.seen | {replica.writer: own_number}
     new = []
     for id in replica.progress.to_compare:
         learning = learnings.get(id)
@@ -64,7 +63,7 @@ def _knew_all(change: Change, latest: dict[str, int]) -> bool:
 def _deciding(replica: Replica, id: str) -> list[Change]:
     """The changes that gave a learning its words and its status."""
     versions = replica.ledger.versions(replica.name, id)
-    return [winner(versions, part) for part in ("words", "status") if versions]
+    return [winner(versions, "words"), winner(versions, "status")] if versions else []
 
 
 def _have_met(replica: Replica, pair: Pair) -> bool:

@@ -70,6 +70,10 @@ class Ledger:
     def _column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.db.execute(sql, values)]
 
+    def _changes(self, where: str, *values: Any) -> list[Change]:
+        """A `+` before a column in `where` keeps SQLite from choosing a slower index for its sake."""
+        return [load(line) for line in self._column(f"SELECT line FROM changes WHERE {where}", *values)]
+
     def get(self, name: str) -> str:
         return "".join(self._column("SELECT value FROM meta WHERE name = ?", name))
 
@@ -94,29 +98,18 @@ class Ledger:
                 if not made_here:
                     self._note_purged_text_in(log)
                 return
+        source = (_key(change), log, made_here, bool(made_here))
         self.db.execute(
             "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT (key) DO UPDATE SET unsent = unsent AND log != excluded.log",
-            (
-                _key(change),
-                log,
-                made_here,
-                bool(made_here),
-                change.project,
-                id,
-                hash,
-                wording_of,
-                timestamp(),
-                change.line(),
-            ),
+            (*source, change.project, id, hash, wording_of, timestamp(), change.line()),
         )
         self._purge(change.project, change.purged)
 
     def _purge(self, project: str, marks: list[str]) -> None:
         for mark in marks:
-            if not self.db.execute(
-                "INSERT OR IGNORE INTO purged VALUES (NULL, ?, ?)", (project, mark)
-            ).rowcount:
+            added = self.db.execute("INSERT OR IGNORE INTO purged VALUES (NULL, ?, ?)", (project, mark))
+            if not added.rowcount:
                 continue
             sql = "DELETE FROM changes WHERE project = ? AND ? IN (id, hash, wording_of) RETURNING id, log"
             for id, log in self.db.execute(sql, (project, mark)).fetchall():
@@ -152,18 +145,15 @@ class Ledger:
 
     def news(self, project: str, store: str, row: int) -> list[Change]:
         """The versions of learnings after that row, other than the store's own."""
-        sql = "SELECT line FROM changes WHERE project = ? AND row > ? AND made_here != ? AND +id != ''"
-        return list(map(load, self._column(sql, project, row, store)))
+        return self._changes("project = ? AND row > ? AND made_here != ? AND +id != ''", project, row, store)
 
     def versions(self, project: str, id: str) -> list[Change]:
-        return list(
-            map(load, self._column("SELECT line FROM changes WHERE project = ? AND id = ?", project, id))
-        )
+        return self._changes("project = ? AND id = ?", project, id)
 
     def known_versions(self, project: str, id: str, store: str, row: int) -> list[Change]:
         """Those that the store made, or has taken in by that row."""
-        sql = "SELECT line FROM changes WHERE project = ? AND id = ? AND (+row <= ? OR made_here = ?)"
-        return list(map(load, self._column(sql, project, id, row, store)))
+        where = "project = ? AND id = ? AND (+row <= ? OR made_here = ?)"
+        return self._changes(where, project, id, row, store)
 
     def arrived_at(self, project: str, id: str, date: str) -> str:
         """When the first version came that holds this date."""

@@ -145,9 +145,8 @@ class Remote:
             with ledger.db:
                 ledger.mark_all_unsent()
         commit = self._commit(ref, parent, ledger.unsent_lines(excluded))
-        self._reach(
-            TRANSFER_SECONDS, "push", ["--quiet", f"--force-with-lease={ref}:{tip}"], [f"{ref}:{ref}"]
-        )
+        options = ["--quiet", f"--force-with-lease={ref}:{tip}"]
+        self._reach(TRANSFER_SECONDS, "push", options, [f"{ref}:{ref}"])
         with ledger.db:
             ledger.mark_sent(excluded)
             ledger.set(f"tip {ledger.log}", commit)

@@ -34,7 +34,8 @@ class Progress:
 class Replica:
     def __init__(self, project: Project, name: str, store: Store, ledger: Ledger) -> None:
         self.project, self.name, self.store, self.ledger = project, name, store, ledger
-        self.redact, self.problems = Redactor(project.settings.redact), list[str]()
+        self.redact = Redactor(project.settings.redact)
+        self.problems: list[str] = []
         between, saved = [ledger.machine, name], store.state.sync_progress
         self.progress = Progress(**saved) if saved.get("between") == between else Progress(between)
         self.identity = store.state.identity
@@ -67,9 +68,8 @@ class Replica:
 
     def _collect(self, learning: Learning) -> None:
         known = self.ledger.known_versions(self.name, learning.id, self.identity, self.progress.row)
-        steps = [
-            one for one in self.store.learnings.history(learning.id) if one.change > self.progress.change
-        ]
+        history = self.store.learnings.history(learning.id)
+        steps = [step for step in history if step.change > self.progress.change]
         before = cleaned(merged(known), self.redact) if known else None
         if before and before.status == "active" and learning.note == NEEDS_REVIEW:
             learning = replace(learning, status="active", note=before.note)  # That is this machine's setting.
@@ -151,8 +151,14 @@ def _stamp(
 ) -> policy.Stamp:
     """The times are those of the changes, and not of the sync."""
     own = [step for step in steps if _touches(step, part)]
+    # Any decision on a learning is one on its status too.
     decisions = [step for step in (steps if part == "status" else own) if step.is_by_hand and step.before]
-    changed_at = own[-1].at if own else timestamp() if before else after.said_at
+    if own:
+        changed_at = own[-1].at
+    elif before:
+        changed_at = timestamp()
+    else:
+        changed_at = after.said_at
     was_retired = before is not None and before.status == "retired"
     return policy.next_stamp(
         last,

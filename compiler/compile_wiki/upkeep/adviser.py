@@ -7,7 +7,7 @@ from compile_wiki.core.errors import BadReply, ProviderError
 from compile_wiki.core.learning import Learning, fingerprint
 from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
-from compile_wiki.llm.request import Model, Request, ask_all, batches, estimate_tokens, schema_json
+from compile_wiki.llm.request import Model, Request, ask_all, batches, estimate_tokens, room_for_text
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.result import Result
 from compile_wiki.store import Store
@@ -44,17 +44,19 @@ class Adviser:
         operations, active = Operations(store), store.learnings.all("active")
         return by_rules.by_topic([one for one in active if not (one.stale or operations.is_off_limits(one))])
 
-    def _state(self, entries: list[Learning], today: str) -> str:
+    def _fingerprint(self, entries: list[Learning], today: str) -> str:
+        """It changes whenever the model would be asked something else about the entries."""
         return fingerprint(self.model.name, self.system, *(_line(entry, today) for entry in entries))
 
     def questions(self, store: Store) -> list[Question]:
         seen, today, sizes = store.state.upkeep_seen, store.today(), store.learnings.topics()
-        due = [own for _, own in sorted(self._topics(store).items()) if self._state(own, today) not in seen]
+        topics = [own for _, own in sorted(self._topics(store).items())]
+        due = [entry for own in topics if self._fingerprint(own, today) not in seen for entry in own]
         largest = list(sizes)[:SHOWN_TOPICS]
         head = "Topics: " + ", ".join(f"{topic} ({sizes[topic][0]})" for topic in largest)
-        room = self.model.request_tokens - estimate_tokens(self.system + head + schema_json(Reply))
-        tokens = {entry.id: estimate_tokens(_line(entry, today)) + 1 for own in due for entry in own}
-        asked = [entry for own in due for entry in own if tokens[entry.id] <= room]
+        room = room_for_text(self.model.request_tokens, self.system + head, Reply)
+        tokens = {entry.id: estimate_tokens(_line(entry, today)) + 1 for entry in due}
+        asked = [entry for entry in due if tokens[entry.id] <= room]
         questions = []
         for shown in batches(asked, lambda some: sum(tokens[e.id] for e in some) <= room, ENTRIES_PER_CALL):
             text = "\n".join([head, *(_line(entry, today) for entry in shown)])
@@ -83,7 +85,7 @@ class Adviser:
                 to_ask_again.update(topics)
         by_rules.tidy(store)
         settled = [own for topic, own in self._topics(store).items() if topic not in to_ask_again]
-        store.state.upkeep_seen = [self._state(own, store.today()) for own in settled]
+        store.state.upkeep_seen = [self._fingerprint(own, store.today()) for own in settled]
 
 
 def _line(entry: Learning, today: str) -> str:

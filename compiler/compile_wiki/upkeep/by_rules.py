@@ -27,13 +27,14 @@ def _merge_duplicates(operations: Operations, learnings: list[Learning]) -> None
     def rank(one: Learning) -> tuple[object, ...]:
         return operations.is_off_limits(one), policy.rank(one), bool(one.why)
 
-    for *pair, relation in rules.proved_pairs([learning for learning in learnings if not learning.stale]):
-        if relation != "same" or any(one.status != "active" for one in pair):
+    for earlier, later, relation in rules.proved_pairs([one for one in learnings if not one.stale]):
+        if relation != "same" or earlier.status != "active" or later.status != "active":
             continue
-        kept, other = sorted(pair, key=rank, reverse=True)
-        says_all = wording(other.why) in ("", wording(kept.why))
-        says_all &= not missing_literals(other.text().lower(), kept.text().lower())
-        if says_all and not operations.is_off_limits(other) and policy.rank(kept) >= policy.rank(other):
+        kept, other = sorted((earlier, later), key=rank, reverse=True)
+        if operations.is_off_limits(other) or policy.rank(kept) < policy.rank(other):
+            continue
+        keeps_reason = wording(other.why) in ("", wording(kept.why))
+        if keeps_reason and not missing_literals(other.text().lower(), kept.text().lower()):
             operations.merge(kept, [other])
 
 

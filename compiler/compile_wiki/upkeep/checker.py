@@ -1,27 +1,30 @@
 """Check each operation that a model asks for, and apply those that pass."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations
+from dataclasses import dataclass, field
 
 from compile_wiki.core.learning import Learning, Remark, make_id, topic_name
 from compile_wiki.core.text.lines import one_line
-from compile_wiki.extract.ground import MAX_CHARS
 from compile_wiki.extract.standing import LIMITED
-from compile_wiki.reconcile import policy, rules
+from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.status import IN_USE, NEEDS_REVIEW, reopen
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.reply import Operation
-from compile_wiki.upkeep.words import all_words, invented_literals, keeps_negations, meaning, missing_literals
+from compile_wiki.upkeep.rewording import (
+    Refused,
+    check_kept,
+    check_literals_kept,
+    check_little_added,
+    check_no_opposites,
+    check_not_invented,
+    check_only_one_change,
+    reworded,
+)
+from compile_wiki.upkeep.words import all_words, keeps_negations
 from compile_wiki.wiki.page import section_of
 
 MOST_REMOVED_SHARE, ALWAYS_REMOVABLE = 0.5, 2
-MIN_WORDS_KEPT, MOST_WORDS_ADDED = 0.4, 0.25
 MIN_SESSIONS = 2
-
-
-class Refused(Exception):
-    """Its message says what is wrong with the operation."""
 
 
 @dataclass
@@ -81,11 +84,7 @@ class Checker:
 
     def _current(self, shown: Learning) -> Learning:
         now = self.store.learnings.get(shown.id)
-        if not now or (now.status, all_words(now), now.topic) != (
-            shown.status,
-            all_words(shown),
-            shown.topic,
-        ):
+        if not now or _as_shown(now) != _as_shown(shown):
             self.to_revisit.append(shown.id)
             raise Refused(f"{shown.id} changed meanwhile")
         return now
@@ -110,7 +109,7 @@ class Checker:
     def _confirm(self, entries: list[Learning], remarks: list[Remark]) -> None:
         if len(entries) != 1 or not remarks or entries[0].status not in (*IN_USE, "retired"):
             raise Refused("it must confirm one entry, with remarks")
-        _check_no_opposites([*entries, *(remark.as_learning() for remark in remarks)])
+        check_no_opposites([*entries, *(remark.as_learning() for remark in remarks)])
         entry = entries[0]
         self.operations.confirm(entry, remarks)
         was_in_doubt = entry.status == "proposed" and entry.note == LIMITED and not entry.replaces
@@ -127,11 +126,11 @@ class Checker:
         if len({seen.session for seen in quotes if seen.role == "user"}) < MIN_SESSIONS:
             raise Refused("it would make a rule of what was said in only one session")
         sources = [*entries, *(remark.as_learning() for remark in remarks)]
-        rule = _reworded(sources[0], operation)
-        _check_no_opposites([*sources, rule])
-        _check_not_invented(rule, [*map(all_words, sources), *(seen.quote for seen in quotes)])
+        rule = reworded(sources[0], operation)
+        check_no_opposites([*sources, rule])
+        check_not_invented(rule, [*map(all_words, sources), *(seen.quote for seen in quotes)])
         for entry in entries:
-            _check_literals_kept(entry, rule)
+            check_literals_kept(entry, rule)
         if any(known.id not in operation.ids for known in self.store.learnings.worded(rule.statement)):
             raise Refused("that rule is known, or was rejected")
         if entries:
@@ -148,20 +147,20 @@ class Checker:
     def _merge(self, entries: list[Learning], operation: Operation) -> None:
         kept, *others = sorted(entries, key=policy.rank, reverse=True)
         self._require_removable(others)
-        _check_no_opposites(entries)
+        check_no_opposites(entries)
         merged = kept
         if operation.statement.strip():
             self._require_removable([kept])
-            merged = _reworded(kept, operation)
+            merged = reworded(kept, operation)
             # Words from a less trusted entry must not gain the trust of the one that stays.
             trusted = [all_words(entry) for entry in entries if entry.trust == kept.trust]
-            _check_not_invented(merged, trusted)
-            _check_little_added(merged, trusted)
-            _check_kept(kept, merged)
+            check_not_invented(merged, trusted)
+            check_little_added(merged, trusted)
+            check_kept(kept, merged)
         elif kept.status != "active":
             raise Refused(f"{kept.id} is not active")
         for other in others:
-            _check_kept(other, merged)
+            check_kept(other, merged)
         sources = others if merged is kept else entries
         if not keeps_negations([source.text() for source in sources], merged.text()):
             raise Refused("it would drop or add a negation")
@@ -175,7 +174,8 @@ class Checker:
         change = all_words(cause) if cause else self.store.state.changed_in_code.get(old.id, "")
         if not change or len(later) > 1:
             raise Refused("it must name an entry, and the one later entry that changes it")
-        if not (cause and old.superseded_by == cause.id and old.origin != "wording"):
+        was_replaced_by_cause = cause and old.superseded_by == cause.id and old.origin != "wording"
+        if not was_replaced_by_cause:
             self._require_removable([old])
         elif not policy.may_reword(old):
             raise Refused(f"it would reword {old.id}, which a person wrote")
@@ -183,13 +183,13 @@ class Checker:
             raise Refused(f"{cause.id} does not win over {old.id}")
         if not cause and old.is_rule:
             raise Refused(f"the code cannot overrule {old.id}, which is the user's rule")
-        amended = _reworded(old, operation)
-        _check_not_invented(amended, [all_words(old), change])
-        _check_little_added(amended, [all_words(old), change])
-        _check_only_one_change(old, amended, change)
+        amended = reworded(old, operation)
+        check_not_invented(amended, [all_words(old), change])
+        check_little_added(amended, [all_words(old), change])
+        check_only_one_change(old, amended, change)
         if cause and cause.trust == old.trust:
             self._require_removable([cause])
-            _check_kept(cause, amended)
+            check_kept(cause, amended)
             self.operations.amend(old, amended, [cause])
         else:
             self.operations.amend(old, amended, [])
@@ -214,74 +214,26 @@ class Checker:
 
     def _summarise(self, sources: list[Learning], operation: Operation) -> None:
         self._require_changeable(sources)
-        summary = _reworded(sources[0], operation)
+        summary = reworded(sources[0], operation)
         for source in sources:
             if not policy.may_be_summarised(source, self.store.today()):
                 raise Refused(f"it would reword {source.id}, which is recent, valued or accepted")
             if section_of(source.kind) != section_of(summary.kind):
                 raise Refused(f"{source.id} would lose its kind")
-            _check_kept(source, summary)
+            check_kept(source, summary)
         texts = [all_words(source) for source in sources]
-        _check_not_invented(summary, texts)
-        _check_little_added(summary, texts)
+        check_not_invented(summary, texts)
+        check_little_added(summary, texts)
         if not keeps_negations(texts, all_words(summary)):
             raise Refused("a summary would drop or add a negation")
         self.operations.summarise(sources, summary.statement, summary.why, summary.fix, self.model)
+
+
+def _as_shown(entry: Learning) -> tuple[str, str, str]:
+    return entry.status, all_words(entry), entry.topic
 
 
 def _removed_by(operation: Operation) -> int:
     if operation.type == "expire":
         return len(operation.ids)
     return len(operation.ids[1:]) if operation.type in ("merge", "summarise") else 0
-
-
-def _reworded(learning: Learning, operation: Operation) -> Learning:
-    """A copy of the learning in the operation's words. It keeps its reason and its fix if none is given."""
-    statement, why, fix = map(one_line, (operation.statement, operation.why, operation.fix))
-    if not statement or max(len(statement), len(why), len(fix)) > MAX_CHARS:
-        raise Refused("its statement is blank or too long")
-    return replace(learning, statement=statement, why=why or learning.why, fix=fix or learning.fix)
-
-
-def _check_no_opposites(learnings: list[Learning]) -> None:
-    for one, other in combinations(learnings, 2):
-        if rules.judge(one, other) == "supersedes":
-            raise Refused(f"it joins {one.id} with its opposite")
-
-
-def _check_literals_kept(source: Learning, replacement: Learning) -> None:
-    if lost := missing_literals(all_words(source), all_words(replacement)):
-        raise Refused(f"it would drop {lost[0]!r} from {source.id}")
-
-
-def _check_kept(source: Learning, replacement: Learning) -> None:
-    _check_literals_kept(source, replacement)
-    if source.fix and not replacement.fix:
-        raise Refused(f"{source.id} would lose its fix")
-    if _share_of(source.text(), all_words(replacement)) < MIN_WORDS_KEPT:
-        raise Refused(f"it would drop what {source.id} says")
-
-
-def _check_not_invented(new: Learning, sources: list[str]) -> None:
-    if invented := invented_literals(all_words(new), " ".join(sources)):
-        raise Refused(f"it invents {invented[0]!r}")
-
-
-def _check_little_added(new: Learning, sources: list[str]) -> None:
-    if _share_of(all_words(new), " ".join(sources)) < 1 - MOST_WORDS_ADDED:
-        raise Refused("it says things that its sources do not")
-
-
-def _check_only_one_change(old: Learning, amended: Learning, change: str) -> None:
-    """A literal may go only if the change speaks of it, or if a new one takes its place."""
-    lost = missing_literals(all_words(old), f"{all_words(amended)} {change}")
-    if len(lost) > len(missing_literals(all_words(amended), all_words(old))):
-        raise Refused(f"it would drop {lost[0]!r} from {old.id}")
-    if _share_of(old.text(), all_words(amended)) < MIN_WORDS_KEPT:
-        raise Refused(f"it would drop what {old.id} says")
-
-
-def _share_of(text: str, other: str) -> float:
-    """How much of the text's meaning is in the other."""
-    words = set(meaning(text))
-    return len(words.intersection(meaning(other))) / len(words) if words else 1

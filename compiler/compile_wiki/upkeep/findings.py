@@ -27,6 +27,8 @@ from compile_wiki.wiki.readback import page_files
 MOST_ENTRIES, MOST_CHARS = 60, 25_000
 RELAPSES = 2
 
+PlaceOf = Callable[[Learning], str]
+
 _WIKI_LINK = re.compile(r"(?<!\\)\[\[(wiki_[^\]|#]*?)(?:\.md)?(?:[|#][^\]]*)?\]\]")
 _LINK = re.compile(r"(?<!\\)\]\((?:<([^>#]*)[^>]*>|((?:[^\s()#?]|\([^\s()]*\))*)[^\s)]*)(?: [^)]*)?\)")
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|//|~")
@@ -41,35 +43,20 @@ class Finding:
 
 
 def in_wiki(project: Project, store: Store) -> list[Finding]:
-    learnings, pages, today = store.learnings.all("active"), page_files(project), store.today()
-    entries = {path: parse(read_text(path)).entries for path in pages.values()}
+    learnings = store.learnings.all("active")
+    entries = {path: parse(read_text(path)).entries for path in page_files(project).values()}
     places = {entry.id: path.name for path, own in entries.items() for entry in own}
 
     def place_of(learning: Learning) -> str:
         return places.get(learning.id, f"{page_name(learning.topic)}.md")
 
     found = _among(learnings, lambda: staleness.find(Repository(project.root), store, learnings), place_of)
-    for waiting in store.learnings.waiting():
-        other = store.learnings.get(waiting.replaces)
-        is_conflict = waiting.status == "proposed" and "conflicts" in waiting.note
-        if is_conflict and other and other.status == "active":
-            message = f"{_quoted(waiting)} goes against {_quoted(other)}. Choose with `compile-wiki review`."
-            found.append(Finding("contradiction", place_of(other), message, [other.id, waiting.id]))
-    for learning in learnings:
-        if policy.has_faded(learning, today):
-            message = f"{_quoted(learning)} was last confirmed on {learning.said_at[:10]}. Pin it to keep it."
-            found.append(Finding("faded", place_of(learning), message, [learning.id]))
-        if learning.relapses >= RELAPSES:
-            what = "its error came again" if learning.kind == "pitfall" else "had to be repeated"
-            message = (
-                f"{_quoted(learning)} was delivered, yet {what} in {learning.relapses} sessions: reword it."
-            )
-            found.append(Finding("repeated", place_of(learning), message, [learning.id]))
+    found += _waiting_conflicts(store, place_of)
+    found += _faded_or_repeated(learnings, store.today(), place_of)
     for path, own in entries.items():
         found += _outdated_citations(path, store, {entry.id for entry in own})
-        if len(own) > MOST_ENTRIES or (size := len(read_text(path))) > MOST_CHARS:
-            size_of = f"{len(own)} entries" if len(own) > MOST_ENTRIES else f"{size:,} characters"
-            found.append(Finding("oversized", path.name, f"It has {size_of}. Move some to another page."))
+        if size := _size_if_too_large(path, len(own)):
+            found.append(Finding("oversized", path.name, f"It has {size}. Move some to another page."))
     for path in sorted(set(project.wiki.glob("wiki_*.md")) - set(entries)):
         message = "It is not read. A page is a file with up to 40 letters, digits, _, . or - after wiki_."
         found.append(Finding("ignored", path.name, message))
@@ -91,8 +78,36 @@ def in_team_folder(checkout: Path, by_file: dict[str, Learning], unreadable: lis
     return found
 
 
+def _waiting_conflicts(store: Store, place_of: PlaceOf) -> Iterator[Finding]:
+    for waiting in store.learnings.waiting():
+        other = store.learnings.get(waiting.replaces)
+        is_conflict = waiting.status == "proposed" and "conflicts" in waiting.note
+        if is_conflict and other and other.status == "active":
+            message = f"{_quoted(waiting)} goes against {_quoted(other)}. Choose with `compile-wiki review`."
+            yield Finding("contradiction", place_of(other), message, [other.id, waiting.id])
+
+
+def _faded_or_repeated(learnings: list[Learning], today: str, place_of: PlaceOf) -> Iterator[Finding]:
+    for learning in learnings:
+        quoted = _quoted(learning)
+        if policy.has_faded(learning, today):
+            message = f"{quoted} was last confirmed on {learning.said_at[:10]}. Pin it to keep it."
+            yield Finding("faded", place_of(learning), message, [learning.id])
+        if learning.relapses >= RELAPSES:
+            what = "its error came again" if learning.kind == "pitfall" else "had to be repeated"
+            message = f"{quoted} was delivered, yet {what} in {learning.relapses} sessions: reword it."
+            yield Finding("repeated", place_of(learning), message, [learning.id])
+
+
+def _size_if_too_large(page: Path, entries: int) -> str:
+    if entries > MOST_ENTRIES:
+        return f"{entries} entries"
+    characters = len(read_text(page))
+    return f"{characters:,} characters" if characters > MOST_CHARS else ""
+
+
 def _among(
-    learnings: list[Learning], find_losses: Callable[[], dict[str, Loss]], place_of: Callable[[Learning], str]
+    learnings: list[Learning], find_losses: Callable[[], dict[str, Loss]], place_of: PlaceOf
 ) -> list[Finding]:
     """The findings that need only the entries and the code, and so apply to the team's folder too."""
     found: list[Finding] = []

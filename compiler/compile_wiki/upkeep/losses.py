@@ -64,6 +64,7 @@ def _removed(
     for learning in naming:
         loss = proof.loss(learning, ())
         if loss != Loss():
+            # It may still be on the branch on which it was learned.
             own = {tip for branch in branches_of(learning.id) for tip in repository.tips_of(branch)}
             loss = proof.loss(learning, tuple(sorted(own.difference(repository.live_tips))))
         if loss != Loss():
@@ -144,6 +145,7 @@ class _Proof:
             return name
         for path in paths:
             if now := self._follow(path, own_tips):
+                # If the name is a folder's, go up from the file as many levels as it lay below that.
                 below = f"/{path}/".partition(f"/{name}/")[2].count("/")
                 return now.rsplit("/", below)[0]
         return ""

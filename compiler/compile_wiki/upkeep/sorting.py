@@ -9,7 +9,7 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
 from compile_wiki.core.text.lines import clip
 from compile_wiki.extract.extractor import BROAD_TOPICS, MAX_TOPICS
-from compile_wiki.llm.request import Model, Request, batches, estimate_tokens, schema_json
+from compile_wiki.llm.request import Model, Request, batches, estimate_tokens, room_for_text
 from compile_wiki.store import Store
 from compile_wiki.upkeep.by_rules import topic_key
 from compile_wiki.upkeep.checker import Checker
@@ -27,7 +27,7 @@ MOST_SHOWN = 300
 def grown_pages(store: Store, topics: set[str]) -> list[str]:
     """Those of the topics that are large, and have many entries that were never sorted."""
     already, grown = set(store.state.sorted_by_subject), []
-    for topic, (size, _) in store.learnings.topics().items():
+    for topic, size in _sizes(store).items():
         if topic in topics and size >= LARGE:
             ids = {entry.id for entry in store.learnings.active_in([topic]) if not entry.is_lint_example}
             if len(ids) >= LARGE and len(ids - already) >= len(ids) * NEW_SHARE:
@@ -41,11 +41,13 @@ class Sorting:
     def __init__(self, project: Project, store: Store, model: Model, grown: list[str]) -> None:
         self.store, self.model, self.grown = store, model, grown
         self.system = Template.of(project, "subjects").render(fewest_entries=FEWEST_ENTRIES)
-        self.shown: list[Learning] = []
+        self.considered: list[Learning] = []
+        self.movable: list[Learning] = []  # Of those considered.
+        self.shown: list[Learning] = []  # The first of the movable ones, as many as fit.
         self.moves: list[Move] = []
 
     def ask(self) -> None:
-        sizes = {topic: size for topic, (size, _) in self.store.learnings.topics().items()}
+        sizes = _sizes(self.store)
         head = "Pages: " + ", ".join(f"{topic} ({sizes[topic]})" for topic in list(sizes)[:MAX_TOPICS])
         head += "\nToo large: " + ", ".join(self.grown)
         # A page that is about one subject already keeps its entries, until it is too large itself.
@@ -56,7 +58,7 @@ class Sorting:
         self.movable.sort(key=lambda entry: (entry.topic not in self.grown, entry.id in already, entry.topic))
         if len(self.movable) < FEWEST_ENTRIES or self.movable[0].topic not in self.grown:
             return
-        room = self.model.request_tokens - estimate_tokens(self.system + head + schema_json(Subjects))
+        room = room_for_text(self.model.request_tokens, self.system + head, Subjects)
 
         def fits(some: list[Learning]) -> bool:
             return estimate_tokens("\n".join(map(_line, some))) <= room
@@ -79,7 +81,7 @@ class Sorting:
 
     def _operations(self) -> list[Tidying]:
         """One move for each subject, under the name that it already has. A slip in one id costs only that."""
-        sizes = {topic: size for topic, (size, _) in self.store.learnings.topics().items()}
+        sizes = _sizes(self.store)
         names = {topic_key(topic): topic for topic in reversed(sizes)}  # Of two spellings the larger wins.
         unplaced = {entry.id: entry for entry in self.shown}
         arriving = defaultdict(list)
@@ -94,6 +96,11 @@ class Sorting:
             for topic, ids in arriving.items()
             if topic != GENERAL and sizes.get(topic, 0) + len(ids) >= FEWEST_ENTRIES
         ]
+
+
+def _sizes(store: Store) -> dict[str, int]:
+    """How many entries each topic has, the largest first."""
+    return {topic: size for topic, (size, _) in store.learnings.topics().items()}
 
 
 def _may_move(operations: Operations, entry: Learning) -> bool:

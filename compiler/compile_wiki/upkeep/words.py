@@ -77,7 +77,8 @@ def relies_on(learning: Learning, name: str) -> bool:
     clauses = _clauses(learning.text())
     named = re.compile(rf"(?<!\w){re.escape(name.rpartition('/')[2])}(?!\w)")
     if not named.search(learning.text()):
-        return not any(after or _SAYS_GONE.search(before) for before, after in clauses[:1])
+        before, after = clauses[0]  # It is only filed under the name, so its first clause decides.
+        return not after and not _SAYS_GONE.search(before)
     return any(named.search(before) and not _SAYS_GONE.search(before + after) for before, after in clauses)
 
 
@@ -134,8 +135,10 @@ def meaning(text: str) -> list[str]:
 
 def keeps_negations(sources: list[str], text: str) -> bool:
     """Whether the text rules out what the sources rule out, and nothing else of theirs."""
-    before = [meaning(after) for source in sources for _, after in _clauses(source) if after]
-    now = {word for _, after in _clauses(text) for word in meaning(after)}
-    affirmed = {word for source in sources for word in meaning(source)}.difference(*before)
-    has_negation = any(after for _, after in _clauses(text))
-    return has_negation == bool(before) and not now & affirmed and all(now >= set(one[:1]) for one in before)
+    denials = [meaning(after) for source in sources for _, after in _clauses(source) if after]
+    affirmed = {word for source in sources for word in meaning(source)}.difference(*denials)
+    new_denials = [meaning(after) for _, after in _clauses(text) if after]
+    denied_now = {word for denial in new_denials for word in denial}
+    if bool(denials) != bool(new_denials) or denied_now & affirmed:
+        return False
+    return all(denial[0] in denied_now for denial in denials if denial)
