@@ -216,6 +216,17 @@ def test_a_phone_shows_on_which_side_the_navigation_goes_on(wiki, open_report):
     wait_for_arrows("before")
 
 
+def test_a_file_is_listed_once_and_a_log_prefix_not_at_all(wiki, cli, open_report):
+    session = wiki.session().user("Go.").fail("go vet ./...", "shop/cart_test.go:3:2: undefined: total")
+    for test in ("TestTax", "TestTill"):
+        logged = f"--- FAIL: {test} (0.00s)\n    hooks.go:40: Hook failed\n    cart_test.go:9: got 1, want 2"
+        session.fail("go test ./...", logged)
+    cli("run")
+    page = open_report()
+    visit(page, "graph")
+    assert page.locator(".file-row").all_inner_texts() == ["shop/cart_test.go\n3 failures"]
+
+
 def test_a_file_shows_its_own_links_first_and_others_are_found_by_name(wiki, cli, open_report):
     session = wiki.session().user("Go.")
     for number in range(30):

@@ -69,6 +69,7 @@ def test_the_report_finds_what_the_command_finds(history, cli, repo, open_report
     expected = {
         "how often are uploads retried?": RETRIES,
         "linting before a merge": "make lint",
+        '"run make lint"': "make lint",
         "SHOP_DB_URL": "SHOP_DB_URL=sqlite://",
         "draining staging": "The staging cluster is drained",
         "deploy.md": "The staging cluster is drained",

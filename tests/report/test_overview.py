@@ -25,7 +25,7 @@ def test_the_answer_follows_what_happens_after_deliveries(wiki, cli, init, provi
     page = open_report()
     assert page.inner_text(".verdict strong") == "Too early to tell."
     assert "Without it, 9 of 10 sessions (90%) had a repeat" in page.inner_text(".verdict")
-    assert "9 corrections and 2 errors were repeats. None of those came after" in page.inner_text(".verdict")
+    assert page.inner_text(".verdict p:last-child") == "Repeats so far: 9 corrections and 2 errors."
 
     init("--yes")
     wait_for_worker()
@@ -47,7 +47,7 @@ def test_the_answer_follows_what_happens_after_deliveries(wiki, cli, init, provi
         "It seems to: fewer sessions have a repeat.",
         "With the memory, 1 of 10 sessions (10%) had a repeat. Without it, 9 of 10 sessions (90%) did. "
         "Your work may have changed too.",
-        "10 corrections and 2 errors were repeats. "
+        "Repeats so far: 10 corrections and 2 errors. "
         "1 of those came after the agent had been told the rule or the fix.",
     ]
     assert (status["deliveries"], status["corrections_repeated"]) == (19, 1)
@@ -64,3 +64,17 @@ def test_the_answer_follows_what_happens_after_deliveries(wiki, cli, init, provi
     page.click("section:has-text('What you keep saying') summary")
     assert page.inner_text(".outcome").startswith("Delivered to 10 sessions. The correction came again in 1,")
     assert "Fires on running git push --force\ndeny\nRefuses · fired 1 time" in visit(page, "guards")
+
+
+def test_each_count_of_repeats_opens_on_what_it_counts(wiki, cli, init, open_report):
+    cli("remember", LINT)
+    init("--yes")
+    wait_for_worker()
+    started(wiki).user(LINT)
+    wait_for_worker()
+    cli("run")
+    page = open_report()
+    assert page.locator(".verdict a, .key").all_inner_texts() == ["1 correction", "1 correction"]
+    page.click(".verdict a")
+    page.wait_for_selector("h1 >> text=Repeats")
+    assert statements(page) == ["Always run make lint before committing."]

@@ -122,13 +122,13 @@ function fileLinks(key, names) {
   return shown.length > 0 && [html("h3", "Files"), html("p", shown.map((file) => [html("code", file), " "]))];
 }
 
-function outcome({ delivered, came_again, kind }) {
+function outcome(entry) {
+  const { delivered, came_again } = entry;
   if (!delivered) return "Not delivered to a session yet.";
-  const what = kind === "pitfall" ? "error" : "correction";
   const after = came_again.length
     ? `came again in ${number(came_again.length)}, last on ${date(came_again.at(-1))}`
     : "has not come again in any";
-  return `Delivered to ${count(delivered, "session")}. The ${what} ${after}.`;
+  return `Delivered to ${count(delivered, "session")}. The ${repeatKind(entry)} ${after}.`;
 }
 
 function guardLine({ mode, fires_on, fired }) {

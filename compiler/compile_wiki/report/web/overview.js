@@ -58,10 +58,12 @@ function grounds({ verdict, told, untold, enough_sessions }) {
 
 /** Relates the repeats to those among them that came after a delivery. */
 function repeatsSoFar({ returns }) {
-  const counted = (kind) => link("a", address("repeats", `${kind}s`), count(returnsOf(kind).length, kind));
+  const [first, second] = ["correction", "error"]
+    .filter((kind) => returnsOf(kind).length)
+    .map((kind) => link("a", address("repeats", `${kind}s`), count(returnsOf(kind).length, kind)));
   const afterDelivery = returns.filter((one) => one.after_delivery).length;
-  const told = afterDelivery ? `${number(afterDelivery)} of those came` : "None of those came";
-  return [counted("correction"), " and ", counted("error"), ` were repeats. ${told} after the agent had been told the rule or the fix.`];
+  const told = `${afterDelivery ? number(afterDelivery) : "None"} of those came after the agent had been told the rule or the fix.`;
+  return ["Repeats so far: ", first, second && [" and ", second], ". ", contents.totals.deliveries > 0 && told];
 }
 
 function totals() {

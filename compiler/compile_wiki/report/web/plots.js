@@ -120,9 +120,10 @@ function recurrencePlot() {
   const days = series.flatMap(({ byDay }) => Object.keys(byDay));
   const card = (caption, body) => plotCard("Repeats in later sessions", caption, body);
   if (!days.length) return card("Corrections and errors", empty("No repeats", "None came up in a second session."));
-  const legend = series.map(({ noun, byDay }, at) =>
-    link(`a.key.series-${at}`, address("repeats", `${noun}s`), count(sum(Object.values(byDay)), noun)),
-  );
+  const legend = series.map(({ noun }, at) => {
+    const amount = returnsOf(noun).length;
+    return amount > 0 && link(`a.key.series-${at}`, address("repeats", `${noun}s`), count(amount, noun));
+  });
   // It shares the days of the growth plot, so that a quiet time shows as one.
   return card(legend, plot(series, periodsOf(series, [...days, ...Object.keys(growth)]), bars));
 }

@@ -5,6 +5,7 @@ const SHOWN_REPEATS = 10;
 const END_OF_CUT_BOLD = /(?<=^[^*]*[^\s/*])\*\*(?!\w)/;
 
 const returnsOf = (kind) => contents.outcome.returns.filter((one) => one.kind === kind);
+const repeatKind = ({ kind }) => (kind === "pitfall" ? "error" : "correction");
 
 function period(one, other) {
   return localDates.formatRange(new Date(one.at), new Date(other.at));
@@ -96,7 +97,7 @@ function repeatsView(only) {
     return items.length > 0 && section([title, html("small", ` · ${times}`)], rows(kind, items, draw, { size }));
   };
   const parts = [
-    !only && cameAgain(),
+    cameAgain(only),
     part("correction", "What you keep saying", contents.repeats, repeatRow),
     part("error", "Errors that keep coming", recurringErrors, errorRow),
   ];
@@ -106,8 +107,8 @@ function repeatsView(only) {
   ];
 }
 
-function cameAgain() {
-  const troubled = newestFirst.filter((entry) => entry.came_again.length);
+function cameAgain(only) {
+  const troubled = newestFirst.filter((entry) => entry.came_again.length && (!only || only === `${repeatKind(entry)}s`));
   troubled.sort((one, other) => other.came_again.length - one.came_again.length);
   const listed = rows("came again", troubled, entryRow, { size: SHOWN_REPEATS });
   return troubled.length > 0 && section("Came again after a delivery", listed);
