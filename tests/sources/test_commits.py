@@ -284,7 +284,7 @@ def test_init_offers_it_and_yes_does_not_accept(init, repo, wiki, model, home, m
     commit(repo, WAL, "db.py")
     assert "1 commit message would take 1 call" in init("--yes", "--no-mcp")
     assert not model.asked("extract")
-    monkeypatch.setattr("compile_wiki.cli.setup.sys", type("Terminal", (), {"stdin": Keyboard()}))
+    monkeypatch.setattr("compile_wiki.cli.init.sys", type("Terminal", (), {"stdin": Keyboard()}))
     init("--no-mcp", input="y\n")
     assert config.load(home, repo).commits and list(wiki.active()) == [WAL]
 

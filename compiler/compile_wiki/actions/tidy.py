@@ -8,7 +8,7 @@ from compile_wiki.core.logs import logging_to
 from compile_wiki.core.project import Project
 from compile_wiki.llm.provider import ProviderModel
 from compile_wiki.pipeline import publish
-from compile_wiki.pipeline.compile import open_models
+from compile_wiki.pipeline.compile import open_models, stop_models
 from compile_wiki.reconcile.result import Result
 from compile_wiki.store import Store, open_store
 from compile_wiki.upkeep import by_rules, staleness
@@ -22,10 +22,8 @@ def tidy(project: Project, may_send: Callable[[Estimate], bool]) -> Result:
         with open_store(project) as store, logging_to(project.home):
             result = _tidy(project, store, model, may_send)
     finally:
-        if model:
-            model.stop()
-    if model:
-        result.usage = model.usage
+        usage = stop_models(model)
+    result.usage = usage
     return result
 
 

@@ -15,7 +15,7 @@ from compile_wiki.core.errors import explain
 GROUPS = {
     "Start here": {
         "demo": ("demo:demo", "See it work on a made-up project, with no key and no changes."),
-        "init": ("setup:init", "Choose a provider, turn this project on and add the hooks."),
+        "init": ("init:init", "Choose a provider, turn this project on and add the hooks."),
         "status": ("status:status", "Show where things are, what is queued and what needs attention."),
         "review": ("review:review", "Go through what is new or waiting, each beside its quote."),
         "remember": ("curate:remember", "Add a learning in your own words."),
@@ -61,7 +61,7 @@ GROUPS = {
         "pause": ("settings:pause", "Stop learning and injecting in this project, until `resume`."),
         "resume": ("settings:resume", "Go on after `pause`."),
         "uninstall": (
-            "setup:uninstall",
+            "uninstall:uninstall",
             "Undo `init` for this project. What was learned is kept, unless you purge it.",
         ),
         "prompts": ("prompts:prompts", "List, show, edit, diff or reset prompts and page templates."),

@@ -27,7 +27,7 @@ from compile_wiki.exchange.notes import MemoryFile
 from compile_wiki.exchange.records import is_export
 from compile_wiki.exchange.restore import restore
 from compile_wiki.llm.spending import Usage
-from compile_wiki.pipeline.compile import open_models
+from compile_wiki.pipeline.compile import open_models, stop_models
 from compile_wiki.store import open_store
 
 SHOWN_IDS = 6
@@ -66,7 +66,6 @@ def import_memories(
 
 def _compile(project: Project, path: Path, archive: bool, yes: bool) -> tuple[list[MemoryFile], Usage]:
     sources, models = find.memory_files(project, path), open_models(project)
-    used = set(filter(None, models))
     with open_store(project) as store:
         job = Import(project, store, sources, models, by_agent())
         requests = [
@@ -80,11 +79,10 @@ def _compile(project: Project, path: Path, archive: bool, yes: bool) -> tuple[li
         try:
             job.run()
         finally:
-            for model in used:
-                model.stop()
+            usage = stop_models(*models)
         if archive:
             archiving.archive(project, store, path if path.is_dir() else path.parent, sources)
-    return sources, sum((model.usage for model in used), Usage())
+    return sources, usage
 
 
 def _report(project: Project, sources: list[MemoryFile], usage: Usage, as_json: bool) -> None:

@@ -17,3 +17,4 @@ ProviderOption = Annotated[
 ModelOption = Annotated[str | None, typer.Option("--model", metavar="M", help="The provider's model.")]
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="A learning's id, as `list` shows it.")]
 GlobalOption = Annotated[bool, typer.Option("--global", help="Your profile, and not the project.")]
+AllProjectsOption = Annotated[bool, typer.Option("--all-projects", help="Every project, not just this one.")]

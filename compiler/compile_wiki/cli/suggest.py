@@ -133,10 +133,13 @@ def _verdict(row: Json, is_edit: bool) -> str:
 
 
 def _suggestion_json(one: Suggestion, history: History, folder: Path | None) -> Json:
-    words = ["compile-wiki", "guard", "add", one.rule.id, *(["--project", str(folder)] if folder else [])]
+    words = ["compile-wiki", "guard", "add", one.rule.id]
+    if folder:
+        words += ["--project", str(folder)]
     for name, option in OPTIONS.items():
         value = one.guard.get(name, [])
-        for text in value if isinstance(value, list) else [value]:
+        texts = value if isinstance(value, list) else [value]
+        for text in texts:
             words += [f"{option}={text}"] if text.startswith("-") else [option, text]
     # A draft that was dropped may lack a field.
     whole = {"command": "", "pattern": "", "before": "stop"} | one.guard

@@ -48,7 +48,8 @@ def make_guard(learning_id: str, fields: Mapping[str, Any]) -> Guard:
             raise ValueError(f"a {kind} guard takes no `{name[:40]}`")
         if name in LISTS and not (isinstance(value, list) and len(value) <= MAX_ITEMS):
             raise ValueError(f"`{name}` must be a list of at most {MAX_ITEMS}")
-        for text in value if name in LISTS else [value]:
+        texts = value if name in LISTS else [value]
+        for text in texts:
             _check(name, text)
     check = {"kind": kind, **dict(sorted(given.items()))}
     if reason := problem(check):

@@ -48,7 +48,9 @@ def _pitfalls(store: Store) -> Iterator[Answer]:
     for error in store.failures.all():
         if error.signature and error.id not in failing:
             in_session[error.session].append(error)
-    for learning in store.learnings.active_pitfalls() if in_session else []:
+    if not in_session:
+        return
+    for learning in store.learnings.active_pitfalls():
         is_ours = learning.model == "offline"
         # Of our own, only a lesson has no fix. The one on lint rules says no more than the linter just did.
         if learning.stale or (is_ours and (learning.fix or learning.trust != "observed")):

@@ -259,6 +259,7 @@ class Index:
         return collection
 
     def _embed_documents(self, batch: list[Document]) -> None:
+        """Put their vectors in `_embedded`, in place of the last batch's."""
         vectors = self.embed([document.text for document in batch])
         self._embedded = {}
         if vectors is not None:

@@ -20,6 +20,7 @@ from compile_wiki.extract.extractor import Extractor
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm.provider import ProviderModel, open_model
 from compile_wiki.llm.request import Model, Request
+from compile_wiki.llm.spending import Usage
 from compile_wiki.pipeline import publish
 from compile_wiki.pipeline.chunks import Chunks, Progress
 from compile_wiki.pipeline.intake import Intake
@@ -209,14 +210,12 @@ class Compile:
 def compile_project(project: Project, work: Work, progress: Progress = no_progress) -> Result:
     """Compile with the providers in the project's settings."""
     models = open_models(project)
-    used = set(filter(None, models))
     try:
         with open_store(project) as store, logging_to(project.home):
             result = Compile(project, store, work, models, progress).run()
     finally:
-        for model in used:
-            model.stop()  # After Ctrl-C, no thread should go on waiting for a rate limit.
-    result.usage = sum((model.usage for model in used), result.usage)
+        usage = stop_models(*models)
+    result.usage += usage
     return result
 
 
@@ -235,3 +234,13 @@ def open_models(project: Project) -> tuple[ProviderModel | None, ProviderModel |
     if judging == project.settings:
         return model, model
     return model, open_model(project, judging)
+
+
+def stop_models(*models: ProviderModel | None) -> Usage:
+    """Return what they used. After Ctrl-C, no thread should go on waiting for a rate limit."""
+    usage = Usage()
+    for model in set(models):
+        if model:
+            model.stop()
+            usage += model.usage
+    return usage

@@ -114,16 +114,19 @@ class Intake:
             failures = [f for f in digest.failures if f.id in unseen and f.session not in self.kept_out]
             for failure in failures:
                 self.store.failures.save(_past_error(failure))
-            doubts = {f.id: reason_to_wait(f) for f in digest.failures if f.doubt}
-            doubts |= dict.fromkeys(digest.protested, PROTESTED)
-            if doubts:
-                self.store.state.doubted_fixes |= doubts
+            self._note_doubted_fixes(digest)
             if not lines:
                 return
             chunk = Chunk(lines, [Line(**line) for line in tail], failures, redo)
             queue.add_chunk(path, asdict(chunk))
             queue.advance(path, stamp, digest.cursor, [asdict(line) for line in chunk.tail()])
             self.store.saw_activity(latest)
+
+    def _note_doubted_fixes(self, digest: Digest) -> None:
+        doubts = {failure.id: reason_to_wait(failure) for failure in digest.failures if failure.doubt}
+        doubts |= dict.fromkeys(digest.protested, PROTESTED)
+        if doubts:
+            self.store.state.doubted_fixes |= doubts
 
     def _read_commits(self, stamp: list[int]) -> None:
         """Queue the new messages, newest first. Unlike a session's lines, each stands alone."""

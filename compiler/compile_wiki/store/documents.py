@@ -38,10 +38,9 @@ class Documents(Table):
         if text == self.db.value("SELECT text FROM documents WHERE type = ? AND id = ?", type, id):
             return
         self.drop(type, id)
-        number = self.db.run("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)", type, id, source, text)
-        self.db.run(
-            "INSERT INTO keywords (rowid, words) VALUES (?, ?)", number.lastrowid, " ".join(words(text))
-        )
+        added = self.db.run("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)", type, id, source, text)
+        keywords = " ".join(words(text))
+        self.db.run("INSERT INTO keywords (rowid, words) VALUES (?, ?)", added.lastrowid, keywords)
 
     def drop(self, type: Type, id: str) -> None:
         if number := self.db.value("SELECT number FROM documents WHERE type = ? AND id = ?", type, id):
@@ -159,4 +158,5 @@ class Mined(Table):
         self.db.run("DELETE FROM mined WHERE path = ?", path)
 
     def _ids(self, path: str) -> list[str]:
+        # The `+` keeps SQLite from using the index on that column, which would be the slower one.
         return self.db.column("SELECT id FROM documents WHERE source = ? AND +type = 'passage'", path)

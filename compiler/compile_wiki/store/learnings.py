@@ -144,6 +144,7 @@ class Learnings(Table):
         return self.db.column(f"{sql} ORDER BY first_said_at, rowid LIMIT ?", topic, limit)
 
     def active_pins_and_rules(self) -> list[Learning]:
+        # The `+` keeps SQLite from using the index on that column, which would be slower.
         is_rule = "trust = 'user' AND kind IN (SELECT value FROM json_each(?))"
         return self._select(f"+status = 'active' AND (pinned OR {is_rule})", json.dumps(list(RULE_KINDS)))
 
@@ -225,6 +226,7 @@ class Learnings(Table):
         return self._select(f"{where} (SELECT 1 FROM evidence WHERE learning = id AND session = ?)", session)
 
     def seen_on(self, line: str) -> list[Learning]:
+        """The learnings that quote this source line."""
         return self._select("id IN (SELECT learning FROM evidence WHERE line = ?)", line)
 
     def _steps(self, where: str, *values: Any) -> list[Step]:

@@ -1,4 +1,4 @@
-"""Our marked block in a file that others write too."""
+"""Our marked block in a file that others write too, and the list of pages that it holds in MEMORY.md."""
 
 import re
 from pathlib import Path

@@ -88,7 +88,8 @@ def _places(project: Project, store: Store) -> Iterator[tuple[str, list[str]]]:
 def _pages(project: Project) -> list[Path]:
     """Our pages, and the index that lists them."""
     index = project.wiki / memory_index.FILE
-    return [*page_files(project).values(), *([index] if index.exists() else [])]
+    pages = list(page_files(project).values())
+    return [*pages, index] if index.exists() else pages
 
 
 def _secrets_in(text: str, redact: Redactor) -> set[str]:
