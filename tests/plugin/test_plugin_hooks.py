@@ -58,6 +58,13 @@ def test_a_new_project_does_not_get_the_provider_of_others(fire, cli, home):
 
 
 @pytest.mark.slow
+def test_a_project_that_is_off_and_has_a_provider_of_its_own_stays_off(fire, cli, home, repo):
+    home.mkdir()
+    (home / "config.toml").write_text(f'[projects."{repo}"]\nprovider = "groq"\n')
+    assert fire("SessionStart") == {} and cli("status", "--json")["state"] == "off"
+
+
+@pytest.mark.slow
 def test_init_chooses_the_projects_once_it_has_been_run(fire, cli, init, tmp_path):
     init()
     (other := tmp_path / "other").mkdir()

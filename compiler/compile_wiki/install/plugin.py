@@ -3,6 +3,7 @@
 import shlex
 import sys
 from pathlib import Path
+from typing import Any
 
 from compile_wiki.agents import AGENTS, hooks
 from compile_wiki.core import config
@@ -74,11 +75,15 @@ def turn_on(project: Project) -> None:
     if "enabled" in choices.shared | choices.own or project.is_excluded or AGENT in hooks.installed():
         return
     values: dict[str, bool | str] = {"enabled": True}
-    # A provider that was chosen for other projects must not get this one's sessions.
-    for name in ("provider", "judge_provider"):
-        if name not in choices.own and choices.shared.get(name, "") not in ("", "offline"):
-            values[name] = "offline" if name == "provider" else ""
+    if _names_a_model(choices.own):
+        values["enabled"] = False  # It was set up once and uninstalled. Only `init` starts to send again.
+    elif _names_a_model(choices.shared):
+        values |= {"provider": "offline", "judge_provider": ""}  # That was chosen for other projects.
     config.save(project.home, values, project.root)
+
+
+def _names_a_model(settings: dict[str, Any]) -> bool:
+    return any(settings.get(name, "") not in ("", "offline") for name in ("provider", "judge_provider"))
 
 
 def keep_off(project: Project, *, all_projects: bool) -> list[str]:

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 TURNED_ON = (
-    "turned on for this project. Nothing leaves this machine. "
+    "turned on for this project, offline. "
     "`compile-wiki init` offers a model, and `compile-wiki uninstall` turns it off."
 )
 
