@@ -24,9 +24,12 @@ def provider(request):
 def serve():
     """Script a provider with one function that answers, or with answers to give in turn."""
     with ExitStack() as stack:
-        yield lambda *answers: stack.enter_context(
-            FakeProvider(answers[0] if callable(answers[0]) else in_turn(*answers))
-        )
+
+        def serve(*answers):
+            answer = answers[0] if callable(answers[0]) else in_turn(*answers)
+            return stack.enter_context(FakeProvider(answer))
+
+        yield serve
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ def test_what_a_newer_version_wrote_is_refused_by_every_command_and_the_worker(
         "eval": "--from-reviews",
     }
     given |= {"mine": tmp_path / "notes.md", "init": "--no-download", "guard": "list"}
-    without_store = ("demo", "config", "pause", "resume", "uninstall", "prompts", "mcp", "plugin")
+    without_store = ("demo", "config", "pause", "resume", "uninstall", "prompts", "mcp", "plugin", "sync")
     for name in COMMANDS.keys() - without_store:
         assert "newer compile-wiki" in cli(name, *[given.get(name)] * (name in given), status=1), name
     assert "newer compile-wiki" in cli("forget", id, "--purge", "--yes", status=1)

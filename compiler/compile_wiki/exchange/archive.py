@@ -1,6 +1,5 @@
 """Move imported originals aside, and take their lines out of the folder's MEMORY.md."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from compile_wiki.core.files import read_text, saved_like, write_text
@@ -35,18 +34,20 @@ def archive(project: Project, store: Store, folder: Path, files: list[MemoryFile
             store.state.archived_originals = originals
 
 
-def _cut_index_lines(folder: Path, moved: set[Path]) -> Iterator[tuple[Path, Path, str]]:
-    """Remove the lines that point to these files. Yield each with its file and the index that held it."""
+def _cut_index_lines(folder: Path, moved: set[Path]) -> list[tuple[Path, Path, str]]:
+    """Remove the lines that point to these files. Return each with its file and the index that held it."""
+    cut = []
     for index in filter(is_index, list(folder.iterdir())):
         lines, kept = read_text(index).split("\n"), []
         for line in lines:
             path = pointed_at(line, folder)
             if path and path in moved:
-                yield path, index, line
+                cut.append((path, index, line))
             else:
                 kept.append(line)
         if kept != lines:
             write_text(index, saved_like(index, "\n".join(kept)))
+    return cut
 
 
 def put_back(store: Store, undone: set[str]) -> int:

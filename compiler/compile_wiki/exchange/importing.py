@@ -44,6 +44,7 @@ class Import:
         """Drop the notes that are known or purged. In an unchanged file, also those that a model skipped."""
         new, is_unchanged = [], False
         for note in file.notes:
+            # The user's own import of a note counts as new, though the agent has imported it before.
             lines = [note.line] if note.trust == "user" else note.lines
             if seen := self._seen_on(lines):
                 file.known += [learning.id for learning in seen]
@@ -103,8 +104,8 @@ class Import:
                 id = merged_into.get(candidate.learning.id, candidate.learning.id)
                 if candidate.evidence.line in purged:
                     file.skipped = "it was purged"
-                elif not learnings.get(id):
-                    file.known += [id for id, _ in judged.verdicts[id] if id in elsewhere][:1]
+                elif not learnings.get(id):  # It was left out, perhaps since the profile has it.
+                    file.known += [other for other, _ in judged.verdicts[id] if other in elsewhere][:1]
                 else:
                     learnings.add_evidence(id, candidate.evidence)
                     if id in changed and candidate.learning.id not in merged_into:
@@ -151,13 +152,16 @@ class Import:
             duplicates = learnings.worded(new.statement)
             conflicting = [old for old in earlier.values() if old.status in IN_USE and old not in duplicates]
             judged.verdicts[new.id] = verdicts + [(old.id, "supersedes") for old in conflicting]
-            # A key can return to an old value. Reconciling would not let the agent's claim revive that.
             for duplicate in duplicates:
-                later = successor(learnings, duplicate) if duplicate.id in earlier else None
-                if not later or later not in conflicting:
-                    continue
-                if later.status == "active" and policy.agent_may_change(later):
-                    reopen(duplicate)
-                    duplicate.said_at = new.said_at
-                    learnings.save(duplicate)
-                    supersede(learnings, later, duplicate)
+                if duplicate.id in earlier:
+                    self._return_to(duplicate, conflicting, new.said_at)
+
+    def _return_to(self, old_value: Learning, conflicting: list[Learning], at: str) -> None:
+        """A key can return to an old value. Reconciling would not let the agent's claim revive that."""
+        learnings = self.store.learnings
+        later = successor(learnings, old_value)
+        if later and later in conflicting and later.status == "active" and policy.agent_may_change(later):
+            reopen(old_value)
+            old_value.said_at = at
+            learnings.save(old_value)
+            supersede(learnings, later, old_value)

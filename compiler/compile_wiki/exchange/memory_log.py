@@ -49,8 +49,9 @@ def read(rows: Iterable[tuple[str, dict[str, Any]]], redact: Callable[[str], str
 
 
 def _is_schema(row: dict[str, Any]) -> bool:
-    names = [*row, str(row.get("type")).lower()]
-    return any("schema" in name for name in names) and ("value" not in row or "schema" in names[-1])
+    if "schema" in str(row.get("type")).lower():
+        return True
+    return "value" not in row and any("schema" in name for name in row)
 
 
 def _note(row: dict[str, Any], redact: Callable[[str], str]) -> Note:

@@ -42,6 +42,7 @@ class Note:
 
     @property
     def lines(self) -> list[str]:
+        """The ids that its evidence would have with either trust."""
         return [replace(self, trust="user").line, replace(self, trust="assistant").line]
 
 

@@ -43,8 +43,10 @@ class Proposer:
         room = room_for_text(self.model.request_tokens, self.system, Entries)
         limit = min(room, TEXT_TOKENS)
         for notes in batches(file.notes, lambda batch: estimate_tokens(_text(batch)) <= limit):
-            fits = estimate_tokens(_text(notes)) <= room
-            yield notes, Request("import", self.system, _text(notes), Entries) if fits else None
+            if estimate_tokens(_text(notes)) <= room:
+                yield notes, Request("import", self.system, _text(notes), Entries)
+            else:
+                yield notes, None
 
     def propose(self, file: MemoryFile) -> list[Candidate]:
         candidates = []

@@ -92,7 +92,8 @@ class Restorer:
     def _take_learnings(self, entries: list[Entry]) -> None:
         learnings, decided = self.store.learnings, self.store.state.decided_elsewhere
         self.purged = {entry.id for entry in entries if self._is_erased(entry.statement, entry.id)}
-        self.purged |= {e.id for e in entries if e.origin == "wording" and e.superseded_by in self.purged}
+        earlier_wordings = [entry for entry in entries if entry.origin == "wording"]
+        self.purged |= {entry.id for entry in earlier_wordings if entry.superseded_by in self.purged}
         if self.purged:
             self.left_out["purged here, and left out"] = len(self.purged)
         here = {learning.id: learning for learning in learnings.all() if learning.note != WITHDRAWN}
@@ -137,14 +138,17 @@ class Restorer:
         for entry in entries:
             if entry.superseded_by in new and (kept := standing.get(entry.id)) and kept.status == "active":
                 hold(new[entry.superseded_by], kept)
-        own, duplicates = here.keys() - {entry.id for entry in entries}, {}
-        if not own:
+        only_here = here.keys() - {entry.id for entry in entries}
+        if not only_here:
             return {}
+        duplicates = {}
         for entry in new.values():
             for pair in neighbours.find([entry], self.store, None):
-                if pair.old.id in own and pair.relation == "same":
+                if pair.old.id not in only_here:
+                    continue
+                if pair.relation == "same":
                     duplicates[entry.id] = pair.old
-                elif pair.old.id in own and (pair.relation, pair.old.status) in _DOUBTS:
+                elif (pair.relation, pair.old.status) in _DOUBTS:
                     hold(entry, pair.old)
         return duplicates
 

@@ -104,7 +104,8 @@ def _program() -> str:
 def _outcome_of(output: bytes) -> Outcome:
     try:
         result = json.loads(output)
-        result = result[-1] if isinstance(result, list) else result  # With `verbose` on, every event.
+        if isinstance(result, list):  # With `verbose` on, it prints every event.
+            result = result[-1]
         usage = result["usage"]
         tokens = sum(usage.get(name) or 0 for name in INPUT_TOKENS), usage["output_tokens"]
     except (ValueError, LookupError, TypeError):

@@ -17,7 +17,7 @@ from compile_wiki.core.text.markdown import masked
 from compile_wiki.core.text.redact import Redactor
 from compile_wiki.core.text.similarity import stems
 from compile_wiki.hook.harmless.prose import doubt_about_advice, failed_command
-from compile_wiki.llm.request import Model, Request, ask_all, estimate_tokens, schema_json
+from compile_wiki.llm.request import Model, Request, ask_all, estimate_tokens, room_for_text
 from compile_wiki.reconcile import policy
 from compile_wiki.store import Store
 from compile_wiki.store.pages import Sentence, Summary
@@ -97,7 +97,7 @@ class Draft:
     def request(self, system: str, most_tokens: int) -> Request[Additions]:
         """New entries that do not fit wait until the page changes again."""
         others = [one for one in self.entries.values() if one not in self.new][:MOST_OTHER_ENTRIES]
-        room = most_tokens - estimate_tokens(system + schema_json(Additions))
+        room = room_for_text(most_tokens, system, Additions)
         while estimate_tokens(text := self._text(others)) > room and (others or len(self.new) > 1):
             if others:
                 others.pop()

@@ -51,7 +51,8 @@ def _lessons(store: Store) -> Iterator[tuple[str, str, list[Evidence]]]:
     recurring = {cause: [*seen.values()] for cause, seen in sessions.items() if len(seen) >= HABIT}
     rules = [cause for cause in recurring if cause.startswith("rule ")]
     commonest_first = sorted(rules, key=lambda cause: -len(recurring[cause]))
-    if rules := sorted(commonest_first[:MOST_RULES]):
+    rules = sorted(commonest_first[:MOST_RULES])
+    if rules:
         names = ", ".join(f"`{cause.removeprefix('rule ')}`" for cause in rules)
         statement = f"New code keeps breaking these lint rules, so follow them as you write: {names}."
         yield "rules", statement, [seen for cause in rules for seen in recurring[cause]]

@@ -24,7 +24,7 @@ def redate(store: Store) -> None:
     for learning in misdated:
         for name in DATES:
             if (date := getattr(learning, name)) > limit:
-                steps = [s for s in learnings.history(learning.id) if getattr(s.after, name) == date]
+                steps = [step for step in learnings.history(learning.id) if getattr(step.after, name) == date]
                 at = min(steps[0].at, timestamp(now)) if steps and steps[0].at <= limit else fallback
                 stored[date] = min(at, stored.get(date, at))
     mended = in_order_until(stored)
