@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from compile_wiki.actions.projects import current_project
-from compile_wiki.actions.query import reading
 from compile_wiki.pipeline import publish
 from compile_wiki.reconcile import policy
 from compile_wiki.report.contents import gather
@@ -55,9 +54,8 @@ def test_a_purge_takes_the_guard_with_it(add, cli, wiki):
 def test_the_report_shows_a_guard_with_its_count(add):
     add()
     decision()
-    with reading(project := current_project(None)) as store, reading(project.profile()) as profile:
-        (entry,) = gather(project, store, profile)["entries"]
-    assert entry["guards"] == [{"mode": "deny", "fires_on": f"running `{PUSH}`", "fired": 1}]
+    (guard,) = gather(current_project(None))["guards"]
+    assert (guard["mode"], guard["fires_on"], guard["fired"]) == ("deny", f"running `{PUSH}`", 1)
 
 
 def test_a_page_edit_rewords_the_rule_and_changes_no_guard(add, cli, wiki):
