@@ -62,6 +62,7 @@ class Compile:
             first_change = self.store.learnings.last_change() + 1
             try:
                 self.learn()
+                self.progress("Writing", 0, 1)
                 publish.summarise(self.project, self.store, self.judge)
             except ProviderError as error:
                 self.result.error = error  # What was learned before it is still published.
@@ -76,6 +77,7 @@ class Compile:
         self.withdraw()
         for batch in self.chunks.rounds():
             extracted = self.chunks.extract(batch, self.extractor())
+            self.progress("Comparing", self.chunks.done, self.chunks.total)
             self.reconcile(extracted)
         staleness.check(self.project, self.store)  # Reflection amends the values that commits changed.
         if COMMITS in self.work.transcripts:  # Old commits often speak of code that is long gone.

@@ -19,6 +19,7 @@ _TYPES: dict[str, tuple[Kind, Trust, int]] = {
 }
 TYPE_PREFIX = re.compile(rf"^({'|'.join(_TYPES)})[_-]", re.IGNORECASE)  # As in feedback_testing.md.
 IMPORT_LINE = re.compile(r"(?m)^@\S+[ \t]*$")  # Makes Claude Code load another file.
+_BOLD = re.compile(r"\*\*([\w`][^*\n]*)\*\*")
 MEMORY_FILE = "MEMORY.md"
 LOADED_LINES, LOADED_CHARS = 200, 25_000  # How much of that file is loaded.
 
@@ -57,11 +58,11 @@ def loaded_text(path: Path, text: str) -> str:
 
 
 def instruction_lines(files: list[Path]) -> list[tuple[Path, str]]:
-    """Each line that people wrote in these instruction files, with its file."""
+    """Each line that people wrote in these instruction files, without bullets or bold, and its file."""
     lines = []
     for path in files:
         if path.name != MEMORY_FILE:
             with suppress(OSError, CompileWikiError):
-                text = loaded_text(path, read_text(path))
+                text = _BOLD.sub(r"\1", loaded_text(path, read_text(path)))
                 lines += [(path, line.strip("-*# \t")) for line in text.splitlines() if line.strip()]
     return lines

@@ -1,8 +1,6 @@
 // What came back in a later session: the user's corrections, and errors.
 
 const SHOWN_REPEATS = 10;
-// A line of an instruction file comes without the marks at its start, which may have opened bold.
-const END_OF_CUT_BOLD = /(?<=^[^*]*[^\s/*])\*\*(?!\w)/;
 
 const returnsOf = (kind) => contents.outcome.returns.filter((one) => one.kind === kind);
 const repeatKind = ({ kind }) => (kind === "pitfall" ? "error" : "correction");
@@ -42,7 +40,7 @@ function repeatRecord(repeat, entry, pattern) {
       "div",
       related("Its entry", repeat.learning),
       isActive && html("p.outcome", outcome(entry)),
-      file && [html("h3", `${file} seems to say it already`), html("p", prose(instruction.replace(END_OF_CUT_BOLD, "")))],
+      file && [html("h3", `${file} seems to say it already`), html("p", prose(instruction))],
       !isActive && [html("h3", "Make it a rule"), html("p", command(`repeats --rule ${repeat.id}${words}`))],
       isActive && !guardsOf.has(entry.id) && [html("h3", "Stop the agent in time"), html("p", command("guard suggest"))],
     ),
