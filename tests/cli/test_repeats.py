@@ -88,6 +88,20 @@ def test_a_flag_makes_a_rule_that_carries_the_quotes(wiki):
     assert (repeat["learning"], repeat["statement"], len(repeat["sessions"])) == (made["id"], RULE, 3)
 
 
+def test_a_guard_takes_the_id_of_a_repeat_once_that_is_a_rule(wiki):
+    hear(wiki, *TESTS)
+    id = wiki.cli("repeats", "--json")[0]["id"]
+    add = ("guard", "add", id, "--before", "commit", "--command", "make test")
+    assert f"repeats --rule {id}" in wiki.cli(*add, status=1)
+    made = wiki.cli("repeats", "--rule", id, "--words", RULE, "--json")
+    assert wiki.cli(*add, "--json")["learning"] == made["id"]
+
+
+def test_a_complaint_that_is_made_a_rule_gets_a_warning(wiki):
+    hear(wiki, "the integration tests are failing again", "the integration tests are still failing")
+    assert "does not read as a rule" in wiki.cli("repeats", "--rule", wiki.cli("repeats", "--json")[0]["id"])
+
+
 def test_a_key_makes_a_rule_and_a_question_is_reworded_first(wiki, monkeypatch):
     hear(wiki, *TESTS, CHANGELOG[0], CHANGELOG[0])
     monkeypatch.setattr("compile_wiki.cli.repeats.is_terminal", lambda: True)

@@ -37,7 +37,7 @@ def test_the_agent_can_change_no_guard(add, cli, monkeypatch):
 
 def test_the_agent_cannot_start_stopped_guards(add, cli, init, monkeypatch):
     id = add()["learning"]
-    cli("forget", id)
+    assert "guards have stopped" in cli("forget", id)
     cli("pause")
     monkeypatch.setenv("CLAUDECODE", "1")
     assert "Only a person" in cli("resume", status=1) and "Only a person" in init(status=1)

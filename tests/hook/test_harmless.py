@@ -115,7 +115,12 @@ def test_an_edit_waits_if_it_may_weaken_a_check(file, old, new, waits):
 
 @pytest.mark.parametrize(
     ("fix", "expected"),
-    [("Run `go mod tidy`.", True), ("Edit a.go (add `fmt`).", False), ("Run `cd api && go test`.", False)],
+    [
+        ("Run `go mod tidy`.", True),
+        ("Edit a.go (add `fmt`).", False),
+        ("Run `cd api && go test`.", False),
+        ("Run `git pull --rebase origin fix-login`.", False),
+    ],
 )
-def test_an_edit_or_a_changed_command_line_sets_nothing_up(fix, expected):
+def test_an_edit_a_changed_command_line_or_a_pull_sets_nothing_up(fix, expected):
     assert sets_up(fix, "`go test` fails with: no go.mod.") == expected

@@ -27,7 +27,7 @@ def add(project: Project, rule: str, fields: Mapping[str, Any], by_agent: bool) 
     if Redactor(project.settings.redact)(command) != command:
         raise UsageError("The guard was not added: its command seems to hold a secret. Leave that part out.")
     hooks.check_writable()
-    id = rule.strip() if _is_id(project, rule.strip()) else curate.remember(project, rule, by_agent).id
+    id = _learning_named(project, rule.strip()) or curate.remember(project, rule, by_agent).id
     with _changing(project, id, accept=True) as learning:
         guard = _checked(learning.id, fields)
         for known in learning.guards:
@@ -61,15 +61,22 @@ def remove(project: Project, id: str, by_agent: bool) -> list[dict[str, Any]]:
     return rows
 
 
-def _is_id(project: Project, text: str) -> bool:
-    """A word of eight letters, such as "nosecret", is a rule unless a learning has that id."""
+def _learning_named(project: Project, text: str) -> str:
+    """The id of the learning that the text names, by its own id or by one from `repeats`. Otherwise ""."""
     if not looks_like_id(text):
-        return False
+        return ""
     for owner in (project, project.profile(), project.team()):
         with open_store(owner, create=False) as store:
             if store.learnings.get(text):
-                return True
-    return not text.isalpha()
+                return text
+            remark = store.remarks.get(text)
+        if remark and remark.learning:
+            return remark.learning
+        if remark:
+            raise CompileWikiError(f"That repeat is no rule yet. Run `compile-wiki repeats --rule {text}`.")
+    if text.isalpha():  # A word of eight letters, such as "nosecret", is a rule.
+        return ""
+    return text
 
 
 def _checked(learning_id: str, fields: Mapping[str, Any]) -> Guard:

@@ -16,11 +16,13 @@ from compile_wiki.cli.terminal import count, progress_bar, say, say_json, warn
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.dates import timestamp
+from compile_wiki.core.text.lines import clip
 from compile_wiki.hook.events.session_start import mark_looked
 from compile_wiki.pipeline.work import Work
 from compile_wiki.reconcile.result import Result
 
 SHOWN_STEPS = 25
+SHOWN_CHARS = 160
 
 
 def run(
@@ -135,7 +137,7 @@ def report(project: Project, result: Result) -> None:
         nothing = "the work is still queued" if result.error else "nothing new learned"
         say(f"Read {_describe_input(result.transcripts, result.commits)}: {totals or nothing}.", bold=True)
     for step in sorted(changes, key=lambda step: step.verb == "proposed")[:SHOWN_STEPS]:
-        say(f"  {step.verb:<10} {step.after.id}  {step.after.text()}")
+        say(f"  {step.verb:<10} {step.after.id}  {clip(step.after.text(), SHOWN_CHARS)}")
     if len(changes) > SHOWN_STEPS:
         say(f"  and {len(changes) - SHOWN_STEPS} more")
     for reason, number in result.dropped.items():

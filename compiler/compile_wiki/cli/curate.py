@@ -63,6 +63,8 @@ def forget(
     learning = curate.forget(project, id, by_agent())
     report_change(project, id, "Forgot", as_json)
     if learning.status == "retired":
+        if learning.guards:
+            warn(f"Its guards have stopped too. `compile-wiki restore {learning.id}` brings them back.")
         for path in claude_md.still_saying(project.checkout, learning):
             warn(f"{path} still says it. Run `compile-wiki share --claude-md`.")
 

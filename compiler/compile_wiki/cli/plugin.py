@@ -84,7 +84,11 @@ def _answer(payload: Payload, home: Path) -> None:
 def _remember(text: str) -> None:
     if not text:
         raise UsageError(f"Say what to remember, as in /{COMMAND_PREFIX}remember Use uv add, never pip.")
-    if main(["remember", "--", text]) == 0 and not current_project(None).is_on:
+    if main(["remember", "--", text]) != 0:
+        return
+    if text.startswith("--global"):
+        say(f"`--global` is only a word here. For all projects, use /{COMMAND_PREFIX}review global ID.")
+    if not current_project(None).is_on:
         say(f"Sessions are not told it while this project is off or paused. See /{COMMAND_PREFIX}status.")
 
 

@@ -10,10 +10,11 @@ from compile_wiki.actions.repeats import Repeat
 from compile_wiki.agents import by_agent
 from compile_wiki.cli.options import JsonOption, ProjectOption
 from compile_wiki.cli.remember import report_change
-from compile_wiki.cli.terminal import choose, count, is_terminal, say, say_json, short_path
+from compile_wiki.cli.terminal import choose, count, is_terminal, say, say_json, short_path, warn
 from compile_wiki.core.errors import UsageError
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import clip
+from compile_wiki.reflect.closeness import instructs
 
 SHOWN, SHOWN_QUOTES = 20, 3
 SHOWN_BY_INIT = 5
@@ -63,14 +64,16 @@ def _walk(project: Project, found: list[Repeat]) -> None:
             if answer == "quit":
                 return
             if answer != "skip":
-                needs_words = answer == "edit" or repeat.statement.endswith("?")  # A question is no rule.
+                needs_words = answer == "edit" or not _reads_as_rule(repeat)
                 words = typer.prompt("The rule", repeat.statement) if needs_words else ""
                 _make_rule(project, repeat, words, as_json=False)
         say()
     if len(found) > SHOWN:
         say(f"--json lists {len(found) - SHOWN:,} more.")
     if any(one.learning and one.is_active and not one.learning.guards for one in found):
-        say("To stop the agent when it breaks one of these: compile-wiki guard suggest")
+        say('To stop the agent when it breaks one of these: compile-wiki guard add ID --command "CMD"')
+        if project.settings.for_judging().provider != "offline":
+            say("To have a model draft such guards: compile-wiki guard suggest")
     if not is_asking and not all(repeat.is_active for repeat in found):
         say('To make one a rule: compile-wiki repeats --rule ID [--words "TEXT"]')
 
@@ -96,4 +99,14 @@ def say_repeat(repeat: Repeat) -> None:
 
 
 def _make_rule(project: Project, repeat: Repeat, words: str, as_json: bool) -> None:
-    report_change(project, repeats.make_rule(project, repeat, words), "Remembered", as_json)
+    id = repeats.make_rule(project, repeat, words)
+    report_change(project, id, "Remembered", as_json)
+    if not (words or as_json or _reads_as_rule(repeat)):
+        warn(f'That does not read as a rule. To reword it: compile-wiki review --edit {id} "TEXT"')
+
+
+def _reads_as_rule(repeat: Repeat) -> bool:
+    """With no entry, a repeat is named by one of its remarks, which may be a question or a complaint."""
+    if repeat.statement.endswith("?"):
+        return False
+    return repeat.learning is not None or instructs(repeat.statement)

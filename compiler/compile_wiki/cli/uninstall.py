@@ -34,6 +34,8 @@ def uninstall(
         say(change)
     if not purge:
         say(f"The wiki in {project.wiki} is kept, as are the store, settings and keys in {project.home}.")
+        if project.wiki == project.memory_folder and project.wiki.exists():
+            say("Claude Code still loads the list of its pages from MEMORY.md there.")
         return
     erased = [*known_projects(project.home, excluded=True), project.profile()] if all_projects else [project]
     for each in erased:

@@ -116,7 +116,7 @@ def is_minor(learning: Learning) -> bool:
 
 
 def waits_for_its_error(learning: Learning) -> bool:
-    """Whether its fix is only an edit or a changed command line, which is of no use until the error comes."""
+    """Whether its fix is only an edit, a changed command or a pull, and so of no use until its error."""
     is_persons = learning.trust == "user" or learning.pinned or learning.origin == "team"
     if learning.sessions >= HABIT and is_only_commands(learning.fix):
         return False  # The error keeps coming, and running the right command first avoids it.

@@ -125,7 +125,7 @@ def test_the_less_certain_waits_and_says_why(session, words):
     [
         ("pip install requests", "use uv add, never pip", "Use uv add, never pip."),
         ("npm ci", "no, use yarn", "Use yarn, not npm."),
-        ("mkdir notes", "use jira for the notes", "Use jira for the notes instead of `mkdir notes`."),
+        ("mkdir notes", "use jira for the notes", "Use jira for the notes."),
         ("cd api && pytest -q", "use make test instead", "Use make test instead of `pytest -q`."),
     ],
 )

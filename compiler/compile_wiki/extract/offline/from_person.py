@@ -140,9 +140,10 @@ def _tool_swap(line: Line, text: str) -> list[Find]:
     wanted, program = named[1], refused.words[0]
     if interchangeable(wanted, program):
         return [Find(line, text, "convention", f"Use {wanted}, not {program}.", why)]
-    # A check is run again and again, and "use X for Y" names a job that is wider than the one command.
-    is_lasting = refused.is_check or _NAMES_A_JOB.search(statement)
-    doubt = "" if is_lasting else "It may have been meant for that one command."
+    if _NAMES_A_JOB.search(statement):  # "Use X for Y" is about the job, and not about the one command.
+        return [Find(line, text, "convention", statement, why, score=signals.CLEAR_RULE)]
+    # A check is run again and again.
+    doubt = "" if refused.is_check else "It may have been meant for that one command."
     statement = f"Use {wanted} instead of `{clip(refused.text, 60)}`."
     return [Find(line, text, "convention", statement, why, doubt=doubt, score=signals.CLEAR_RULE)]
 

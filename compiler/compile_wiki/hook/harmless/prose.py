@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from compile_wiki.hook.harmless.commands import doubt_about_step, setup_kind
+from compile_wiki.hook.harmless.commands import PULL, doubt_about_step, setup_kind
 from compile_wiki.hook.harmless.edits import ABOUT_A_CHECK, CODE_THAT_CHECKS, TURNS_OFF, doubt_about_edit
 from compile_wiki.hook.shell.steps import Step, steps
 
@@ -18,7 +18,7 @@ _HARMLESS_WORDS = re.compile(
     r"|(?:re)?install (?:the )?(?:\w+ )?dependencies|(?:re-?)?run `|`|start .*`"
     r"|start (?:\w+ ){0,2}(?:database|db|server|service|daemon|container|cache|docker|redis|postgres|mysql)"
 )
-_SETS_UP = re.compile(r"(?i)\b(?:start|(?:re)?install|(?:re)?generate|pull|format)\b")
+_SETS_UP = re.compile(r"(?i)\b(?:start|(?:re)?install|(?:re)?generate|format)\b")
 _HARM = re.compile(
     r"(?i)\b(?:delet|remov|drop|wip(?:e|ing)|eras|purg|prun|destroy|truncat|reset|recreat|discard|overwrit"
     r"|revert|stash|kill|forc|skip|disabl|ignor|bypass|suppress|silenc|lower|relax|loosen|insecure|unsafe)"
@@ -118,12 +118,13 @@ def doubt_about_advice(text: str, command: str, error: str) -> str:
 
 
 def sets_up(fix: str, statement: str) -> bool:
-    """Whether the fix is more than an edit or a changed command line."""
+    """Whether the fix is worth knowing ahead of its error. An edit, a changed command or a pull is not."""
     failed = steps(failed_command(statement))
     for change in _changes(fix):
         if not _EDIT.fullmatch(change):
             others = [step for step in _commands(change) if not any(map(step.repeats, failed))]
-            if any(setup_kind(step, statement) for step in others) or _SETS_UP.search(_CODE.sub("", change)):
+            kinds = {setup_kind(step, statement) for step in others}
+            if kinds - {"", PULL} or _SETS_UP.search(_CODE.sub("", change)):
                 return True
     return False
 
