@@ -5,6 +5,7 @@ import sys
 import tomllib
 from importlib.metadata import packages_distributions
 
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -24,6 +25,7 @@ def imported_modules():
     yield from DEFAULTS.keys() - {"claude-cli"}  # An SDK is imported by its provider's name.
 
 
+@pytest.mark.slow
 def test_the_dependencies_are_exactly_what_the_code_imports():
     modules = {name.partition(".")[0] for name in imported_modules()}
     installed = packages_distributions()

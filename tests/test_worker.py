@@ -45,6 +45,7 @@ def test_200_stops_make_one_job_that_waits_until_the_session_ends(repo, init, jo
     assert (learned(), jobs()) == ([RULE], [])
 
 
+@pytest.mark.slow
 def test_a_session_is_compiled_once_its_transcript_has_been_idle(repo, init, cli, home, jobs, learned):
     init()
     cli("config", "set", "idle_seconds", "2")
@@ -58,6 +59,7 @@ def test_a_session_is_compiled_once_its_transcript_has_been_idle(repo, init, cli
     assert page.stat().st_mtime >= session.path.stat().st_mtime + 2
 
 
+@pytest.mark.slow
 def test_a_transcript_that_cannot_be_opened_is_reported_until_it_is_read(repo, init, cli, learned):
     init()
     session = Session(repo).user(RULE)
@@ -88,6 +90,7 @@ def test_hooks_return_while_the_provider_hangs_and_the_store_is_locked(repo, hom
     assert (learned(), len(provider.asked("extract"))) == ([RULE], 1)
 
 
+@pytest.mark.slow
 def test_a_transcript_is_found_by_its_session_and_a_lost_one_is_no_problem(repo, init, cli, learned):
     init()
     fire("SessionEnd", payload_of(Session(repo).user(RULE), transcript_path="/wrong/place.jsonl"))
@@ -96,6 +99,7 @@ def test_a_transcript_is_found_by_its_session_and_a_lost_one_is_no_problem(repo,
     assert (learned(), status["queued"], status["problems"]) == ([RULE], 0, [])
 
 
+@pytest.mark.slow
 def test_a_subfolder_and_a_deleted_worktree_belong_to_the_main_checkout(repo, home, init, cli, learned):
     init()
     (repo / "src").mkdir()
@@ -109,6 +113,7 @@ def test_a_subfolder_and_a_deleted_worktree_belong_to_the_main_checkout(repo, ho
     assert len(list(home.glob("projects/*"))) == 1
 
 
+@pytest.mark.slow
 def test_excluding_a_project_stops_the_work_that_it_had_queued(repo, init, cli, provider, jobs):
     init()
     cli("config", "set", "idle_seconds", "3")
@@ -169,6 +174,7 @@ def test_50_sessions_that_stop_at_once_leave_one_worker_and_then_none(repo, init
     assert (len(learning["evidence"]), jobs()) == (50, [])
 
 
+@pytest.mark.slow
 def test_a_store_that_cannot_be_opened_keeps_its_work_and_holds_up_no_other(repo, home, init, cli, learned):
     other = repo.parent / "other"
     other.mkdir()

@@ -23,6 +23,7 @@ def holders(wiki, user_home, text):
     return found
 
 
+@pytest.mark.slow
 def test_a_purged_text_is_in_no_byte_of_ours_and_is_not_learned_again(embeddings, wiki, provider, user_home):
     provider.items = [item(RULE, why=f"Only {MARK} knows the tax rules."), item(LINT)]
     provider.replies["extract"] = lambda r: provider.extracted(r) | {"handoff": {"goal": f"Please {MARK}."}}

@@ -47,6 +47,7 @@ def test_sentences_are_grouped_most_repeated_first_and_never_activated(wiki, req
     assert "add a test" not in (wiki.cli("context") + wiki.cli("search", "test")).lower()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "message",
     [
@@ -192,6 +193,7 @@ def test_a_purge_takes_the_remarks_for_good(wiki):
     assert stored(wiki) == []
 
 
+@pytest.mark.slow
 def test_the_more_that_waits_the_less_is_proposed_and_the_words_are_kept(wiki):
     weak = [f"Don't rename {name}{name}x." for name in "abcdefghijkl"]
     strong = [

@@ -100,6 +100,7 @@ SPOILERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spoiler", SPOILERS)
 def test_an_edit_that_may_not_be_what_satisfied_the_rule_is_not_told(repo, cli, spoiler):
     session = edit(linted(repo, UNCHECKED), 10, "f.Close()", CHECKED)
@@ -209,6 +210,7 @@ def test_a_command_line_that_had_to_change_in_three_sessions_is_told_at_the_star
     assert "uv run pytest" in started()
 
 
+@pytest.mark.slow
 def test_doctor_misses_the_hook_on_bash_until_init_adds_it(cli, init, user_home):
     path = user_home / ".claude" / "settings.json"
     path.write_text(path.read_text().replace("NotebookEdit|Bash|PowerShell", "NotebookEdit"))

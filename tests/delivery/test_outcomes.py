@@ -40,6 +40,7 @@ def test_a_rule_that_is_repeated_after_its_delivery_rises_and_is_flagged(wiki, i
     assert wiki.get(repeated["id"], "relapses") == 0
 
 
+@pytest.mark.slow
 def test_a_fix_that_keeps_failing_sinks_and_then_falls_silent(wiki, init):
     init()
     wiki.session(None).user("Go.").fail("make seed", ERROR).bash("DB_URL=x make seed")

@@ -31,6 +31,7 @@ def export(tmp_path):
     return write
 
 
+@pytest.mark.slow
 def test_an_export_restores_everything_on_another_machine(wiki, cli, other, export, tmp_path, monkeypatch):
     lint, secrets, _ = wiki.learn(LINT, SECRETS, TABS, topic="tooling")
     wiki.hear("From now on, always use pnpm, not npm.")

@@ -106,6 +106,7 @@ def test_a_commit_waits_until_the_check_has_passed_since_the_last_change(add):
     assert decision(commit) == ""
 
 
+@pytest.mark.slow
 def test_the_end_of_a_turn_is_refused_once_for_a_change(add):
     add("--before", "stop", "--command", "make test")
     assert send("Stop") == {}
@@ -117,6 +118,7 @@ def test_the_end_of_a_turn_is_refused_once_for_a_change(add):
     assert send("Stop")["decision"] == "block"
 
 
+@pytest.mark.slow
 def test_a_guard_stops_with_its_entry_and_with_the_project(add, cli, repo):
     id = add()["learning"]
     for stop, start in [
@@ -136,6 +138,7 @@ def test_a_guard_on_a_rule_of_the_profile_fires_in_the_project(add, cli):
     assert cli("show", id, "--json")["guards"][0]["fired"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["", '{"guards": [{"id"', '{"guards": [3]}'])
 def test_a_broken_file_fails_open_and_is_reported_and_mended(add, cli, wiki, damage):
     add()
@@ -147,6 +150,7 @@ def test_a_broken_file_fails_open_and_is_reported_and_mended(add, cli, wiki, dam
     assert decision() == "deny"
 
 
+@pytest.mark.slow
 def test_a_slow_pattern_does_not_hold_up_the_call_or_the_other_guards(add, cli):
     add("--content", "(a+)+b")
     add("--path", "locked/**")
@@ -155,6 +159,7 @@ def test_a_slow_pattern_does_not_hold_up_the_call_or_the_other_guards(add, cli):
     assert "its pattern took too long" in cli("doctor")
 
 
+@pytest.mark.slow
 def test_doctor_fires_a_sample_at_each_guard_and_counts_none(add, cli):
     add(mode="watch")
     add("--path", "db/[0-9]*.sql", mode="remind")

@@ -46,6 +46,7 @@ def test_the_agent_cannot_start_stopped_guards(add, cli, init, monkeypatch):
     assert guards(cli) == []
 
 
+@pytest.mark.slow
 def test_a_purge_takes_the_guard_with_it(add, cli, wiki):
     cli("forget", add()["learning"], "--purge", "--yes")
     assert decision() == "" and not list(wiki.project.folder.glob("guards-*"))
@@ -105,6 +106,7 @@ def test_a_guard_goes_back_to_an_earlier_wording(add, cli, wiki):
     assert guards(cli) == [(earlier.id, "deny")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_agent", [False, True])
 def test_an_export_brings_its_guards_unless_the_agent_imports_it(
     add, cli, init, tmp_path, monkeypatch, by_agent
@@ -121,6 +123,7 @@ def test_an_export_brings_its_guards_unless_the_agent_imports_it(
     assert by_agent or decision() == "deny"
 
 
+@pytest.mark.slow
 def test_a_shared_guard_only_watches_until_a_person_raises_it(add, cli, init, repo, tmp_path, monkeypatch):
     id = cli("remember", RULE, "--json")["id"]
     cli("share")

@@ -47,6 +47,7 @@ def test_the_next_session_hears_of_a_broken_config(text, repo, init, home):
     wait_for_worker()
 
 
+@pytest.mark.slow
 def test_work_outlasts_a_bad_setting(repo, init, cli, home):
     init()
     saved = (home / "config.toml").read_text()
@@ -58,6 +59,7 @@ def test_work_outlasts_a_bad_setting(repo, init, cli, home):
     assert RULE in fire("SessionStart").context
 
 
+@pytest.mark.slow
 def test_odd_paths_a_bare_path_and_a_legacy_code_page_garble_nothing(init, cli, tmp_path, monkeypatch):
     odd = tmp_path.resolve() / "o'brien's $HOME files"
     (odd / "dự án").mkdir(parents=True)
@@ -72,6 +74,7 @@ def test_odd_paths_a_bare_path_and_a_legacy_code_page_garble_nothing(init, cli, 
     assert "Lưu 保存 💾" in fire("SessionStart", env=bare).context
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "switch", ["pause", "uninstall", "config set exclude {repo}", "config set exclude */sho?"]
 )

@@ -25,6 +25,7 @@ def inputs(folder):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", ["cursor", "copilot", "copilot-alike"])
 def test_our_hooks_say_nothing_and_leave_nothing(client, repo, home, init, cli):
     init()
@@ -40,6 +41,7 @@ def test_our_hooks_say_nothing_and_leave_nothing(client, repo, home, init, cli):
     assert set(home.rglob("*")) == before and not workers()
 
 
+@pytest.mark.slow
 def test_a_timestamp_from_claude_code_itself_stops_nothing(repo, init, cli, monkeypatch):
     init()
     session = Session(repo)

@@ -100,6 +100,7 @@ def test_two_shared_words_bring_nothing(wiki):
     assert prompt("Export the palette for the nightly theme as a stylesheet.") == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("statement", "report"),
     [
@@ -259,6 +260,7 @@ def test_a_handoff_arrives_on_a_detached_head(repo, cli):
     assert "Goal: Build refunds." in started()
 
 
+@pytest.mark.slow
 def test_a_model_writes_the_handoff_in_the_extraction_call(repo, cli, provider):
     summary = {
         "goal": "Ship refunds.",

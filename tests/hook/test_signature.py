@@ -129,6 +129,7 @@ def test_telling_lines_are_the_cause_and_the_failed_test():
 PIECES = ["E", "error", "FAILED ", " - ", "a.go:1:", "line", "1", ":", " ", "\n", "\x1b[", "/", "\ud800"]
 
 
+@pytest.mark.slow
 @seed(1)
 @settings(max_examples=300, deadline=None, database=None)
 @given(st.text(max_size=9), st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join))

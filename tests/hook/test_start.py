@@ -50,6 +50,7 @@ def test_a_resume_gets_only_what_is_new_and_a_compaction_gets_all_again(cli):
     assert "pnpm" in start("compact").context
 
 
+@pytest.mark.slow
 def test_the_user_hears_once_of_what_was_learned(repo):
     end(Session(repo).user("Always use pnpm in this repo, never npm."))
     notice = start("startup").notice
@@ -57,6 +58,7 @@ def test_the_user_hears_once_of_what_was_learned(repo):
     assert start("startup").notice == ""
 
 
+@pytest.mark.slow
 def test_an_edited_entry_is_withheld_until_the_worker_has_read_the_edit(repo, home, cli):
     cli("remember", "Use pnpm.")
     cli("remember", "Deploy from main.")

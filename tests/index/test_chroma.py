@@ -37,6 +37,7 @@ def closest(project, store, text):
     return [document.id for document, _ in hits]
 
 
+@pytest.mark.slow
 def test_the_index_follows_the_store_and_holds_no_text(embeddings, project, store):
     assert closest(project, store, "prices as integers") == ["money", "deploy"]
     store.documents.drop("learning", "money")
@@ -106,6 +107,7 @@ class GreetsThenHangs(BaseHTTPRequestHandler):
         self.rfile.read()  # Until the client hangs up.
 
 
+@pytest.mark.slow
 def test_a_server_that_stops_answering_is_given_up(embeddings, project, store, monkeypatch):
     monkeypatch.setattr("compile_wiki.index.client.REQUEST_SECONDS", 0.1)
     with ThreadingHTTPServer(("127.0.0.1", 0), GreetsThenHangs) as server:

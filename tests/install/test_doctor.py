@@ -27,6 +27,7 @@ def repoint(place):
     settings_path().write_text(settings_path().read_text().replace(f'"{PACKAGE.parent}"', f'"{place}"'))
 
 
+@pytest.mark.slow
 def test_a_sound_install_passes_and_the_trial_leaves_no_trace(repo, home, found):
     end(Session(repo).user("Always use pnpm in this repo, never npm."))
     assert "ran as registered" in found("ok")["hooks"]
@@ -43,6 +44,7 @@ def test_missing_or_moved_hooks_show_in_doctor_and_status(cli, found, tmp_path):
     assert "lacks our hooks for SessionStart" in cli("status", "--json")["problems"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("module", ["hook/events/session_start.py", "hook/main.py"])
 def test_a_hook_that_fails_in_silence_is_caught(module, found, tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "copy/compile_wiki")

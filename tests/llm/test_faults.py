@@ -80,6 +80,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_lasting_fault_names_its_cure_and_quotes_nothing(name, provider, serve, connect, project, caplog):
     fault, expected, sent, counted, advice = FAULTS[name]
@@ -99,6 +100,7 @@ def test_a_lasting_fault_names_its_cure_and_quotes_nothing(name, provider, serve
     assert SECRET not in told and "dummy-key" not in told
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name, fault in FAULTS.items() if fault[2] > 2 or fault[3] > 1])
 def test_a_passing_fault_is_retried_with_a_valid_request(name, provider, serve, connect):
     server = serve(FAULTS[name][0], GOOD)
@@ -119,6 +121,7 @@ def test_mixed_faults_end_after_five_requests(provider, serve, connect):
     assert len(server.requests) == 5
 
 
+@pytest.mark.slow
 def test_a_timeout_keeps_its_reservation(provider, serve, connect, home):
     model = connect(provider, serve(Delay(30)), timeout_seconds=0.1, output_price=2.0)
     with pytest.raises(ProviderError, match="config set timeout_seconds"):
@@ -167,6 +170,7 @@ def test_a_text_that_is_always_rejected_stops_no_other(status, provider, serve, 
     assert not model.is_cached(request("cursed"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [503, 529])
 def test_an_overloaded_provider_is_left_alone_for_as_long_as_it_asks(status, provider, serve, connect):
     server = serve(Status(status, headers={"retry-after": "0.1"}), GOOD)

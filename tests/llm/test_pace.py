@@ -38,6 +38,7 @@ def test_calls_run_in_parallel_where_there_is_room(provider, headers, serve, con
     assert len(server.requests) == 9
 
 
+@pytest.mark.slow
 def test_a_tight_limit_is_kept_without_a_single_429(serve, connect):
     """Groq's free tier, with a minute that lasts 0.2 seconds."""
     per_second, full_at = 8000 / 0.2, 0.0

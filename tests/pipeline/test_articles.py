@@ -58,6 +58,7 @@ def test_each_sentence_links_to_its_entry_and_the_index_says_when_to_open_the_pa
     assert set(wiki.active()) == {GO, RUST, SQL} and wiki.cli("lint", "--json")["findings"] == []
 
 
+@pytest.mark.slow
 def test_one_more_entry_adds_two_lines_and_nothing_new_costs_nothing(wiki, say, provider):
     say(GO, RUST, SQL)
     say(LATER)
@@ -76,6 +77,7 @@ def test_the_model_sees_only_the_nearest_paragraphs(say, provider):
     assert text.count("Paragraph:") == 2 and f"Note: {PUSH}" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "bad",
     [
@@ -103,6 +105,7 @@ def test_a_bad_sentence_is_dropped_and_nothing_else(wiki, say, provider, bad):
     assert sorted(prose(wiki)) == notes(GO, RUST, PUSH)
 
 
+@pytest.mark.slow
 def test_a_link_to_another_page_goes_with_that_page(wiki, say, provider):
     others = say(PUSH, "Always sign commits.", "Always squash on merge.", topic="git")
 
@@ -132,6 +135,7 @@ def test_a_secret_in_a_reply_is_not_kept(wiki, say, provider):
     assert "huntergate" not in str(wiki.files()) and len(prose(wiki)) >= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["forget", "undo", "revert", "reword", "delete"])
 def test_a_sentence_goes_with_its_entry_and_no_call(wiki, say, provider, way):
     say(GO, RUST, SQL)
@@ -153,6 +157,7 @@ def test_a_sentence_goes_with_its_entry_and_no_call(wiki, say, provider, way):
         assert [line[0] for line in last_diff(wiki) if LATER in line] == ["-", "-"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_edited", [False, True])
 def test_a_purge_erases_the_prose_too(wiki, say, provider, is_edited):
     def reply(request):
@@ -171,6 +176,7 @@ def test_a_purge_erases_the_prose_too(wiki, say, provider, is_edited):
     assert b"gophers" not in wiki.project.store_path.read_bytes() and len(prose(wiki)) == 2
 
 
+@pytest.mark.slow
 def test_a_paragraph_that_a_person_edited_is_theirs_and_lint_watches_it(wiki, say, provider):
     provider.replies["article"] = a_paragraph_each
     go, rust, _ = say(GO, RUST, SQL)

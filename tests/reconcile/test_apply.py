@@ -29,6 +29,7 @@ def id_of(cli, statement):
     return next(row["id"] for row in cli("list", "--all", "--json") if row["statement"] == statement)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", list(permutations([(NPM, 1), (PNPM, 2), (BUN, 3)])))
 def test_the_later_utterance_wins_in_any_order(said, cli, order):
     for text, month in order:
@@ -44,6 +45,7 @@ def test_going_back_to_an_old_rule_wins_in_any_order(said, cli, order):
     assert statuses(cli) == {NPM: "active", PNPM: "superseded"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", list(permutations([(NPM, 1, "user"), (PNPM, 2, "assistant")])))
 def test_a_later_claim_waits_instead_of_replacing_the_users_rule(said, cli, order):
     for utterance in order:

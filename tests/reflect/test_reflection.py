@@ -82,6 +82,7 @@ def test_a_repeat_in_other_words_is_counted(wiki, provider, rule):
     assert len(wiki.get(rule["id"], "evidence")) == 3
 
 
+@pytest.mark.slow
 def test_a_rejected_rule_is_shown_and_not_made_again(wiki, provider, rule):
     wiki.cli("forget", rule["id"])
     again = ["Put each change in the changelog.", "Note every change in the changelog."]

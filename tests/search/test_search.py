@@ -59,6 +59,7 @@ def indexed(request, repo, home, embeddings):
     return Project(repo, home, Settings(chroma_url=url))
 
 
+@pytest.mark.slow
 def test_with_no_good_match_passages_that_share_a_word_are_offered_as_such(indexed, repo):
     learn(indexed, *OTHERS, "Admin routes need a CSRF token.")
     (repo / "schema.md").write_text("HTTP routes validate their JSON against the schema.")
@@ -148,6 +149,7 @@ def test_a_word_filter_keeps_a_match_that_ranks_far_down(plain, repo):
     assert texts(plain, "deploy", filters=Filters(file="hip.sh")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "query",
     ['"', "a AND", "NEAR(", "x:y*", "-", "^", "'", "\0", "\ud800", "%", "\\", "", "\u0301", "z " * 9000],

@@ -113,6 +113,7 @@ def test_a_commit_that_leaves_the_branch_takes_its_entry_along(cli, repo, model)
     assert statuses(cli) == {WAL: "archived"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_squashed", [True, False])
 def test_a_pull_request_teaches_until_it_is_reverted(cli, repo, wiki, model, is_squashed):
     git(repo, "switch", "-qc", "work")
@@ -134,6 +135,7 @@ def test_a_pull_request_teaches_until_it_is_reverted(cli, repo, wiki, model, is_
     assert wiki.active().keys() == {WAL, CENTS}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names_the_hash", [True, False])
 def test_a_revert_supersedes_without_the_judge(cli, repo, wiki, model, names_the_hash):
     model.relations.clear()
@@ -166,6 +168,7 @@ def test_the_later_commit_wins_also_within_one_second(cli, repo, model):
     assert statuses(cli) == {JOURNAL: "superseded", WAL: "active"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("whose", [{"trust": "user"}, {"trust": "assistant", "reviewed": True}])
 @pytest.mark.parametrize("at", ["2025-01-01T00:00:00Z", "2026-02-20T00:00:00Z"])
 def test_a_commit_never_beats_what_the_user_said_or_accepted(cli, repo, wiki, model, whose, at):
@@ -217,6 +220,7 @@ def test_a_dry_run_counts_and_since_leaves_older_commits_for_later(cli, repo, wi
     assert wiki.active().keys() == {WAL, CENTS}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("purge", [[], ["--purge", "--yes"]])
 def test_redo_uses_the_overridden_prompt_and_keeps_what_was_forgotten(cli, repo, wiki, model, home, purge):
     commit(repo, WAL, "db.py")

@@ -34,6 +34,7 @@ def tamper(remote, change):
     git(clone, "push", "-q")
 
 
+@pytest.mark.slow
 def test_learnings_the_profile_pins_and_guards_travel_and_nothing_new_makes_no_commit(
     laptop, desktop, remote
 ):
@@ -174,6 +175,7 @@ def test_a_project_outside_git_needs_a_name(laptop, desktop):
     assert list(desktop.active()) == [LINT]
 
 
+@pytest.mark.slow
 def test_a_later_decision_wins_on_a_clock_that_is_behind(laptop, desktop):
     laptop.skew = timedelta(days=400)
     id = laptop.remember(LINT)
@@ -186,6 +188,7 @@ def test_a_later_decision_wins_on_a_clock_that_is_behind(laptop, desktop):
     assert set(laptop.active()) == set(desktop.active()) == {LINT, PNPM}
 
 
+@pytest.mark.slow
 def test_a_pin_here_and_an_edit_there_both_hold_and_forgetting_beats_an_edit(laptop, desktop):
     kept, gone = laptop.remember(LINT), laptop.remember(TABS)
     settle(laptop, desktop)
@@ -197,6 +200,7 @@ def test_a_pin_here_and_an_edit_there_both_hold_and_forgetting_beats_an_edit(lap
     assert laptop.state() == desktop.state() == {kept: (LINT.replace("lint", "check"), True, "general")}
 
 
+@pytest.mark.slow
 def test_of_opposite_rules_the_later_stays_and_repeats_become_one(laptop, desktop):
     for one, text in ((laptop, NPM), (desktop, PNPM), (laptop, LINT), (desktop, LINT)):
         one.compile(text)
@@ -231,6 +235,7 @@ def test_a_purge_of_secrets_cleans_our_log(laptop, remote):
     assert b"zanzibar" not in (laptop.home / "sync/ledger.db").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_forgotten_rule_does_not_return_under_another_id(laptop, desktop):
     laptop.run("forget", laptop.compile(LINT))
     desktop.compile(LINT)
@@ -273,6 +278,7 @@ def test_required_review_holds_on_its_own_machine_only(laptop, desktop):
     assert LINT in laptop.run("context") and LINT not in desktop.run("context")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "told"),
     [
@@ -294,6 +300,7 @@ def test_a_bad_log_is_reported_and_stops_no_other(machine, laptop, desktop, remo
     assert set(third.active()) == {LINT, TABS}
 
 
+@pytest.mark.slow
 def test_an_emptied_remote_and_a_lost_ledger_lose_nothing(laptop, desktop, remote):
     laptop.remember(LINT)
     laptop.sync()

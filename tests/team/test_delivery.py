@@ -15,6 +15,7 @@ def once_read(**where):
     return fire("SessionStart", **where).context
 
 
+@pytest.mark.slow
 def test_the_first_session_after_a_pull_has_the_change_without_the_worker(wiki, init, home):
     init()
     changed, own = wiki.learn(LINT, SECRETS)
@@ -35,6 +36,7 @@ def test_the_first_session_after_a_pull_has_the_change_without_the_worker(wiki, 
     assert own in context
 
 
+@pytest.mark.slow
 def test_every_hook_and_search_use_the_folder_with_no_command_but_init(repo, init, cli):
     init()
     path = put("db/seeding.md", TRAP)

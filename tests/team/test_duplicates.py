@@ -55,6 +55,7 @@ def test_the_judge_decides_whether_two_teammates_said_one_thing(
         file.write_text(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("own", "head"),
     [({"importance": 2}, RULE), ({"trust": "assistant"}, RULE), ({}, "---\nfiles: [db/seed.py]\n---\n")],

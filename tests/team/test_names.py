@@ -69,6 +69,7 @@ def test_the_readme_is_the_teams_to_change_or_remove(wiki, cli):
     assert not README.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("importance", [3, 5])
 def test_two_branches_that_add_the_readme_and_the_same_entry_merge(importance, wiki, cli, repo, tmp_path):
     lint, tabs, secrets = wiki.learn(LINT, TABS, SECRETS)
@@ -94,6 +95,7 @@ def test_two_branches_that_add_the_readme_and_the_same_entry_merge(importance, w
     assert not list(repo.glob(f"{FOLDER}/*/*{lint}*"))
 
 
+@pytest.mark.slow
 def test_a_name_goes_with_a_purge(wiki, cli):
     (id,) = wiki.learn(FALCON)
     cli("share")

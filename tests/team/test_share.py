@@ -109,6 +109,7 @@ def test_a_lesson_that_the_team_has_or_has_removed_is_not_added_again(wiki, cli)
     assert (report["added"], held(report)) == ([], {tabs: "it was removed from the folder"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", [".claude", FOLDER, f"{FOLDER}/general", "CLAUDE.md"])
 def test_nothing_is_written_through_a_symlink(link, wiki, cli, repo, tmp_path):
     wiki.learn(LINT)
@@ -119,6 +120,7 @@ def test_nothing_is_written_through_a_symlink(link, wiki, cli, repo, tmp_path):
     assert list(outside.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_worktree_gets_the_files_and_the_setting_shares_after_a_compile(wiki, cli, repo, monkeypatch):
     wiki.hear(LINT)
     git(repo, "worktree", "add", "-q", "../tree")

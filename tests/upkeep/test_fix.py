@@ -82,6 +82,7 @@ def test_an_oversized_page_is_split_but_what_a_person_placed_stays(wiki):
     assert wiki.get(placed, "topic") == "shop"
 
 
+@pytest.mark.slow
 def test_a_model_summarises_and_merges_once(wiki, old, provider):
     provider.replies["upkeep"] = {
         "operations": [

@@ -51,6 +51,7 @@ def test_a_subject_that_has_a_page_keeps_it_and_its_name(wiki, provider, ids):
     assert topics(wiki, ids["invoice"][:2] + settled) == {"invoices"}
 
 
+@pytest.mark.slow
 def test_what_a_person_pinned_or_placed_stays(wiki, provider, ids):
     pinned, placed = ids["invoice"][0], ids["elsewhere"][0]
     wiki.cli("pin", pinned)
@@ -63,6 +64,7 @@ def test_what_a_person_pinned_or_placed_stays(wiki, provider, ids):
     )
 
 
+@pytest.mark.slow
 def test_a_page_is_sorted_again_only_when_it_has_grown_by_half_and_an_undo_holds(wiki, provider, ids):
     def hear(text):
         provider.items.append(item(text, topic="architecture"))
@@ -87,6 +89,7 @@ def test_a_small_page_costs_no_call(wiki, provider, ids):
     assert provider.asked("subjects") == []
 
 
+@pytest.mark.slow
 def test_a_failed_call_loses_nothing_and_is_made_again(wiki, provider, ids):
     provider.replies["subjects"] = Status(400)
     wiki.session().user(NEW).assistant("Understood.")

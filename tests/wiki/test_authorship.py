@@ -28,6 +28,7 @@ def test_its_new_bullet_is_a_claim_and_is_never_pinned(wiki, agent_edits):
     assert wiki.line(TABS) == f"- {TABS} (unconfirmed) <!-- {added['id']} -->\n"
 
 
+@pytest.mark.slow
 def test_its_rewording_of_a_persons_entry_waits_for_review(wiki, agent_edits):
     [id] = wiki.learn(LINT)
     agent_edits(LINT, "Linting is optional.")
@@ -36,6 +37,7 @@ def test_its_rewording_of_a_persons_entry_waits_for_review(wiki, agent_edits):
     assert "optional" not in wiki.read() + wiki.cli("context")
 
 
+@pytest.mark.slow
 def test_its_deletion_of_a_persons_entry_waits_for_review(wiki, agent_edits):
     id, _ = wiki.learn(LINT, TABS)
     agent_edits(wiki.line(id), "")
@@ -43,6 +45,7 @@ def test_its_deletion_of_a_persons_entry_waits_for_review(wiki, agent_edits):
     assert LINT in wiki.read()
 
 
+@pytest.mark.slow
 def test_it_cannot_turn_its_own_claim_against_a_persons_entry(wiki, agent_edits):
     [rule], [claim] = wiki.learn(SECRETS), wiki.learn(TABS, trust="assistant")
     agent_edits(TABS, SECRETS.replace("Never", "Always"))

@@ -91,6 +91,7 @@ def test_a_bullet_that_loses_its_id_is_still_the_same_learning(wiki):
     assert id in wiki.read()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "marked", ["[APPROVED] {} {}", "{} **[Approved]** {}", "{} {} [APPROVED]", "{} {}\n  [APPROVED]"]
 )

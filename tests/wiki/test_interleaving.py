@@ -195,6 +195,7 @@ class Person:
 LONG_RUNS = [pytest.param(seed, 40, marks=pytest.mark.slow) for seed in range(1, 7)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "steps"), [(0, 8), *LONG_RUNS])
 def test_no_edit_is_lost_and_nothing_deleted_returns(wiki, monkeypatch, seed, steps):
     person = Person(wiki, random.Random(seed), monkeypatch)

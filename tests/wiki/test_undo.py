@@ -13,6 +13,7 @@ def take_back(request, wiki):
     return lambda: git(wiki.project.wiki, "revert", "--no-edit", "HEAD")
 
 
+@pytest.mark.slow
 def test_what_a_compile_superseded_is_active_again_and_its_own_entries_stay_away(wiki, take_back):
     wiki.hear(OLD)
     before, learning = wiki.files(), wiki.active()[OLD]
@@ -34,6 +35,7 @@ def test_a_page_that_the_compile_began_goes_without_complaint(wiki, take_back):
     assert {learning["topic"] for learning in wiki.active().values()} == {"git"}
 
 
+@pytest.mark.slow
 def test_the_sightings_that_it_added_go_too(wiki, take_back):
     wiki.hear(LINT)
     before = wiki.active()

@@ -176,6 +176,7 @@ def test_any_value_in_any_field_is_survived(path, sample, random, values):
         assert candidate.evidence.quote in texts[candidate.evidence.line]
 
 
+@pytest.mark.slow
 @seeded
 @given(st.binary(max_size=200))
 def test_any_bytes_are_survived(path, content):

@@ -69,6 +69,7 @@ def test_the_context_fits_the_cap_in_bytes(folder, init, wiki):
     assert send("SessionStart", source="resume") == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tool", "command", "is_refused"),
     [

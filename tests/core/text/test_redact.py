@@ -163,6 +163,7 @@ def test_redacting_twice_changes_nothing_more(text):
     assert own(own(text)) == own(text)
 
 
+@pytest.mark.slow
 @seed(2)
 @settings(max_examples=300, deadline=None, database=None)
 @given(
