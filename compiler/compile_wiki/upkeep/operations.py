@@ -1,6 +1,6 @@
 """The only ways in which upkeep and reflection change a wiki. Each can be undone, and none loses evidence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from compile_wiki.core.learning import Learning, Remark, make_id
@@ -22,15 +22,22 @@ from compile_wiki.wiki.page import parse
 @dataclass
 class Operations:
     store: Store
+    _annotated: set[str] = field(default_factory=set)
 
     @cached_property
-    def _annotated(self) -> set[str]:
-        pages = self.store.pages.all().values()
-        return {entry.id for page in pages for entry in parse(page.baseline).entries if entry.notes}
+    def _unparsed_pages(self) -> list[str]:
+        return [page.baseline for page in self.store.pages.all().values()]
+
+    def _is_annotated(self, id: str) -> bool:
+        """Only the pages that name the entry are parsed, since parsing all of a large wiki is slow."""
+        for page in [page for page in self._unparsed_pages if id in page]:
+            self._unparsed_pages.remove(page)
+            self._annotated.update(entry.id for entry in parse(page).entries if entry.notes)
+        return id in self._annotated
 
     def is_off_limits(self, learning: Learning) -> bool:
         """Whether a person pinned, wrote, placed or annotated it, or is being asked about it."""
-        if policy.is_protected(learning) or learning.note or learning.id in self._annotated:
+        if policy.is_protected(learning) or learning.note or self._is_annotated(learning.id):
             return True
         return any(
             (step.before.topic, step.before.kind) != (step.after.topic, step.after.kind)
