@@ -205,3 +205,14 @@ def test_a_rule_that_seemed_to_be_for_one_task_goes_active_when_it_comes_back(wi
     assert not wiki.active()
     hear(wiki, ASKED[1])
     assert list(wiki.active()) == [RULE]
+
+
+def test_a_change_that_another_has_overtaken_is_not_reported_as_a_bad_one(wiki, provider):
+    def merge_twice(request):
+        ids = [id_of(SIZE, request), id_of(TTL, request)]
+        return {"operations": [{"type": "merge", "ids": ids, "statement": MERGED}] * 2}
+
+    hear(wiki, SIZE)
+    provider.replies["reflect"] = merge_twice
+    assert hear(wiki, TTL)["dropped"] == {}
+    assert list(wiki.active()) == [MERGED]

@@ -18,7 +18,7 @@ from compile_wiki.llm.request import Model, Request, ask_all, batches, estimate_
 from compile_wiki.reconcile.result import Result
 from compile_wiki.reflect.subjects import Note, Subject, sessions_of, subjects_of
 from compile_wiki.store import Store
-from compile_wiki.upkeep.checker import Checker
+from compile_wiki.upkeep.checker import CHANGED_MEANWHILE, Checker
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.reply import Reflected
 from compile_wiki.upkeep.words import all_words
@@ -86,7 +86,8 @@ class Reflection:
                 reasons = [str(error)]
             for reason in reasons:
                 log.info("reflect: refused, as %s", reason)
-                result.dropped[REFUSED] += 1
+                if not reason.endswith(CHANGED_MEANWHILE):  # Then another call, or a person, was first.
+                    result.dropped[REFUSED] += 1
         answered = [id for id in self.ids if id not in unanswered]
         self.store.unreflected.remove(answered)
         changed = self.store.state.changed_in_code

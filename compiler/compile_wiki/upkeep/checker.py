@@ -25,6 +25,7 @@ from compile_wiki.wiki.page import section_of
 
 MOST_REMOVED_SHARE, ALWAYS_REMOVABLE = 0.5, 2
 MIN_SESSIONS = 2
+CHANGED_MEANWHILE = "changed meanwhile"
 
 
 @dataclass
@@ -86,7 +87,7 @@ class Checker:
         now = self.store.learnings.get(shown.id)
         if not now or _as_shown(now) != _as_shown(shown):
             self.to_revisit.append(shown.id)
-            raise Refused(f"{shown.id} changed meanwhile")
+            raise Refused(f"{shown.id} {CHANGED_MEANWHILE}")
         return now
 
     def _is_loose(self, shown: Remark) -> bool:
