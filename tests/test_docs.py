@@ -1,4 +1,5 @@
 import re
+import shlex
 
 from compile_wiki.cli import COMMANDS
 from support import REPOSITORY, reference
@@ -27,3 +28,16 @@ def test_every_link_command_and_flag_in_the_manual_exists():
                 command,
                 rest,
             )
+
+
+def test_every_example_in_the_manual_gets_past_the_parser():
+    commands = dict(reference.all_commands())
+    manual = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    blocks = "\n".join(re.findall(r"(?s)```sh\n(.*?)```", manual))
+    examples = [shlex.split(line, comments=True) for line in re.findall(r"(?m)^compile-wiki (.+)", blocks)]
+    assert len(examples) > 20
+    for words in filter(None, examples):
+        length = 2 if " ".join(words[:2]) in commands else 1
+        name = " ".join(words[:length])
+        # This raises if it cannot read the arguments. It runs nothing.
+        commands[name].make_context(name, words[length:])
