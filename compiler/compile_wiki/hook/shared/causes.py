@@ -28,7 +28,7 @@ def causes(command: str, output: str) -> dict[str, str]:
     text = "\n".join(lines).lower()
     phrases = [phrase for phrase in _PHRASES if phrase in text]  # Most outputs have none, and are done fast.
     for line in lines:
-        may_state_one = line.startswith("* ") or any(map(line.lower().__contains__, phrases))
+        may_state_one = "* " in line or any(map(line.lower().__contains__, phrases))
         if may_state_one and (cause := _unknown_flag(command, line) or _missing(line) or _counted_rule(line)):
             found.setdefault(cause, line)
     return found
@@ -49,6 +49,7 @@ def _unknown_flag(command: str, line: str) -> str:
 
 def _counted_rule(line: str) -> str:
     """A report may end with a count such as `* errcheck: 2`, which is left when the rest is cut off."""
+    line = _without_task(line)
     name, _, count = line.removeprefix("* ").partition(": ")
     is_count = line.startswith("* ") and name.isalnum() and count.isdigit()
     return f"rule {name}" if is_count and name not in _ABOUT_A_NAME else ""
@@ -77,7 +78,7 @@ def broken_rules(output: str) -> dict[str, str]:
 def reports(output: str) -> list[tuple[str, str, str]]:
     """Each line that reports a broken rule: the rule, the line, and the place as `file:line`."""
     found, heading = [], ""
-    lines = plain_lines(output)
+    lines = [_without_task(line) for line in plain_lines(output)]
     for line, after in zip(lines, [*lines[1:], ""], strict=False):
         if after.startswith("--> "):  # Ruff puts the place below the message.
             line = f"{after.removeprefix('--> ')}: {line}"
@@ -91,6 +92,13 @@ def reports(output: str) -> list[tuple[str, str, str]]:
             has_column = rest.rpartition(":")[2].isdigit()
             found.append((rule, line, rest if has_column else place))
     return found
+
+
+def _without_task(line: str) -> str:
+    """A task runner may start each line with the task's name, as in `[lint] ` or `web:lint: `."""
+    first, _, rest = line.partition(" ")
+    is_task = first[0] + first[-1] == "[]" or (first.endswith(":") and first.count(":") == 2)
+    return rest.lstrip() if is_task and rest and not is_location(first) else line
 
 
 def _rule_of(line: str) -> str:
