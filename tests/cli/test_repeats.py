@@ -75,6 +75,12 @@ def test_a_ban_is_kept_though_its_words_are_routine(wiki):
     assert len(quotes(wiki)) == 1
 
 
+def test_sentences_that_share_two_words_are_one_repeat_and_one_word_is_only_a_subject(wiki):
+    drafts = ["commit this and open a draft PR", "push it, then raise a draft PR for the team"]
+    hear(wiki, *drafts, "can you link the invoice to the team?", "can you move the invoice into storage?")
+    assert quotes(wiki) == [sorted(drafts)]
+
+
 def test_one_session_makes_no_repeat(wiki):
     hear(wiki, TESTS)
     assert (len(stored(wiki)), quotes(wiki)) == (3, [])

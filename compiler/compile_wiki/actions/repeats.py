@@ -13,6 +13,8 @@ from compile_wiki.core.learning import Evidence, Learning, Remark
 from compile_wiki.core.project import Project
 from compile_wiki.core.text.lines import clip
 from compile_wiki.core.text.redact import Redactor
+from compile_wiki.delivery.names import common_words
+from compile_wiki.hook.shared.matching import TELLING
 from compile_wiki.index.chroma import Index
 from compile_wiki.reflect.closeness import REPEATS, Closeness, instructs
 from compile_wiki.reflect.groups import groups_of
@@ -77,7 +79,7 @@ def find(project: Project, by_agent: bool) -> list[Repeat]:
         closeness = Closeness(Index(project, store))
         entries = store.learnings.all("active") if by_agent else store.learnings.all("active", "proposed")
         repeats = {entry.id: _of_entry(entry, store) for entry in entries}
-        groups = [] if by_agent else _place_remarks(store, repeats, closeness)
+        groups = [] if by_agent else _place_remarks(project, store, repeats, closeness)
         found = [repeat for repeat in repeats.values() if len(repeat.sessions()) > 1]
         found += [Repeat(group[0].statement, remarks=group) for group in groups]
         _find_instructions(project, found, closeness)
@@ -90,7 +92,9 @@ def _of_entry(entry: Learning, store: Store) -> Repeat:
     return Repeat(entry.statement, entry, quotes)
 
 
-def _place_remarks(store: Store, repeats: dict[str, Repeat], closeness: Closeness) -> list[list[Remark]]:
+def _place_remarks(
+    project: Project, store: Store, repeats: dict[str, Repeat], closeness: Closeness
+) -> list[list[Remark]]:
     """Add each loose remark to the entry that it repeats, and return the groups that the others form."""
     shown = [repeat for repeat in repeats.values() if repeat.is_active or len(repeat.sessions()) > 1]
     quoted = {seen.line: seen.quote for repeat in shown for seen in repeat.evidence}
@@ -104,7 +108,8 @@ def _place_remarks(store: Store, repeats: dict[str, Repeat], closeness: Closenes
     for remark in loose:
         if remark.id in repeated:
             repeats[repeated[remark.id]].remarks.append(remark)
-    return groups_of([remark for remark in loose if remark.id not in repeated], closeness)
+    common = {word for word, worth in common_words(project.root).items() if worth < TELLING}
+    return groups_of([remark for remark in loose if remark.id not in repeated], closeness, common)
 
 
 def _find_instructions(project: Project, repeats: list[Repeat], closeness: Closeness) -> None:

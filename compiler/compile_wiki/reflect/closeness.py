@@ -13,7 +13,6 @@ from compile_wiki.index.chroma import Index
 from compile_wiki.index.embeddings import Vectors
 from compile_wiki.reconcile.rules import bans, judge
 
-CLOSE = 0.5
 # To repeat an entry. A plain order needs more: "Run make build" is close to "Always run make lint".
 REPEATS, ORDER_REPEATS = 0.42, 0.52
 HEADING_WORDS = 3

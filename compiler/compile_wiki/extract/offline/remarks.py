@@ -20,11 +20,11 @@ _COMPLAINT = cues.cue(r"\b(?:fail(?:s|ing|ed|ures?)|broken|wrong|missing)\b")
 _ASKS = (cues.COMMAND, _REQUEST, cues.QUESTION, signals.SUGGESTS, cues.REPROACH, _COMPLAINT)
 _ASKS_FOR_FACTS = cues.cue(r"(?:what|how|where|when|which|who) (?:\w+ )?(?:is|are|does|do|did|would|was)\b")
 # The words with which people move any task along, as in "looks good, commit and push".
-_ROUTINE = frozenset(
+ROUTINE = frozenset(
     stems(
         """ok okay yeah yep sure thanks thank great good nice cool perfect fine right sounds looks lgtm sorry
         go ahead continue proceed carry keep going resume start stop wait try retry again next back still
-        commit push pull fetch merge rebase stage pr prs request branch main master origin remote draft git
+        commit push pull fetch merge rebase stage pr prs request branch main master origin remote git
         create make open update new latest current last first second everything anything something things
         run rerun fix implement apply address resolve finish work change changes plan option step task
         check double review look take see show tell explain give think know mean need happen help way
@@ -89,4 +89,4 @@ def _is_routine(statement: str) -> bool:
     if signals.CORRECTS.search(statement):
         return not stems(statement)
     own = [stem for stem in stems(statement) if not stem.isdigit()]
-    return len(own) < _MIN_STEMS or _ROUTINE.issuperset(own)
+    return len(own) < _MIN_STEMS or ROUTINE.issuperset(own)
