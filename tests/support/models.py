@@ -18,6 +18,7 @@ def stage_of(request):
 
 STAGES = {"learnings": "extract", "verdicts": "judge", "passages": "article"}
 STAGES |= {"scores": "rerank", "operations": "upkeep", "entries": "import", "moves": "subjects"}
+STAGES |= {"explanations": "errors"}
 
 
 def new_entries(request):
@@ -64,6 +65,8 @@ class ScriptedProvider(FakeProvider):
             return {"operations": []}
         if stage == "subjects":
             return {"moves": []}
+        if stage == "errors":
+            return {"explanations": []}
         return {}
 
     def extracted(self, request):

@@ -25,6 +25,7 @@ SAMPLES: dict[str, tuple[str, dict[str, Any]]] = {
     "commits": ("prompts", {"topics": ["testing"]}),
     "judge": ("prompts", {}),
     "reflect": ("prompts", {"topics": ["testing"]}),
+    "errors": ("prompts", {}),
     "import": ("prompts", {"topics": ["testing"]}),
     "subjects": ("prompts", {"fewest_entries": 5}),
     "article": ("prompts", {}),

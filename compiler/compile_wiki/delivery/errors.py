@@ -50,6 +50,7 @@ def _pitfalls(store: Store) -> Iterator[Answer]:
             in_session[error.session].append(error)
     if not in_session:
         return
+    lessons = set(store.state.lessons)
     for learning in store.learnings.active_pitfalls():
         is_ours = learning.model == "offline"
         # Of our own, only a lesson has no fix. The one on lint rules says no more than the linter just did.
@@ -58,7 +59,7 @@ def _pitfalls(store: Store) -> Iterator[Answer]:
         for seen in store.learnings.evidence(learning.id):
             for error in in_session[seen.session]:
                 is_quoted = seen.line in (error.line, error.fix_line)
-                if is_quoted or (error.at <= seen.at and not is_ours):
+                if is_quoted or (error.at <= seen.at and not is_ours and learning.id not in lessons):
                     for cause in _explained(error, learning, is_quoted):
                         if not (is_ours and cause.startswith("rule ")):
                             yield Answer(cause, make_id("pitfall", learning.id), line(learning), learning.id)
@@ -66,10 +67,13 @@ def _pitfalls(store: Store) -> Iterator[Answer]:
 
 def _explained(error: PastError, learning: Learning, is_quoted: bool) -> list[str]:
     """Those of the error's causes that the learning is about, and its signature if it is about the whole."""
+    from compile_wiki.reconcile.lessons import explanation_id  # These are late: they are slow to import.
     from compile_wiki.sources.digest import ERROR_BREAK
-    from compile_wiki.sources.errors import causes_of  # Late: it is slow to import.
+    from compile_wiki.sources.errors import causes_of
 
     causes = list(causes_of(error.command, error.error))
+    if own := [cause for cause in (error.signature, *causes) if explanation_id(cause) == learning.id]:
+        return own
     first = error.error.partition(ERROR_BREAK)[0]
     if ": # " in first:  # Go's heading over any error in a package.
         return [cause for cause in causes if _names(learning, cause)]

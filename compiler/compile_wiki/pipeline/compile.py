@@ -84,6 +84,8 @@ class Compile:
             with self.changing():
                 commits.archive_outdated(self.store, self.store.learnings.changed_since(revision))
         self.reflect()
+        if self.judge and self.store.state.has_new_errors:
+            self.explain_errors(self.judge)
         if self.judge and self.chunks.done:
             self.sort_by_subject(self.store.learnings.changed_since(revision), self.judge)
 
@@ -149,6 +151,7 @@ class Compile:
             self.store.unreflected.add([one.id for one in changed if not one.is_lint_example], due=True)
             if any(chunk.body["failures"] for chunk in chunks):
                 lessons.learn(self.store)
+                self.store.state.has_new_errors = bool(self.judge)
 
     def reflect(self) -> None:
         """Read what is new beside what earlier sessions said on the same subjects."""
@@ -175,6 +178,16 @@ class Compile:
         if isinstance(self.result.error, ProviderError):
             raise self.result.error
         return again
+
+    def explain_errors(self, model: Model) -> None:
+        """Make lessons of the errors that came back and have no answer."""
+        from compile_wiki.pipeline.explanations import Explaining  # Late: it loads pydantic.
+
+        explaining = Explaining(self.project, self.store, model)
+        explaining.ask()
+        with self.changing():
+            explaining.apply()
+            self.store.state.has_new_errors = False
 
     def sort_by_subject(self, changed: list[Learning], model: Model) -> None:
         """If what changed has made a page large, give the project's own subjects their pages."""

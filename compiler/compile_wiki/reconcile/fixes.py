@@ -12,8 +12,8 @@ from compile_wiki.store import Store
 def hold_if_doubtful(store: Store, learning: Learning, evidence: list[Evidence]) -> None:
     """Make it wait for review if there is a reason. It is not saved."""
     is_ours_to_judge = policy.is_untouched(learning) and learning.origin != "team"
-    if learning.status == "active" and is_ours_to_judge and (doubt := _doubt(store, learning, evidence)):
-        learning.status, learning.note = "proposed", doubt
+    if learning.status == "active" and is_ours_to_judge and (reason := doubt(store, learning, evidence)):
+        learning.status, learning.note = "proposed", reason
 
 
 def check_new(store: Store, candidate: Candidate) -> None:
@@ -41,7 +41,7 @@ def hold_doubtful(store: Store) -> None:
         store.state.fixes_checked = learnings.revision()
 
 
-def _doubt(store: Store, learning: Learning, evidence: list[Evidence]) -> str:
+def doubt(store: Store, learning: Learning, evidence: list[Evidence]) -> str:
     """Why its fix or its advice may do harm, or "" if there is no reason to think so."""
     if learning.trust == "user":
         said = " ".join(seen.quote for seen in evidence if seen.role == "user")
@@ -54,14 +54,14 @@ def _doubt(store: Store, learning: Learning, evidence: list[Evidence]) -> str:
             return doubted[seen.line]
         if past := store.failures.fixed_on(seen.line):
             command, error = past.command, f"{past.error} {learning.statement}"
-            if doubt := doubt_about_fix(past.fix, command, error):
-                return doubt
-    doubt = doubt_about_fix(learning.fix, command, error)
+            if reason := doubt_about_fix(past.fix, command, error):
+                return reason
+    reason = doubt_about_fix(learning.fix, command, error)
     is_our_wording = learning.model == "offline" and learning.trust == "observed"
     if learning.trust != "user" and not is_our_wording:
         for text in (learning.statement, learning.why):
-            doubt = doubt or doubt_about_advice(text, command, error)
-    return doubt
+            reason = reason or doubt_about_advice(text, command, error)
+    return reason
 
 
 def _is_said(fix: str, said: str) -> bool:

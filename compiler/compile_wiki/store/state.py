@@ -53,7 +53,8 @@ class State(Table):
     deliveries_taken_at = Stored(float)
     outcomes = Stored(lambda: {"corrections_repeated": 0, "errors_recurred": 0})
     failing_fixes = Stored(list[str])  # Past errors whose fix has stopped working.
-    lessons = Stored(list[str])  # The ids of the lessons that were ever made from recurring errors.
+    lessons = Stored(list[str])  # The ids of the lessons on errors that were ever made or asked for.
+    has_new_errors = Stored(bool)  # Whether a model has yet to be asked about those that came back.
     doubted_fixes = Stored(dict[str, str])  # Source lines of fixes that must wait for review, and why.
     fixes_checked = Stored(int)  # The revision up to which learnings were checked for harmful fixes.
     old_fixes_rechecked = Stored(bool)
