@@ -7,6 +7,7 @@ from compile_wiki.store import Store
 from compile_wiki.upkeep.checker import Checker
 from compile_wiki.upkeep.operations import Operations
 from compile_wiki.upkeep.reply import Reflecting
+from compile_wiki.upkeep.words import keeps_negations
 
 ENTRIES = {
     "size": ("Keep the page cache under 64 MB.", {}),
@@ -103,3 +104,18 @@ def test_remarks_that_another_call_has_used_make_no_second_rule(store):
         apply(store, ("generalise", "one two", "Add tests."), ("generalise", "two one", "Write tests.")) == []
     )
     assert [one.statement for one in store.learnings.all() if "tests" in one.statement] == ["Add tests."]
+
+
+@pytest.mark.parametrize(
+    ("source", "merged", "is_kept"),
+    [
+        ("Reuse helpers instead of duplicating them.", "Search for helpers, and reuse them.", True),
+        ("Log errors rather than staying silent.", "Log errors instead of returning silently.", True),
+        ("Reuse helpers instead of duplicating them.", "Reuse helpers, and duplicate them.", False),
+        ("Fetch with requests instead of httpx.", "Fetch with requests.", False),
+        ("Fetch with requests instead of using httpx.", "Fetch with requests.", False),
+        ("Never push. Rebase rather than merging.", "Rebase.", False),
+    ],
+)
+def test_a_merge_may_drop_the_slip_that_a_rule_replaces_but_no_ban(source, merged, is_kept):
+    assert keeps_negations([source], merged) == is_kept

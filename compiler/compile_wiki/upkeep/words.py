@@ -16,6 +16,7 @@ _NEGATION = re.compile(
     r"|\w+n['’]t)(?![\w/-])",
     re.IGNORECASE,
 )
+_SLIP = re.compile(r"\b(?:instead of|rather than) (?!using\b)[a-z]+ing\b[^.;:`]*(?=[.;:]|$)")
 _PREFERRED_OVER = re.compile(r"\bprefer\w*\s.*?\sover\s", re.IGNORECASE)
 _SAYS_GONE = re.compile(
     r"\b(?:removed|deleted|dropped|deprecated|obsolete|gone|replace[sd]|renamed|banned|forbidden|no longer"
@@ -139,6 +140,10 @@ def keeps_negations(sources: list[str], text: str) -> bool:
     affirmed = {word for source in sources for word in meaning(source)}.difference(*denials)
     new_denials = [meaning(after) for _, after in _clauses(text) if after]
     denied_now = {word for denial in new_denials for word in denial}
-    if bool(denials) != bool(new_denials) or denied_now & affirmed:
+    if (new_denials and not denials) or denied_now & affirmed:
         return False
-    return all(denial[0] in denied_now for denial in denials if denial)
+    # "Reuse helpers instead of duplicating them" says as much without its last words.
+    bans = [meaning(after) for source in sources for _, after in _clauses(_SLIP.sub("", source)) if after]
+    turned_round = set(meaning(affirmed_in(text))) - affirmed
+    needed = bans + [denial for denial in denials if turned_round.intersection(denial[:1])]
+    return bool(new_denials or not needed) and all(denial[0] in denied_now for denial in needed if denial)
