@@ -16,7 +16,7 @@ from compile_wiki.core.text.redact import Redactor
 from compile_wiki.delivery.names import common_words
 from compile_wiki.hook.shared.matching import TELLING
 from compile_wiki.index.chroma import Index
-from compile_wiki.reflect.closeness import REPEATS, Closeness, instructs
+from compile_wiki.reflect.closeness import Closeness, instructs
 from compile_wiki.reflect.groups import groups_of
 from compile_wiki.store import Store
 
@@ -113,15 +113,12 @@ def _place_remarks(
 
 
 def _find_instructions(project: Project, repeats: list[Repeat], closeness: Closeness) -> None:
-    lines = [(path, line) for path, line in instruction_lines(loaded_by_any(project)) if instructs(line)]
-    if not repeats or not lines:
-        return
-    table = closeness.table([repeat.statement for repeat in repeats], [line for _, line in lines])
+    files = {line: path for path, line in instruction_lines(loaded_by_any(project)) if instructs(line)}
+    said = closeness.repeated_lines([repeat.statement for repeat in repeats], list(files))
     redact = Redactor(project.settings.redact)
-    for repeat, row in zip(repeats, table, strict=True):
-        if row.max() >= REPEATS:
-            path, line = lines[row.argmax()]
-            repeat.instruction = path, clip(redact(line), 240)
+    for repeat, line in zip(repeats, said, strict=True):
+        if line:
+            repeat.instruction = files[line], clip(redact(line), 240)
 
 
 def with_id(project: Project, id: str) -> Repeat:

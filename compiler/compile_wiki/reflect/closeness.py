@@ -54,6 +54,12 @@ class Closeness:
                 repeated[remark.id] = entry.id
         return repeated
 
+    def repeated_lines(self, texts: list[str], lines: list[str]) -> list[str]:
+        """For each text, the line of an instruction file that it seems to say again, or ""."""
+        if not texts or not lines:
+            return [""] * len(texts)
+        return [lines[row.argmax()] if row.max() >= REPEATS else "" for row in self.table(texts, lines)]
+
     def _embed(self, texts: list[str]) -> "Vectors | None":
         if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
             vectors = self.index.embed(new)

@@ -11,7 +11,6 @@ from compile_wiki.core.project import Project
 from compile_wiki.core.templates import Template
 from compile_wiki.core.text.lines import clip
 from compile_wiki.core.text.redact import Redactor
-from compile_wiki.core.text.similarity import stems
 from compile_wiki.extract.extractor import offered_topics
 from compile_wiki.index.chroma import Index
 from compile_wiki.llm.request import Model, Request, ask_all, batches, estimate_tokens, room_for_text
@@ -26,7 +25,6 @@ from compile_wiki.upkeep.words import all_words
 log = logging.getLogger(__name__)
 
 NOTES_PER_CALL = 160
-MIN_SHARED_STEMS = 3
 REFUSED = "reflection proposed a change that failed our checks"
 _WHOSE = {"user": "the user's", "observed": "observed", "assistant": "the assistant's"}
 
@@ -48,15 +46,12 @@ class Reflection:
         self.new = set(ids)
         self.operations = Operations(store)
         self.lines: dict[str, str] = {}  # By id, as the model is shown each note.
-        told = instruction_lines(loaded_by_all(project))  # An entry that repeats one of these may expire.
-        self.instructions = [(line, set(stems(line))) for _, line in told]
         self.redact = Redactor(project.settings.redact)
-        self.instruction_by_id: dict[str, str] = {}
         self.questions: list[Question] = []
 
     def ask(self, index: Index) -> None:
-        subjects = subjects_of(self.ids, self.store, index)
-        self.instruction_by_id = {subject.new.id: self._instruction_on(subject.new) for subject in subjects}
+        instructions = [line for _, line in instruction_lines(loaded_by_all(self.project))]
+        subjects = subjects_of(self.ids, self.store, index, instructions)
         room = room_for_text(self.model.request_tokens, self.system, Reflected)
 
         def fits(some: list[Subject]) -> bool:
@@ -100,8 +95,8 @@ class Reflection:
             if note.id not in self.lines:
                 self.lines[note.id] = self._line(note)
             lines.append(self.lines[note.id])
-        said = dict.fromkeys(self.instruction_by_id[subject.new.id] for subject in subjects)
-        if instructions := [f"- {line}" for line in said if line]:
+        said = dict.fromkeys(subject.instruction for subject in subjects)
+        if instructions := [f"- {clip(self.redact(line), 240)}" for line in said if line]:
             lines += ["", "The instruction files say:", *instructions]
         return "\n".join(lines)
 
@@ -132,12 +127,6 @@ class Reflection:
         elif learning.reviewed or self.operations.is_off_limits(learning):
             marks.append("locked")
         return marks
-
-    def _instruction_on(self, note: Note) -> str:
-        """The line of the instruction files that has most words in common with the note, or ""."""
-        own = set(stems(note.text()))
-        shared, line = max(((len(own & words), line) for line, words in self.instructions), default=(0, ""))
-        return clip(self.redact(line), 240) if shared >= max(MIN_SHARED_STEMS, len(own) / 2) else ""
 
 
 def _notes_of(subjects: list[Subject]) -> list[Note]:

@@ -9,6 +9,7 @@ from compile_wiki.index.chroma import Index
 from compile_wiki.reconcile import policy
 from compile_wiki.reconcile.neighbours import MIN_COSINE, MIN_OVERLAP
 from compile_wiki.reconcile.status import IN_USE, MERGED, successor
+from compile_wiki.reflect.closeness import Closeness
 from compile_wiki.store import Store
 from compile_wiki.store.documents import Type
 
@@ -23,25 +24,29 @@ MOST_RELATED = 8
 class Subject:
     new: Note
     related: list[Note]  # The closest first.
+    instruction: str = ""  # The line of the instruction files that seems to say the same.
 
     def notes(self) -> list[Note]:
         return [self.new, *self.related]
 
 
-def subjects_of(ids: list[str], store: Store, index: Index) -> list[Subject]:
+def subjects_of(ids: list[str], store: Store, index: Index, instructions: list[str]) -> list[Subject]:
     """The subjects that are worth a call, ordered so that those with notes in common follow each other."""
     # Sorted, so that a request does not depend on which extraction ended first, and the cache can answer it.
     new = [note for id in sorted(ids) if (note := _stored(store, id)) and _is_open(note)]
     vectors = index.embed([note.text() for note in new])
     nearest = [[] for _ in new] if vectors is None else index.nearest(vectors, SEARCHED, DEPTH)
+    said = Closeness(index).repeated_lines([note.text() for note in new], instructions)
     subjects = {}
-    for note, hits in zip(new, nearest, strict=True):
+    for note, hits, line in zip(new, nearest, said, strict=True):
         related = _related(store, note, {document.id: cosine for document, cosine in hits})
         # One session cannot tell a habit from a one-off, and extraction has already read it as a whole.
         sessions = set().union(*(sessions_of(store, one) for one in [note, *related]))
         replaced = _replaced_by(store, note)
-        if replaced or note.id in store.state.changed_in_code or (related and len(sessions) != 1):
-            subjects[note.id] = Subject(note, replaced + related)
+        may_be_a_copy = line and isinstance(note, Learning) and note.trust != "user"
+        may_be_outdated = replaced or note.id in store.state.changed_in_code
+        if may_be_a_copy or may_be_outdated or (related and len(sessions) != 1):
+            subjects[note.id] = Subject(note, replaced + related, line)
     return _in_order(subjects)
 
 
