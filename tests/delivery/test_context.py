@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -53,10 +54,13 @@ def test_reading_only_the_rules_chooses_as_reading_everything_does(rules, repo):
     store.close()
 
 
-def test_rules_said_in_more_sessions_come_first():
-    once = learning("once", "convention", trust="user", importance=5)
-    twice = learning("twice", "convention", trust="user", importance=2, sessions=2)
-    assert chosen([once, twice]) == ["twice", "once"]
+def test_a_rule_that_was_just_said_comes_after_a_habit_and_before_an_old_repeat():
+    def rule(id, sessions, **fields):
+        return replace(learning(id, "convention", trust="user", importance=4, sessions=sessions), **fields)
+
+    old = {"said_at": "2025-01-01T00:00:00Z"}
+    rules = [rule("once", 1, **old), rule("twice", 2, **old), rule("fresh", 1), rule("habit", 5, **old)]
+    assert chosen(rules) == ["habit", "fresh", "twice", "once"]
 
 
 @pytest.mark.parametrize(

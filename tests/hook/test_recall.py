@@ -137,14 +137,30 @@ def test_a_hub_file_brings_only_what_bears_on_the_part_that_is_changed(hub):
     assert "make_ledger" in told and told.count("\n- [") == 1
 
 
-def test_the_one_learning_of_a_large_file_waits_for_a_change_or_a_task_that_it_bears_on(wiki, repo):
+def test_a_fact_about_a_large_file_waits_for_a_task_that_it_bears_on_and_so_is_told_at_the_start(wiki, repo):
     file = repo / "shop.py"
     file.write_text("pass\n" * 2000)
     wiki.learn("Webhooks arrive twice on Sundays.", kind="fact", files=["shop.py"])
-    assert read(file) == ""
-    assert "Webhooks" in read(file, old_string="a", new_string="b")
+    assert read(file) == read(file, old_string="a", new_string="b") == ""
+    assert "Webhooks" in started(session="third")
     assert prompt("Look into the Sunday webhook backlog, please.", "other") == ""
     assert "Webhooks" in read(file, "other")
+
+
+def test_a_large_file_brings_one_pitfall_with_any_change(wiki, repo):
+    file = repo / "shop.py"
+    file.write_text("pass\n" * 2000)
+    wiki.learn("Webhooks arrive twice on Sundays.", "Totals overflow.", kind="pitfall", files=["shop.py"])
+    assert read(file) == started() == ""
+    assert read(file, old_string="a", new_string="b").count("\n- [") == 1
+    assert read(file, old_string="b", new_string="c") == ""
+
+
+def test_a_file_that_does_many_things_is_not_enough(wiki, repo):
+    (repo / "crm.py").write_text("".join(f"def step_{number}(): ...\n" for number in range(20)))
+    wiki.learn("The fuller row wins.", kind="decision", files=["crm.py"])
+    assert prompt("Can you tidy the imports of crm.py?") == ""
+    assert "fuller row" in prompt("crm.py drops the fuller row.")
 
 
 def test_a_name_that_is_all_over_the_project_brings_nothing(wiki, repo):

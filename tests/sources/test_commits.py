@@ -11,6 +11,7 @@ from compile_wiki import worker
 from compile_wiki.core import config
 from compile_wiki.store import open_store
 from compile_wiki.store.queue import Job
+from support.hooks import fire
 from support.models import item
 from support.wiki import git
 
@@ -60,6 +61,22 @@ def test_an_entry_is_active_with_its_commits_files_and_hash(cli, repo, wiki, mod
     assert [(seen["role"], seen["session"]) for seen in shown["evidence"]] == [("commit", hash)]
     assert hash[:8] in cli("show", shown["id"])
     assert "ann@example.com" not in sent(model)
+
+
+def test_an_entry_arrives_on_reading_even_a_large_file_of_its_commit(init, cli, repo, model):
+    init()
+    (repo / "db.py").write_text("pass\n" * 2000)
+    commit(repo, f"Change the journal\n\n{WAL}", "db.py")
+    cli("run", "--commits", "--yes", "--provider", "anthropic")
+    assert WAL in fire("PostToolUse", {"tool_input": {"file_path": str(repo / "db.py")}}).context
+
+
+def test_an_entry_that_the_instruction_files_may_hold_is_reflected_on_even_alone(cli, repo, model):
+    (repo / "CLAUDE.md").write_text(f"- {WAL}\n- Indent with tabs.\n")
+    commit(repo, f"Change the journal\n\n{WAL}", "db.py")
+    cli("run", "--commits")
+    (request,) = model.asked("reflect")
+    assert request.text.endswith(f"The instruction files say:\n- {WAL}")
 
 
 def test_only_the_main_branchs_reasons_are_sent_redacted_and_newest_first(cli, repo, model):

@@ -23,6 +23,7 @@ PER_TOPIC = 8
 MINOR, BROAD, VITAL = 2, 4, 5  # Importances.
 SAME_WORDS = 0.75
 PLAN_DAYS = 14
+FRESH_SESSIONS, FRESH_DAYS = 3, 7  # A rule said today counts as 3 sessions more, and half that in 7 days.
 _PLAN = re.compile(
     r"(?i)\b(?:for now|not yet|next step|in progress|(?:is|are) planned|the plan is|(?:phase|step) \d"
     r"|(?:this|the current|a later|a follow-up) (?:PR|branch|task)|will be \w+ed (?:later|next|in a))\b"
@@ -64,7 +65,7 @@ def choose(learnings: list[Learning], today: str, instructions: list[Path], root
 def _ranked(learnings: list[Learning], today: str) -> list[Learning]:
     """What a hook may bring back comes late, and so does whatever would let one topic crowd out the rest."""
     first = [one for one in learnings if one.pinned or one.is_rule]
-    first.sort(key=lambda one: (not one.pinned, -one.sessions, -one.score(today), one.id))
+    first.sort(key=lambda one: (not one.pinned, -_need(one, today), -one.score(today), one.id))
     rest = [one for one in learnings if not (one.pinned or one.is_rule)]
     rest.sort(key=lambda one: (-one.score(today), one.id))
     per_topic = Counter[str]()
@@ -76,6 +77,12 @@ def _ranked(learnings: list[Learning], today: str) -> list[Learning]:
         else:
             first.append(learning)
     return first + late
+
+
+def _need(rule: Learning, today: str) -> float:
+    """How likely the user is to have to say it again: they often did, or they have just said it."""
+    freshness = 0.5 ** (days_between(rule.said_at, today) / FRESH_DAYS)
+    return float(rule.importance * (rule.sessions + FRESH_SESSIONS * freshness))
 
 
 def _waits_for_its_file(learning: Learning, root: Path) -> bool:

@@ -12,6 +12,7 @@ from compile_wiki.core.learning import Learning
 from compile_wiki.core.text.markdown import pieces
 from compile_wiki.hook.shared.keywords import WHOLE, is_plain, names, stem, terms
 from compile_wiki.hook.shared.matching import HINT, MARKS, NAME
+from compile_wiki.hook.shared.recall import ON_CHANGE, ON_READ, SMALL_BYTES
 from compile_wiki.upkeep.words import symbols_in
 
 MOST_BYTES = 200_000
@@ -42,13 +43,15 @@ def as_terms(learning: Learning, root: Path) -> list[str]:
     """Its names, and hints: names that are also plain words, or that its files define."""
     own = _all_symbols(learning)
     files = [PurePosixPath(path) for path in learning.all_files() if PurePosixPath(path).suffix]
-    hints = [name for name in own if is_plain(name)] + [file.stem for file in files]
+    # A file that does many things is named for many reasons, so its name counts only as a word does.
+    telling = [file for file in files if len(_definitions(root, file)) <= FEW_DEFINITIONS]
+    hints = [name for name in own if is_plain(name)] + [file.stem for file in telling]
     # A bug report names the function, where the learning may only have been filed under its file.
     defined = {name for file in files for name in _definitions(root, file)}
     said = {name.lower() for name in own + names(learning.text())}
     if len(defined) > MOST_DEFINITIONS or any(name.lower() in said for name in defined):
         defined = set()
-    found = {NAME + name.strip("._").lower() for name in symbols(learning) + [file.name for file in files]}
+    found = {NAME + name.strip("._").lower() for name in symbols(learning) + [file.name for file in telling]}
     if len(defined) <= FEW_DEFINITIONS:
         hints += defined
     else:  # It is hardly about any given one of so many, so each counts only as a word does.
@@ -75,11 +78,24 @@ def common_words(root: Path) -> dict[str, float]:
     return {word: math.log(len(texts) / count) / full for word, count in counts.items() if count > RARE_FILES}
 
 
+def occasion(learning: Learning) -> str:
+    """When even a large file brings it, or "" if it must bear on the task or on the change."""
+    if learning.origin == "commit":
+        return ON_READ
+    is_for_the_whole_file = learning.is_rule and not symbols(learning)
+    if is_for_the_whole_file or learning.kind == "pitfall" or learning.pinned or learning.reviewed:
+        return ON_CHANGE
+    return ""
+
+
 def has_its_file(learning: Learning, root: Path) -> bool:
-    """Whether it is about a file that exists. A script that it says to run is never opened for that."""
+    """Whether a file that exists will bring it. A script that it says to run is never opened for that."""
     commands = " ".join(part for part, is_code in pieces(learning.text()) if is_code and " " in part)
     paths = learning.files if learning.is_rule else learning.all_files()
-    return any(path not in commands and _file_in(root, path) for path in paths)
+    files = [file for path in paths if path not in commands and (file := _file_in(root, path))]
+    if files and (occasion(learning) or symbols(learning)):
+        return True
+    return any(file.stat().st_size <= SMALL_BYTES for file in files)
 
 
 def _file_in(root: Path, path: str | PurePosixPath) -> Path | None:

@@ -20,7 +20,7 @@ from compile_wiki.store import Store
 SCHEMA = """
 CREATE TABLE state (made_for TEXT, revision INTEGER, entries INTEGER, sampled_at REAL);
 CREATE TABLE entries (id TEXT PRIMARY KEY, line TEXT, topic TEXT, block TEXT, rule INTEGER, weight REAL,
-    since REAL, session TEXT, terms INTEGER) WITHOUT ROWID;
+    since REAL, session TEXT, terms INTEGER, occasion TEXT) WITHOUT ROWID;
 CREATE INDEX rules ON entries (since) WHERE rule;
 -- A term is a stem, or a name with one of the marks in hook/shared/matching.py.
 CREATE TABLE terms (term TEXT, id TEXT, PRIMARY KEY (term, id)) WITHOUT ROWID;
@@ -104,10 +104,10 @@ def _insert(
     # A person's next prompt is more like their own earlier words than like our statement.
     own = terms(" ".join([learning.text(), learning.why, *files, *(seen.quote for seen in evidence)]))
     row = [learning.id, entry["line"], entry["topic"], entry["block"], entry["rule"], learning.score("")]
-    row += [since, evidence[0].session if evidence else "", len(own)]
+    row += [since, evidence[0].session if evidence else "", len(own), names.occasion(learning)]
     db.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row)
-    is_routine = is_minor(learning) or learning.is_lint_example or policy.is_routine_fix(learning)
-    if is_routine and waits_for_its_error(learning):
+    is_routine = policy.is_routine_fix(learning) and policy.is_untouched(learning)
+    if is_routine or ((is_minor(learning) or learning.is_lint_example) and waits_for_its_error(learning)):
         return  # A routine fix is of no use at a prompt, or when its file is read.
     own += names.as_terms(learning, root)
     db.executemany("INSERT INTO terms VALUES (?, ?)", [(term, learning.id) for term in set(own)])

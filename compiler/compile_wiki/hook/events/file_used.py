@@ -6,13 +6,11 @@ from _sqlite3 import Connection
 from compile_wiki.hook.events import Call
 from compile_wiki.hook.identity import checkout_of, folder_of, project_of, real_path
 from compile_wiki.hook.shared.deliveries import Deliveries, deliver
-from compile_wiki.hook.shared.recall import entries, recall
+from compile_wiki.hook.shared.recall import ON_CHANGE, ON_READ, SMALL_BYTES, entries, recall
 from compile_wiki.hook.shared.snapshot import Entries, text_of
 
 HEADING = "Learned about this file in earlier sessions:"
-FEW = 3  # A file with no more learnings than this brings them all, if it is small or is changed.
-SMALL_BYTES = 6000  # About 150 lines. A larger file is read for many reasons.
-OF_MANY = 2
+FEW = 3  # A small file with no more learnings than this brings them all.
 IN_CODE = 2.6  # What the words that a learning shares with code must weigh.
 LINES_ABOVE = 20  # They tend to hold the name of the function.
 MOST_LINES, MOST_BYTES = 150, 500_000
@@ -42,16 +40,18 @@ def _look_up(db: Connection, call: Call) -> Entries:
         places.pop()
     own = _filed_under(db, places[:1])
     near = list(dict.fromkeys(own + _filed_under(db, places[1:])))
-    few = own if len(own) <= FEW else []
     is_small = not os.path.isfile(path) or os.path.getsize(path) <= SMALL_BYTES
+    few = own if is_small and len(own) <= FEW else []
     if is_small and len(near) <= FEW:
         few = near
-    if not is_small and not call.payload.changes():
-        few = []
     # A statement may give only the file's name, which other files can have too.
     others = [id for id in near + _filed_under(db, parts[-1:]) if id not in few]
-    ids = few + _bearing(db, call, path, others, own) if others or call.payload.changes() else few
-    return entries(db, ids)
+    best = _bearing(db, call, path, others) if others or call.payload.changes() else []
+    found = entries(db, few + best[:1])
+    warnings = _warnings(db, call, own)
+    if found:  # Then only a rule is worth a further line.
+        warnings = [entry for entry in warnings if entry["rule"]]
+    return found + warnings[:1]
 
 
 def _filed_under(db: Connection, places: list[str]) -> list[str]:
@@ -59,8 +59,8 @@ def _filed_under(db: Connection, places: list[str]) -> list[str]:
     return [id for place in places for (id,) in db.execute(sql, [place])]
 
 
-def _bearing(db: Connection, call: Call, path: str, ids: list[str], own: list[str]) -> list[str]:
-    """Those that bear on the task, or on the part that was changed. The same part again brings no more."""
+def _bearing(db: Connection, call: Call, path: str, ids: list[str]) -> list[str]:
+    """Those that bear on the task, or on the part that was changed, best first."""
     task = Deliveries(folder_of(call.home, call.project), call.payload.session).task()
     if not call.payload.changes():
         ids = [id for id in ids if id in task]
@@ -75,8 +75,13 @@ def _bearing(db: Connection, call: Call, path: str, ids: list[str], own: list[st
         # What is known of a symbol holds wherever it is used, unless it was said of some other file.
         sql = "SELECT 1 FROM files WHERE id = ?"
         bearing += [id for id in part.likely() if id in part.named and not db.execute(sql, [id]).fetchone()]
-        bearing += [entry["id"] for entry in entries(db, own) if entry["rule"]][:1]
-    return list(dict.fromkeys(bearing))[:OF_MANY]
+    return bearing
+
+
+def _warnings(db: Connection, call: Call, own: list[str]) -> Entries:
+    """Those of the file's learnings that are told whatever the task."""
+    occasions = (ON_READ, ON_CHANGE) if call.payload.changes() else (ON_READ,)
+    return [entry for entry in entries(db, own) if entry.get("occasion") in occasions]
 
 
 def _part(call: Call, path: str) -> str:

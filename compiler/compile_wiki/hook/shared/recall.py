@@ -12,6 +12,8 @@ from compile_wiki.hook.shared.team import current_view
 LookUp = Callable[[Connection, Call], Entries]
 
 FILE = "recall.db"
+SMALL_BYTES = 6000  # About 150 lines. A larger file is read for many reasons.
+ON_READ, ON_CHANGE = "read", "change"  # When a larger file brings a learning, whatever the task.
 
 
 def recall(call: Call, look_up: LookUp, in_team: LookUp | None = None) -> Entries:
