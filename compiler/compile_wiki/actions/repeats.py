@@ -116,9 +116,9 @@ def _find_instructions(project: Project, repeats: list[Repeat], closeness: Close
     files = {line: path for path, line in instruction_lines(loaded_by_any(project)) if instructs(line)}
     said = closeness.repeated_lines([repeat.statement for repeat in repeats], list(files))
     redact = Redactor(project.settings.redact)
-    for repeat, line in zip(repeats, said, strict=True):
-        if line:
-            repeat.instruction = files[line], clip(redact(line), 240)
+    for repeat, lines in zip(repeats, said, strict=True):
+        if lines:
+            repeat.instruction = files[lines[0]], clip(redact(lines[0]), 240)
 
 
 def with_id(project: Project, id: str) -> Repeat:

@@ -16,6 +16,7 @@ from compile_wiki.reconcile.rules import bans, judge
 # To repeat an entry. A plain order needs more: "Run make build" is close to "Always run make lint".
 REPEATS, ORDER_REPEATS = 0.42, 0.52
 HEADING_WORDS = 3
+MOST_LINES = 3
 SAME_WORDS = 0.75
 # Words alone prove less than words that an embedding bears out.
 WORDS_ALONE = 0.85
@@ -54,11 +55,18 @@ class Closeness:
                 repeated[remark.id] = entry.id
         return repeated
 
-    def repeated_lines(self, texts: list[str], lines: list[str]) -> list[str]:
-        """For each text, the line of an instruction file that it seems to say again, or ""."""
+    def repeated_lines(self, texts: list[str], lines: list[str]) -> list[list[str]]:
+        """For each text, the few lines of the instruction files that it may say again, the closest first."""
         if not texts or not lines:
-            return [""] * len(texts)
-        return [lines[row.argmax()] if row.max() >= REPEATS else "" for row in self.table(texts, lines)]
+            return [[] for _ in texts]
+        return [
+            [
+                lines[number]
+                for number in np.argsort(-row, kind="stable")[:MOST_LINES]
+                if row[number] >= REPEATS
+            ]
+            for row in self.table(texts, lines)
+        ]
 
     def _embed(self, texts: list[str]) -> "Vectors | None":
         if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:

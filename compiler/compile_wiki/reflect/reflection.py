@@ -95,8 +95,8 @@ class Reflection:
             if note.id not in self.lines:
                 self.lines[note.id] = self._line(note)
             lines.append(self.lines[note.id])
-        said = dict.fromkeys(subject.instruction for subject in subjects)
-        if instructions := [f"- {clip(self.redact(line), 240)}" for line in said if line]:
+        said = dict.fromkeys(line for subject in subjects for line in subject.instructions)
+        if instructions := [f"- {clip(self.redact(line), 240)}" for line in said]:
             lines += ["", "The instruction files say:", *instructions]
         return "\n".join(lines)
 

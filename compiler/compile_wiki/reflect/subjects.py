@@ -24,7 +24,7 @@ MOST_RELATED = 8
 class Subject:
     new: Note
     related: list[Note]  # The closest first.
-    instruction: str = ""  # The line of the instruction files that seems to say the same.
+    instructions: list[str]  # The lines of the instruction files that may say the same.
 
     def notes(self) -> list[Note]:
         return [self.new, *self.related]
@@ -38,15 +38,15 @@ def subjects_of(ids: list[str], store: Store, index: Index, instructions: list[s
     nearest = [[] for _ in new] if vectors is None else index.nearest(vectors, SEARCHED, DEPTH)
     said = Closeness(index).repeated_lines([note.text() for note in new], instructions)
     subjects = {}
-    for note, hits, line in zip(new, nearest, said, strict=True):
+    for note, hits, lines in zip(new, nearest, said, strict=True):
         related = _related(store, note, {document.id: cosine for document, cosine in hits})
         # One session cannot tell a habit from a one-off, and extraction has already read it as a whole.
         sessions = set().union(*(sessions_of(store, one) for one in [note, *related]))
         replaced = _replaced_by(store, note)
-        may_be_a_copy = line and isinstance(note, Learning) and note.trust != "user"
+        may_be_a_copy = lines and isinstance(note, Learning) and note.trust != "user"
         may_be_outdated = replaced or note.id in store.state.changed_in_code
         if may_be_a_copy or may_be_outdated or (related and len(sessions) != 1):
-            subjects[note.id] = Subject(note, replaced + related, line)
+            subjects[note.id] = Subject(note, replaced + related, lines if may_be_a_copy else lines[:1])
     return _in_order(subjects)
 
 
