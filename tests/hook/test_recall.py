@@ -163,6 +163,16 @@ def test_a_file_that_does_many_things_is_not_enough(wiki, repo):
     assert "fuller row" in prompt("crm.py drops the fuller row.")
 
 
+@pytest.mark.parametrize(("files", "comes_on_reading"), [(3, True), (30, False)])
+def test_a_crowded_folders_learning_waits_for_a_change(wiki, repo, files, comes_on_reading):
+    (repo / "billing").mkdir()
+    for number in range(files):
+        (repo / f"billing/part{number}.py").write_text("pass\n")
+    wiki.learn("Amounts are whole cents.", kind="fact", files=["billing"])
+    assert ("whole cents" in read(repo / "billing/part0.py")) == comes_on_reading
+    assert "whole cents" in read(repo / "billing/part0.py", "other", old_string="a", new_string="b")
+
+
 def test_a_name_that_is_all_over_the_project_brings_nothing(wiki, repo):
     for number in range(40):
         (repo / f"part{number}.py").write_text("print(tenant_key)\n")

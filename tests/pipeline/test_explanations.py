@@ -92,6 +92,17 @@ def test_a_fix_that_waits_is_not_shown_and_one_that_is_told_needs_no_call(repo, 
 
 
 @pytest.mark.slow
+def test_a_lesson_gives_way_to_a_fix_that_was_seen_to_work(repo, stumble, provider):
+    explain(provider)
+    stumble()
+    stumble()
+    session = Session(repo, "fixed").user("Go.").fail("make lint", NIL)
+    session.edit("a.go", "return nil", "return err").bash("make lint")
+    stumble()
+    assert "return err" in (answer := told(NIL)) and CAUSE not in answer
+
+
+@pytest.mark.slow
 def test_a_failed_call_is_made_again_and_a_bad_reply_waits_for_new_input(stumble, provider, cli):
     stumble()
     provider.replies["errors"] = Status(400)

@@ -9,7 +9,7 @@ from compile_wiki.core.learning import Learning, make_id
 from compile_wiki.core.text.similarity import stems
 from compile_wiki.delivery.context import as_text, line
 from compile_wiki.store import Store
-from compile_wiki.store.failures import PastError
+from compile_wiki.store.failures import PastError, explanation_id
 
 RETOLD = 0.7  # A pitfall with this share of an error's words is about that error.
 
@@ -24,7 +24,12 @@ class Answer(NamedTuple):
 def answers(store: Store) -> list[Answer]:
     """For each cause, at most two: the latest fix that was seen to work, and the latest pitfall about it."""
     fixes = {answer.cause: answer for answer in _fixes(store)}
-    pitfalls = {answer.cause: answer for answer in _pitfalls(store)}
+    pitfalls = {
+        answer.cause: answer
+        for answer in _pitfalls(store)
+        # A model's explanation only stands in until a fix has been seen.
+        if answer.cause not in fixes or answer.learning != explanation_id(answer.cause)
+    }
     return [*fixes.values(), *pitfalls.values()]
 
 
@@ -67,9 +72,8 @@ def _pitfalls(store: Store) -> Iterator[Answer]:
 
 def _explained(error: PastError, learning: Learning, is_quoted: bool) -> list[str]:
     """Those of the error's causes that the learning is about, and its signature if it is about the whole."""
-    from compile_wiki.reconcile.lessons import explanation_id  # These are late: they are slow to import.
     from compile_wiki.sources.digest import ERROR_BREAK
-    from compile_wiki.sources.errors import causes_of
+    from compile_wiki.sources.errors import causes_of  # Late: it is slow to import.
 
     causes = list(causes_of(error.command, error.error))
     if own := [cause for cause in (error.signature, *causes) if explanation_id(cause) == learning.id]:

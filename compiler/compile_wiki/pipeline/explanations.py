@@ -18,6 +18,7 @@ from compile_wiki.reconcile import fixes, lessons
 from compile_wiki.reconcile.lessons import Recurring
 from compile_wiki.sources.digest import ERROR_BREAK, Line
 from compile_wiki.store import Store
+from compile_wiki.store.failures import explanation_id
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,7 @@ class Explaining:
     def ask(self) -> None:
         """The commonest errors go first. Those that do not fit wait for the next compile with a failure."""
         known = set(self.store.state.lessons)
-        new = [one for one in lessons.recurring(self.store) if lessons.explanation_id(one.cause) not in known]
+        new = [one for one in lessons.recurring(self.store) if explanation_id(one.cause) not in known]
         answered = {answer.cause for answer in answers(self.store)} if new else set()
         unanswered = [one for one in new if one.cause not in answered]
         if not unanswered:
@@ -66,7 +67,7 @@ class Explaining:
     def apply(self) -> None:
         """An error is asked about once, whether or not that gave a lesson."""
         for number, recurring in enumerate(self.asked, 1):
-            id = lessons.explanation_id(recurring.cause)
+            id = explanation_id(recurring.cause)
             self.store.state.lessons = [*self.store.state.lessons, id]
             if number in self.explanations and not self.store.learnings.get(id):
                 lesson = self._lesson(id, recurring, self.explanations[number])

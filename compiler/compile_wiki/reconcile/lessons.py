@@ -42,11 +42,6 @@ def recurring(store: Store) -> list[Recurring]:
     return [one for one in found.values() if one.cause and len(one.errors) > 1]
 
 
-def explanation_id(cause: str) -> str:
-    """The id of the lesson in which a model explains this cause or signature."""
-    return make_id("explanation", cause)
-
-
 def learn(store: Store) -> None:
     """Our lessons say only what was seen to fail, and hold no fix. One that was removed is not made again."""
     for subject, statement, evidence in _lessons(store):

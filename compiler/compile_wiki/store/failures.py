@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
+from compile_wiki.core.learning import make_id
 from compile_wiki.store.database import Table
 from compile_wiki.store.documents import Documents
 
@@ -25,6 +26,11 @@ class PastError:
 
     def text(self) -> str:
         return f"`{self.command}` failed with: {self.error} Fix ({self.at[:10]}): {self.fix}"
+
+
+def explanation_id(cause: str) -> str:
+    """The id of the lesson in which a model explains this cause or signature."""
+    return make_id("explanation", cause)
 
 
 class Failures(Table):

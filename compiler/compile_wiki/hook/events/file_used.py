@@ -11,6 +11,7 @@ from compile_wiki.hook.shared.snapshot import Entries, text_of
 
 HEADING = "Learned about this file in earlier sessions:"
 FEW = 3  # A small file with no more learnings than this brings them all.
+FEW_FILES = 10  # A folder with more is read in for many reasons.
 IN_CODE = 2.6  # What the words that a learning shares with code must weigh.
 LINES_ABOVE = 20  # They tend to hold the name of the function.
 MOST_LINES, MOST_BYTES = 150, 500_000
@@ -42,7 +43,7 @@ def _look_up(db: Connection, call: Call) -> Entries:
     near = list(dict.fromkeys(own + _filed_under(db, places[1:])))
     is_small = not os.path.isfile(path) or os.path.getsize(path) <= SMALL_BYTES
     few = own if is_small and len(own) <= FEW else []
-    if is_small and len(near) <= FEW:
+    if is_small and len(own) < len(near) <= FEW and (call.payload.changes() or _has_few_neighbours(path)):
         few = near
     # A statement may give only the file's name, which other files can have too.
     others = [id for id in near + _filed_under(db, parts[-1:]) if id not in few]
@@ -52,6 +53,11 @@ def _look_up(db: Connection, call: Call) -> Entries:
     if found:  # Then only a rule is worth a further line.
         warnings = [entry for entry in warnings if entry["rule"]]
     return found + warnings[:1]
+
+
+def _has_few_neighbours(path: str) -> bool:
+    folder = os.path.dirname(path)
+    return not os.path.isdir(folder) or len(os.listdir(folder)) <= FEW_FILES
 
 
 def _filed_under(db: Connection, places: list[str]) -> list[str]:
