@@ -226,6 +226,23 @@ def test_an_entry_about_code_that_is_gone_is_archived(cli, repo, model):
     assert statuses(cli) == {WAL: "archived"}
 
 
+@pytest.mark.parametrize(
+    ("kind", "comment", "files", "status"),
+    [
+        ("pitfall", f"# {CENTS}", ["db.py"], "archived"),
+        ("pitfall", "# Sum the prices.", ["db.py"], "active"),
+        ("pitfall", f"# {CENTS}", ["db.py", "cache.py"], "active"),
+        ("decision", f"# {CENTS}", ["db.py"], "active"),
+    ],
+)
+def test_a_pitfall_is_archived_if_its_one_file_says_it(cli, repo, model, kind, comment, files, status):
+    model.items = [item(CENTS, kind=kind)]
+    (repo / "db.py").write_text(f"{comment}\n")
+    commit(repo, CENTS, *files)
+    cli("run", "--commits")
+    assert statuses(cli) == {CENTS: status}
+
+
 def test_a_dry_run_counts_and_since_leaves_older_commits_for_later(cli, repo, wiki, model):
     commit(repo, WAL, "db.py", at="2025-01-01T00:00:00Z")
     commit(repo, CENTS, "money.py", at="2025-06-01T00:00:00Z")

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from compile_wiki.core.errors import ProviderError
+from compile_wiki.core.git.main_branch import MainBranch
 from compile_wiki.core.learning import Candidate, Evidence, Learning
 from compile_wiki.core.logs import logging_to
 from compile_wiki.core.project import Project
@@ -83,6 +84,8 @@ class Compile:
         if COMMITS in self.work.transcripts:  # Old commits often speak of code that is long gone.
             with self.changing():
                 commits.archive_outdated(self.store, self.store.learnings.changed_since(revision))
+                branch = MainBranch(self.project.root)
+                commits.archive_commented(self.store, branch, self.store.learnings.changed_since(revision))
         self.reflect()
         if self.judge and self.store.state.has_new_errors:
             self.explain_errors(self.judge)

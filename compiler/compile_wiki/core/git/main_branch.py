@@ -41,6 +41,11 @@ class MainBranch(Repository):
         file = self.root / self._git("rev-parse", "--git-path", "shallow").strip()
         return file.read_text("ascii", "replace").split() if file.is_file() else []
 
+    def text_of(self, path: str) -> str:
+        """The file as the branch has it, or "" if it has none."""
+        blob = run_git(self.root, "cat-file", "blob", f"{self.default}:./{path}", check=False, ours=False)
+        return blob.decode(errors="replace")
+
     def log(self, *revisions: str) -> list[Commit]:
         """The commits that `git rev-list` lists, newest first. A revision that is gone is passed over."""
         format = "--format=" + "%x00".join(["", *FIELDS, ""])
