@@ -2,6 +2,7 @@
 
 import math
 from _sqlite3 import Connection, OperationalError
+from functools import lru_cache
 
 from compile_wiki.hook.shared.keywords import WHOLE, names, terms
 from compile_wiki.hook.shared.recall import entries
@@ -22,23 +23,29 @@ BY_CHANCE = 0.14  # Where both texts are long they share more, so a match must w
 USUAL_TERMS = 30  # A longer prompt is mostly pasted output, in which any few words can turn up.
 
 
+@lru_cache(maxsize=1)  # One text is looked up for the user, the project and the team.
+def _terms_and_names(text: str) -> tuple[list[str], list[str]]:
+    return terms(text[: MOST_CHARS // 2])[:MOST_TERMS], names(text)[:MOST_NAMES]
+
+
 class Matches:
     def __init__(self, db: Connection, text: str, *, with_hints: bool = True) -> None:
-        self._db, text = db, text[:MOST_CHARS]
+        self._db = db
         self._size = db.execute("SELECT entries FROM state").fetchone()[0]
-        self._asked = terms(text[: MOST_CHARS // 2])[:MOST_TERMS]
+        self._asked, said = _terms_and_names(text[:MOST_CHARS])
         self._shared: dict[str, int] = {}
         self.weights: dict[str, float] = {}
         self.named: set[str] = set()  # The learnings about a file or a symbol that the text names.
 
-        said = names(text)[:MOST_NAMES]
         most = dict.fromkeys(self._asked, 1.0) | {NAME + name: NAME_WEIGHT for name in said}
         if with_hints:
             most |= {HINT + term: 1.0 for term in self._asked}
             # Written as code, a hint is as good as a name, which counts as a term too.
             most |= {HINT + name: NAME_WEIGHT + 1 for name in said}
-        sql = f"SELECT DISTINCT term FROM terms WHERE term IN ({','.join('?' * len(most))})"
-        found = [term for (term,) in db.execute(sql, list(most))]
+        # `SELECT DISTINCT` would walk through every row of a common term.
+        rows = ",".join(["(NULL)"] + ["(?)"] * len(most))
+        sql = f"SELECT column1 FROM (VALUES {rows}) WHERE EXISTS (SELECT 1 FROM terms WHERE term = column1)"
+        found = sorted(term for (term,) in db.execute(sql, list(most)))
         worths = self._worths(found)
         for term in found:
             self._weigh(term, most[term], worths.get(term.lstrip(MARKS), 1.0))
