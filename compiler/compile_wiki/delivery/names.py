@@ -43,11 +43,12 @@ def as_terms(learning: Learning, root: Path) -> list[str]:
     """Its names, and hints: names that are also plain words, or that its files define."""
     own = _all_symbols(learning)
     files = [PurePosixPath(path) for path in learning.all_files() if PurePosixPath(path).suffix]
+    definitions = {file: _definitions(root, file) for file in files}
     # A file that does many things is named for many reasons, so its name counts only as a word does.
-    telling = [file for file in files if len(_definitions(root, file)) <= FEW_DEFINITIONS]
+    telling = [file for file in files if len(definitions[file]) <= FEW_DEFINITIONS]
     hints = [name for name in own if is_plain(name)] + [file.stem for file in telling]
     # A bug report names the function, where the learning may only have been filed under its file.
-    defined = {name for file in files for name in _definitions(root, file)}
+    defined = {name for file in files for name in definitions[file]}
     said = {name.lower() for name in own + names(learning.text())}
     if len(defined) > MOST_DEFINITIONS or any(name.lower() in said for name in defined):
         defined = set()

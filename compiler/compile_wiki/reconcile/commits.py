@@ -10,7 +10,7 @@ from compile_wiki.store import Store
 from compile_wiki.store.learnings import Learnings
 
 OUTDATED = "what its commit speaks of has left the code"
-SAID_IN_CODE = "its one file says it already"
+SAID_IN_CODE = "the file that it is about already says it"
 COMMENT_LINES, COMMENT_SHARE = (
     8,
     0.55,

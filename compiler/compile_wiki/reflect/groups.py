@@ -18,7 +18,7 @@ TOPIC_USES_PER_SESSION = 1.7
 
 
 def groups_of(remarks: list[Remark], closeness: Closeness, common: set[str]) -> list[list[Remark]]:
-    """Each group spans two sessions or more. Its first remark is the one that all the others are close to.
+    """Each group spans two sessions or more. Its first remark is the most typical.
 
     `common` holds the stems that are all over the project's files. Like topics, they only name a subject.
     """
@@ -34,9 +34,10 @@ def groups_of(remarks: list[Remark], closeness: Closeness, common: set[str]) -> 
     groups = []
     while near := [(centre, some) for centre, some in near if sessions(some) > 1]:
         # The group that spans the most sessions takes its remarks, and they join no other.
-        centre, members = max(near, key=lambda one: (sessions(one[1]), table[one[0], list(one[1])].mean()))
-        closest_first = sorted(members - {centre}, key=lambda number: (-table[centre, number], number))
-        groups.append([remarks[number] for number in (centre, *closest_first)])
+        _, members = max(near, key=lambda one: (sessions(one[1]), table[one[0], list(one[1])].mean()))
+        numbers = sorted(members)
+        likeness = table[np.ix_(numbers, numbers)].mean(axis=1)
+        groups.append([remarks[numbers[at]] for at in np.argsort(-likeness, kind="stable")])
         near = [(number, some - members) for number, some in near if number not in members]
     return groups
 
